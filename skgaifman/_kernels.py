@@ -1,0 +1,78 @@
+"""How kernels are compiled, and the few primitives that they all use."""
+
+import inspect
+import sys
+import zlib
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from skgaifman._types import Ints
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# numba checks a cached kernel against its own file only. Kernels call into no other file but
+# this one, so its checksum goes into their cache names.
+_CHECKSUM = zlib.crc32(inspect.getsource(sys.modules[__name__]).encode())
+
+
+def _compile(function: F, **options: Any) -> F:
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    # Without numba's runtime a kernel cannot allocate. In return it counts no references,
+    # which would cost an atomic operation for each array of each NamedTuple in each call.
+    options.update(nogil=True, error_model="numpy", _nrt=False)
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no cache folder is writable
+        return cast(F, numba.njit(**options)(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that allocates nothing, trusts its input and releases the GIL."""
+    return _compile(function)
+
+
+def inline(function: F) -> F:
+    """Compile a step of a kernel into its callers, which spares passing its many arrays."""
+    return _compile(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@inline
+def mix(key: Any, value: Any) -> Any:
+    """Hash ``value`` into the 64-bit ``key`` (SplitMix64): a generator that needs no state."""
+    bits = np.uint64(key) + (np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def below(bits: Any, bound: int) -> Any:
+    """Turn 64 random bits into an integer in ``range(bound)``, for a bound under 2**32."""
+    return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
+
+
+@inline
+def locate(values: Ints, start: int, stop: int, wanted: int) -> int:
+    """Return where ``wanted`` is in the strictly rising ``values[start:stop]``, or -1."""
+    at, size = np.int64(start), np.int64(stop - start)
+    if size == 0:
+        return -1
+    while size > 1:
+        half = size >> 1
+        at += half * (values[np.uint64(at + half)] <= wanted)  # no branch to mispredict
+        size -= half
+    return at if values[at] == wanted else -1  # type: ignore[return-value]
+
+
+@intrinsic
+def lowest_bit(typing_context: Any, word: Any) -> Any:
+    """Return the position of the lowest set bit of a non-zero 64-bit word."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+
+    return numba.int64(word), generate

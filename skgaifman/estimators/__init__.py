@@ -1,0 +1,6 @@
+"""The transformer, the predictors, and what they share."""
+
+from skgaifman.estimators._classifier import GaifmanClassifier
+from skgaifman.estimators._transformer import GaifmanTransformer
+
+__all__ = ["GaifmanClassifier", "GaifmanTransformer"]

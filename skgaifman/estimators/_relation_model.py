@@ -1,0 +1,106 @@
+"""Learning and scoring one relation: the tasks that the classifier hands to joblib."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skgaifman._checks import draw_seed
+from skgaifman._types import Floats, Ints
+from skgaifman.estimators._base_model import fit_base_model, true_probability
+from skgaifman.estimators._distinct import distinct_rows
+from skgaifman.features._space import FeatureSpace
+from skgaifman.kb._graph import Graph, Rows
+from skgaifman.kb._negatives import corrupt
+from skgaifman.kb._neighborhoods import mean_by_row, sample
+from skgaifman.kb._patterns import Patterns
+from skgaifman.kb._sampling import Plan
+from skgaifman.kb._vocabulary import label_key
+
+
+class Reader(NamedTuple):
+    """All that turns rows into features."""
+
+    graph: Graph
+    space: FeatureSpace
+    plan: Plan
+
+
+class Recipe(NamedTuple):
+    """How to train."""
+
+    estimator: Any
+    n_negatives: int | None  # None if the false rows are given
+    max_facts: int | None
+
+
+class RelationModel(NamedTuple):
+    """A fitted base model, and the feature columns that it reads."""
+
+    estimator: Any  # None if there was nothing to tell apart
+    columns: Ints
+    prior: float  # the share of true training rows, which then is the score
+
+
+def fit_relation(
+    reader: Reader, recipe: Recipe, relation: int, true: Rows, false: Rows
+) -> RelationModel:
+    """Fit on one relation's sorted rows. The result depends on no other relation's fit."""
+    name = reader.graph.schema.relations.labels[relation]
+    rng = np.random.default_rng([reader.plan.seed, label_key(name)])
+    if recipe.max_facts is not None and len(true.relations) > recipe.max_facts:
+        share = recipe.max_facts / len(true.relations)
+        true, false = (_thin(rows, share, rng) for rows in (true, false))
+    false_reader = reader
+    if recipe.n_negatives is not None:
+        false = corrupt(reader.graph, true, recipe.n_negatives, rng)
+        false_reader = reader._replace(plan=reader.plan._replace(n_draws=1))
+    if not len(true.relations) or not len(false.relations):
+        return RelationModel(None, np.empty(0, np.int32), float(len(true.relations) > 0))
+    positives, negatives = _training_rows(reader, true), _training_rows(false_reader, false)
+    X = sparse.vstack([positives, negatives], format="csr")
+    y = np.repeat([1, 0], [positives.shape[0], negatives.shape[0]])
+    del positives, negatives
+    columns = np.flatnonzero(np.bincount(X.indices)).astype(np.int32)
+    if not len(columns):
+        return RelationModel(None, columns, float(y.mean()))
+    order = rng.permutation(len(y))  # not every estimator shuffles
+    X = X[order][:, columns]
+    try:
+        model = fit_base_model(recipe.estimator, X, y[order], draw_seed(rng))
+    except Exception as error:
+        error.add_note(f"While fitting relation {name!r} on {len(y):,} rows.")
+        raise
+    return RelationModel(model, columns, float(y.mean()))
+
+
+def _thin(rows: Rows, share: float, rng: np.random.Generator) -> Rows:
+    n = len(rows.relations)
+    return rows.take(np.sort(rng.permutation(n)[: max(round(share * n), 1)]))
+
+
+def _training_rows(reader: Reader, rows: Rows) -> sparse.csr_matrix:
+    """Return ``n_draws`` feature rows for each row, so that small neighbourhoods weigh the same."""
+    blocks = []
+    for neighborhoods, counts in sample(reader.graph, rows, reader.plan):
+        copies = np.repeat(reader.plan.n_draws // counts, counts)
+        blocks.append(reader.space.transform(neighborhoods)[np.repeat(np.arange(len(copies)), copies)])
+    return sparse.vstack(blocks, format="csr")
+
+
+def score_rows(reader: Reader, model: RelationModel, rows: Rows) -> Floats:
+    """Return each row's probability: the mean over its sampled neighbourhoods."""
+    if model.estimator is None:
+        return np.full(len(rows.relations), model.prior)
+    means = []
+    for neighborhoods, counts in sample(reader.graph, rows, reader.plan):
+        X, which = distinct_rows(reader.space.transform(neighborhoods), model.columns)
+        means.append(mean_by_row(true_probability(model.estimator, X)[which], counts))
+    return np.concatenate(means)
+
+
+def score_patterns(
+    reader: Reader, model: RelationModel, patterns: Patterns, candidates: Ints
+) -> Floats:
+    """Return the probability of each candidate in each pattern."""
+    return score_rows(reader, model, patterns.fill(candidates)).reshape(-1, len(candidates))

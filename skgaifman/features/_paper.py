@@ -1,0 +1,84 @@
+"""The formulas of the paper's experiment."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from skgaifman.features._paper_kernels import Columns, evaluate
+from skgaifman.kb import KnowledgeBase
+from skgaifman.kb._neighborhoods import Neighborhoods
+from skgaifman.kb._schema import Schema
+from skgaifman.logic._names import path_formula, variable
+
+
+class PaperFeatures(BaseEstimator):
+    """The closed formulas of Niepert (2016); ``features="paper"`` stands for this family.
+
+    For pairs, a binary relation ``r`` gives eight columns: ``r(s1, s2)`` and ``r(s2, s1)``;
+    whether ``s1`` has an ``r`` fact as head, and as tail; the same for ``s2``; and a chain of two
+    ``r`` facts from ``s1`` to ``s2``, and back. Longer tuples get these for each position and
+    pair of positions, and wider relations for each place and pair of places. A unary relation
+    gives ``r(si)``.
+
+    Examples
+    --------
+    >>> kb = KnowledgeBase([("ada", "knows", "bob")])
+    >>> print(*PaperFeatures().fit(kb, 2).get_feature_names_out(), sep="\\n")
+    knows(s1, s2)
+    knows(s2, s1)
+    exists x: knows(s1, x)
+    exists x: knows(x, s1)
+    exists x: knows(s2, x)
+    exists x: knows(x, s2)
+    exists x: knows(s1, x) & knows(x, s2)
+    exists x: knows(s2, x) & knows(x, s1)
+    """
+
+    def fit(self, graph: KnowledgeBase, arity: int) -> Self:
+        """Make columns for the relations of ``graph``, and tuples of up to ``arity`` entities."""
+        schema = graph._table.schema
+        n_roles = len(schema.roles.relation)
+        tables = {
+            kind: np.full((arity, arity, n_roles), -1, dtype=np.int32)
+            for kind in ("direct", "touch", "chain")
+        }
+        codes: dict[tuple[int, str], int] = {}
+        for kind, i, j, role, name in _formulas(schema, arity):
+            # The roles that leave one place of a wide relation share their `touch` formula.
+            key = schema.roles.relation[role], name
+            tables[kind][i, j, role] = codes.setdefault(key, len(codes))
+        self._columns = Columns(**tables, reverse=schema.roles.reverse, count=len(codes))
+        self._names = [name for _, name in codes]
+        return self
+
+    def get_feature_names_out(self) -> list[str]:
+        """Return the formula of each column."""
+        return list(self._names)
+
+    def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
+        """Evaluate each formula inside each neighbourhood, to 0 or 1."""
+        return evaluate(neighborhoods._graph.index, neighborhoods._batch, self._columns)
+
+
+def _formulas(schema: Schema, arity: int) -> Iterator[tuple[str, int, int, int, str]]:
+    """Yield each formula's kind, its two positions, its role and its text."""
+    roles = schema.roles
+    for relation, width in enumerate(schema.arities):
+        own = range(roles.first[relation], roles.first[relation + 1])
+        pairs = list(combinations(range(arity), 2)) if width > 1 else []
+        for i, j in pairs:
+            for role in own:
+                yield "direct", i, j, role, path_formula(schema, [role], variable(i), variable(j))
+        for i in range(arity):
+            for role in own:
+                yield "touch", i, i, role, path_formula(schema, [role], variable(i))
+        for i, j in pairs:
+            for role in own:
+                along, start, end = role, variable(i), variable(j)
+                if roles.source[role] > roles.target[role]:  # reads better from the other end
+                    along, start, end = roles.reverse[role], end, start
+                yield "chain", i, j, role, path_formula(schema, [along, along], start, end)

@@ -1,0 +1,5 @@
+"""Facts, their vocabulary and indexes, and the sampling of neighbourhoods."""
+
+from skgaifman.kb._knowledge_base import KnowledgeBase
+
+__all__ = ["KnowledgeBase"]

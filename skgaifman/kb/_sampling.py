@@ -1,0 +1,255 @@
+"""Kernels that sample the neighbourhoods of tuples.
+
+Each position of a tuple has a *ball*, the entities within ``depth`` steps of its entity, and a
+*pool*, which is the ball without the tuple's own entities.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgaifman._kernels import below, inline, kernel, locate, mix
+from skgaifman._types import Ints
+from skgaifman.kb._index import NO_FACT, Index
+from skgaifman.kb._table import PADDING
+
+
+class Plan(NamedTuple):
+    """What to sample."""
+
+    k: int
+    depth: int
+    n_draws: int
+    seed: int
+
+
+class Pools(NamedTuple):
+    """Work space for the pools of one tuple. Each array but the first has a row per position."""
+
+    entities: Ints  # all balls; at depth 1 this is the index's own `neighbors`
+    start: Ints
+    stop: Ints
+    where: Ints  # at other depths: an entity's place in `entities`, if the two agree
+    center: Ints  # whose ball this is, if the next tuple may use it again
+    gaps: Ints  # the rising places in the ball of the tuple's own entities
+    size: Ints
+
+
+class Samples(NamedTuple):
+    """Where samples go."""
+
+    counts: Ints  # by tuple: n_draws, or 1 if the whole neighbourhood fits
+    offsets: Ints  # by sample
+    members: Ints  # each sample starts with its tuple's distinct entities
+    taken: Ints  # by entity: the tick at which it was last taken
+
+
+def allocate_pools(index: Index, width: int, depth: int) -> Pools:
+    """Make work space. The system provides only those pages of it that a kernel touches."""
+    room = 0 if depth == 1 else index.n_entities + 1
+    return Pools(
+        entities=index.neighbors if depth == 1 else np.zeros(width * room, dtype=np.int32),
+        start=np.zeros(width, dtype=np.int64),
+        stop=np.zeros(width, dtype=np.int64),
+        where=np.zeros((width, room), dtype=np.int64),
+        center=np.full(width, -1, dtype=np.int64),
+        gaps=np.zeros((width, width), dtype=np.int64),
+        size=np.zeros(width, dtype=np.int64),
+    )
+
+
+@inline
+def _place(pools: Pools, position: int, entity: int) -> int:
+    """Return the place of an entity in a position's ball, or -1."""
+    start, stop = pools.start[position], pools.stop[position]
+    if pools.where.shape[1] == 0:
+        return locate(pools.entities, start, stop, entity)
+    at = pools.where[position, min(entity, pools.where.shape[1] - 1)]
+    return at if start <= at < stop and pools.entities[at] == entity else -1
+
+
+@kernel
+def _grow_ball(
+    index: Index, pools: Pools, position: int, center: int, depth: int, hidden: int
+) -> None:
+    """Search breadth first, but not along edges that only the hidden fact supports."""
+    start = position * (index.n_entities + 1)
+    pools.start[position], pools.stop[position] = start, start + 1
+    pools.entities[start] = center
+    pools.where[position, center] = start
+    for _ in range(min(depth, index.n_entities)):
+        stop = pools.stop[position]
+        for entity in pools.entities[start:stop]:
+            for edge in range(index.edge_offsets[entity], index.edge_offsets[entity + 1]):
+                neighbor = index.neighbors[edge]
+                if _place(pools, position, neighbor) >= 0:
+                    continue
+                for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
+                    if index.link_facts[link] != hidden:
+                        pools.entities[pools.stop[position]] = neighbor
+                        pools.where[position, neighbor] = pools.stop[position]
+                        pools.stop[position] += 1
+                        break
+        start = stop
+
+
+@inline
+def _find_pool(
+    index: Index, pools: Pools, position: int, entity: int, own: Ints, depth: int, hidden: int
+) -> None:
+    """Find one position's pool. ``own`` holds the tuple's distinct entities."""
+    center = min(entity, index.n_entities)
+    if depth == 1:  # the hidden fact joins only the tuple's own entities, which no pool holds
+        pools.start[position] = index.edge_offsets[center]
+        pools.stop[position] = index.edge_offsets[center + 1]
+    elif center == index.n_entities:
+        pools.stop[position], pools.center[position] = pools.start[position], -1
+    elif hidden != NO_FACT or pools.center[position] != center:
+        _grow_ball(index, pools, position, center, depth, hidden)
+        pools.center[position] = center if hidden == NO_FACT else -1
+    n_gaps = 0
+    for i in range(len(own)):
+        gap = _place(pools, position, own[i])
+        if gap >= 0:
+            at = n_gaps
+            while at and pools.gaps[position, at - 1] > gap:
+                pools.gaps[position, at] = pools.gaps[position, at - 1]
+                at -= 1
+            pools.gaps[position, at] = gap
+            n_gaps += 1
+    pools.size[position] = pools.stop[position] - pools.start[position] - n_gaps
+
+
+@inline
+def _nth(pools: Pools, position: int, n: int) -> int:
+    """Return the n-th entity of a pool."""
+    at = pools.start[position] + n
+    for gap in range(pools.stop[position] - pools.start[position] - pools.size[position]):
+        at += pools.gaps[position, gap] <= at
+    return pools.entities[at]
+
+
+@inline
+def _take_all(pools: Pools, arity: int, out: Samples, end: int, tick: int) -> int:
+    """Append the union of the pools at ``end``, and return the new end."""
+    for position in range(arity):
+        for n in range(pools.size[position]):
+            entity = _nth(pools, position, n)
+            out.members[end] = entity
+            end += out.taken[entity] != tick
+            out.taken[entity] = tick
+    return end
+
+
+@inline
+def _take_shares(
+    pools: Pools, arity: int, share: int, key: Any, out: Samples, end: int, tick: int
+) -> int:
+    """Append up to ``share`` entities of each pool, by Floyd's method; return the new end.
+
+    Position i marks its picks with ``tick + i``, as the pools are drawn from independently.
+    """
+    for position in range(arity):
+        size = pools.size[position]
+        for last in range(max(size - share, 0), size):
+            n = last if size <= share else below(mix(key, last * arity + position), last + 1)
+            entity = _nth(pools, position, n)
+            if out.taken[entity] == tick + position:
+                entity = _nth(pools, position, last)
+            out.members[end] = entity
+            end += out.taken[entity] < tick
+            out.taken[entity] = tick + position
+    return end
+
+
+@inline
+def _top_up(
+    pools: Pools, total: int, key: Any, out: Samples, end: int, stop: int, tick: int
+) -> None:
+    """Fill ``members[end:stop]`` uniformly from the rest of the union, which must suffice.
+
+    ``total`` is the sum of the pools' sizes. An entity counts only in the first pool that holds
+    it, so rejection gives a uniform draw without listing the union.
+    """
+    attempt = 0
+    while end < stop:
+        n, position = below(mix(key, attempt), total), 0
+        attempt += 1
+        while n >= pools.size[position]:
+            n -= pools.size[position]
+            position += 1
+        entity = _nth(pools, position, n)
+        fresh = out.taken[entity] < tick
+        for earlier in range(position):
+            fresh = fresh and _place(pools, earlier, entity) < 0
+        if fresh:
+            out.members[end] = entity
+            out.taken[entity] = tick
+            end += 1
+
+
+@inline
+def _take_own(tuples: Ints, row: int, members: Ints, start: int) -> tuple[int, int]:
+    """Write a tuple's distinct entities at ``start``; return its arity and their number."""
+    arity = n_own = 0
+    while arity < tuples.shape[1] and tuples[row, arity] != PADDING:
+        fresh = True
+        for earlier in range(arity):
+            fresh &= tuples[row, earlier] != tuples[row, arity]
+        members[start + n_own] = tuples[row, arity]
+        n_own += fresh
+        arity += 1
+    return arity, n_own
+
+
+@kernel
+def room_for_a_tuple(n_entities: int, width: int, plan: Plan) -> int:
+    """Return how many members the sampling of one tuple writes at most."""
+    everything = n_entities + width + 1  # one more, as writes come before the test for repeats
+    return everything if plan.k >= everything else (max(plan.n_draws, width) + 1) * plan.k
+
+
+@kernel
+def draw_samples(
+    index: Index, keys: Ints, tuples: Ints, hidden: Ints, plan: Plan, pools: Pools, out: Samples
+) -> tuple[int, int]:
+    """Sample tuples until ``out`` is full; return how many tuples and samples were done.
+
+    At depth 1 a sample costs about ``k`` binary searches, whatever the degrees. At greater depths
+    a tuple also costs the edges of its balls.
+    """
+    n_samples = tick = 0
+    reserve = room_for_a_tuple(index.n_entities, tuples.shape[1], plan)
+    for row in range(len(tuples)):
+        start = out.offsets[n_samples]
+        if start + reserve > len(out.members):
+            return row, n_samples
+        arity, n_own = _take_own(tuples, row, out.members, start)
+        own = out.members[start : start + n_own]
+        key, total, largest = np.uint64(plan.seed), 0, 0
+        for position in range(arity):
+            _find_pool(index, pools, position, tuples[row, position], own, plan.depth, hidden[row])
+            total += pools.size[position]
+            largest = max(largest, pools.size[position])
+            if pools.size[position]:  # an entity whose only fact is hidden equals an unseen one
+                key = mix(key, keys[tuples[row, position]])
+        if n_own + largest <= plan.k:
+            tick += 1
+            end = _take_all(pools, arity, out, start + n_own, tick)
+            if end - start <= plan.k:
+                out.counts[row] = 1
+                n_samples += 1
+                out.offsets[n_samples] = end
+                continue
+        out.counts[row] = plan.n_draws
+        for draw in range(plan.n_draws):
+            for i in range(n_own):
+                out.members[start + i] = own[i]
+            share = plan.k // arity - 1
+            end = _take_shares(pools, arity, share, mix(key, 2 * draw), out, start + n_own, tick + 1)
+            start += plan.k
+            _top_up(pools, total, mix(key, 2 * draw + 1), out, end, start, tick + 1)
+            tick += arity
+            n_samples += 1
+            out.offsets[n_samples] = start
+    return len(tuples), n_samples

@@ -1,0 +1,5 @@
+"""Filtered ranking metrics for any estimator."""
+
+from skgaifman.metrics._scorer import KBCompletionScorer
+
+__all__ = ["KBCompletionScorer"]

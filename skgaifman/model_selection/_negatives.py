@@ -1,0 +1,66 @@
+"""False rows for estimators that do not make their own."""
+
+import warnings
+
+import numpy as np
+
+from skgaifman._checks import check_count, draw_seed
+from skgaifman._types import Facts, Ints, Label, Labels, RandomState
+from skgaifman.kb._graph import Graph
+from skgaifman.kb._knowledge_base import as_table, build_graph
+from skgaifman.kb._negatives import corrupt
+from skgaifman.kb._table import Table
+
+
+def add_negatives(
+    facts: Facts,
+    *,
+    n_negatives: int = 5,
+    random_state: RandomState = None,
+    query: Label = None,
+    background: Facts = None,
+) -> tuple[Labels, Ints]:
+    """Return the facts followed by corrupted copies of them, and a ``y`` that tells them apart.
+
+    Each copy has one place, taken in turn, given to a random entity, and is not a known fact.
+
+    Parameters
+    ----------
+    facts : list of tuples, array, DataFrame or KnowledgeBase
+        The true rows. Repeats are dropped.
+    n_negatives : int, default=5
+        Copies of each fact.
+    random_state : int, RandomState or None, default=None
+    query : label or None, default=None
+        A relation. The rows, given and returned, are then its plain entity tuples.
+    background : facts or None, default=None
+        More known facts. No copy is one of them, and their entities are drawn too.
+
+    Returns
+    -------
+    X : object array of shape (n_rows, largest arity + 1)
+    y : array of shape (n_rows,)
+        1 for the facts and 0 for the copies.
+
+    Examples
+    --------
+    >>> X, y = add_negatives([("a", "r", "b"), ("c", "r", "d")], n_negatives=2, random_state=0)
+    >>> X.shape, y
+    ((6, 3), array([1, 1, 0, 0, 0, 0]))
+    """
+    n_negatives = check_count("n_negatives", n_negatives)
+    table = as_table(facts, query, name="facts")
+    first = table.first_rows()
+    graph = Graph(build_graph(table, background)._table)
+    rng = np.random.default_rng(draw_seed(random_state))
+    copies = corrupt(graph, graph.encode(table).take(first), n_negatives, rng)
+    if (n_made := len(copies.relations)) < len(first) * n_negatives:
+        warnings.warn(
+            f"Made only {n_made:,} of {len(first) * n_negatives:,} negatives: for the others "
+            "nearly every entity gives a known fact. Add entities through background.",
+            stacklevel=2,
+        )
+    false = Table(graph.entities, graph.schema, copies.relations, copies.arguments)
+    X = np.concatenate([table.to_array(np.sort(first)), false.to_array()])
+    y = np.repeat([1, 0], [len(first), n_made])
+    return X if query is None else np.delete(X, 1, axis=1), y

@@ -1,0 +1,158 @@
+"""Cross-validation folds, and a three-way split."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+
+from skgaifman._arrays import sort_keys
+from skgaifman._checks import check_count, check_share, check_truth, draw_seed
+from skgaifman._kernels import kernel
+from skgaifman._types import Facts, Flags, Ints, Label, RandomState
+from skgaifman.kb import KnowledgeBase
+from skgaifman.kb._knowledge_base import as_table
+from skgaifman.kb._table import PADDING, Table
+
+
+class RelationKFold(BaseCrossValidator):
+    """Shuffled folds that each get an even share of every relation's true and false rows.
+
+    Repeats of a row stay in one fold, so that none is both trained and tested on.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+    random_state : int, RandomState or None, default=0
+    query : label or None, default=None
+        A relation, if the rows are its plain entity tuples.
+
+    Examples
+    --------
+    >>> facts = [(i, relation, i + 1) for relation in "rs" for i in range(2)]
+    >>> [[facts[i][1] for i in test] for _, test in RelationKFold(2).split(facts)]
+    [['r', 's'], ['r', 's']]
+    """
+
+    def __init__(
+        self, n_splits: int = 5, *, random_state: RandomState = 0, query: Label = None
+    ) -> None:
+        self.n_splits = check_count("n_splits", n_splits, least=2)
+        self.random_state = random_state
+        self.query = query
+
+    def get_n_splits(self, X: Facts = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of folds."""
+        return self.n_splits
+
+    def split(self, X: Facts, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the training and the test rows of each fold. ``groups`` is not used."""
+        table = as_table(X, self.query)
+        is_true, _ = check_truth(y, len(table))
+        _, first, copy_of = np.unique(table.keys(), return_index=True, return_inverse=True)
+        if (n_true := is_true[first].sum()) < self.n_splits:
+            raise ValueError(
+                f"n_splits={self.n_splits} is more than the {n_true} distinct true row(s) of X. "
+                "Use fewer folds."
+            )
+        shuffle = np.random.default_rng(draw_seed(self.random_state)).permutation(len(first))
+        order = np.argsort(sort_keys([is_true[first], table.relations[first], shuffle]))
+        folds = (np.argsort(order) % self.n_splits)[copy_of]
+        for fold in range(self.n_splits):
+            yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def train_valid_test_split(
+    facts: Facts,
+    *,
+    valid_size: float = 0.1,
+    test_size: float = 0.1,
+    relations: Iterable[Label] | None = None,
+    keep_entities: bool = True,
+    random_state: RandomState = None,
+) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase]:
+    """Split facts at random into three knowledge bases, whatever order they come in.
+
+    Parameters
+    ----------
+    facts : list of tuples, array, DataFrame or KnowledgeBase
+    valid_size, test_size : float or int, default=0.1
+        A share of the facts that may be held out, or a number of facts.
+    relations : list of labels or None, default=None
+        Hold out facts of these relations only.
+    keep_entities : bool, default=True
+        Leave a fact of every entity and of every relation in train.
+    random_state : int, RandomState or None, default=None
+
+    Returns
+    -------
+    train, valid, test : KnowledgeBase
+
+    Examples
+    --------
+    >>> facts = [(a, "less", b) for b in range(10) for a in range(b)]
+    >>> [len(part) for part in train_valid_test_split(facts, test_size=10, random_state=0)]
+    [31, 4, 10]
+    """
+    kb = KnowledgeBase(facts)
+    table, names = kb._table, kb._table.schema.relations
+    wanted = np.full(len(names), relations is None)
+    if relations is not None:
+        listed = [relations] if isinstance(relations, str) else relations
+        wanted[[names.require(name, "relation") for name in listed]] = True
+    order = np.random.default_rng(draw_seed(random_state)).permutation(table.first_rows())
+    order = order[wanted[table.relations[order]]]
+    n_valid = _count("valid_size", valid_size, len(order))
+    n_held = n_valid + (n_test := _count("test_size", test_size, len(order)))
+    if n_held > len(order) or n_held == len(kb):
+        raise ValueError(
+            f"valid_size={valid_size} and test_size={test_size} ask for {n_held:,} of "
+            f"{len(order):,} facts, which leaves none to train on. Hold out fewer."
+        )
+    if keep_entities:
+        order = order[spare_rows(table, order)]
+        if n_held > len(order):
+            raise ValueError(
+                f"Only {len(order):,} facts can be held out with every entity and relation left "
+                f"in train, not {n_held:,}. Hold out fewer, or pass keep_entities=False."
+            )
+    test, valid = order[:n_test], order[n_test:n_held]
+    wanted[table.relations[test]] = False
+    if n_test and wanted.any():
+        warnings.warn(
+            f"{wanted.sum():,} relation(s) get no test fact, such as "
+            f"{names.labels[wanted][:5].tolist()}. Raise test_size, or name them in relations=.",
+            stacklevel=2,
+        )
+    return kb[np.delete(np.arange(len(kb)), order[:n_held])], kb[np.sort(valid)], kb[np.sort(test)]
+
+
+def _count(name: str, size: float, n_facts: int) -> int:
+    if isinstance(size, Integral):
+        return check_count(name, size, least=0)
+    return max(round(check_share(name, size) * n_facts), int(size > 0))
+
+
+def spare_rows(table: Table, order: Ints) -> Flags:
+    """Take rows away in ``order``, unless one is the last of an entity or relation; say which."""
+    # Relations count as further entities.
+    labels = np.column_stack([table.arguments, table.relations + len(table.entities)])
+    spare = np.empty(len(order), dtype=bool)
+    _take_spare(labels, order, np.bincount(labels[labels != PADDING]), spare)
+    return spare
+
+
+@kernel
+def _take_spare(labels: Ints, order: Ints, uses: Ints, spare: Flags) -> None:
+    """Count down the ``uses`` of each row's labels, and undo that if one reaches zero."""
+    for at in range(len(order)):
+        spare[at] = True
+        for label in labels[order[at]]:
+            if label != PADDING:
+                uses[label] -= 1
+                spare[at] &= uses[label] > 0
+        for label in labels[order[at]]:
+            if label != PADDING and not spare[at]:
+                uses[label] += 1

@@ -1,0 +1,5 @@
+"""The shipped skorch nets. Only this package imports torch, and only on demand."""
+
+from skgaifman.nn._paper import GaifmanNet, SparseMLP
+
+__all__ = ["GaifmanNet", "SparseMLP"]

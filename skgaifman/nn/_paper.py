@@ -1,0 +1,229 @@
+"""The network of the paper's experiment."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.special import expit
+from sklearn.utils import check_array
+from skorch import NeuralNetClassifier
+from torch import nn
+
+from skgaifman._checks import check_count, check_share, draw_seed
+from skgaifman._parallel import slices
+from skgaifman._types import Floats, RandomState
+from skgaifman.nn._layers import Dense, weights
+from skgaifman.nn._runtime import one_thread
+
+#: Rows in one forward pass: its activations stay in the processor's cache.
+BLOCK_ROWS = 512
+#: Blocks are padded to a multiple of this. BLAS sums a ragged edge in another order, which would
+#: make a row's score depend on its batch, and untie equal rows.
+ALIGN_ROWS = 64
+
+
+class SparseMLP(nn.Module):
+    """Sigmoid layers over sparse input, at a cost linear in the number of non-zeros.
+
+    Parameters
+    ----------
+    n_features : int
+        The width of the input. `GaifmanNet` sets it.
+    hidden_units : sequence of int, default=(100, 100)
+        The width of each hidden layer.
+    dropout : float, default=0.2
+        The share of inputs dropped in training.
+    seed : int, default=0
+        Seeds the initial weights and the dropout. `GaifmanNet` sets it.
+    """
+
+    def __init__(
+        self,
+        n_features: int,
+        hidden_units: Sequence[int] = (100, 100),
+        dropout: float = 0.2,
+        seed: int = 0,
+    ) -> None:
+        super().__init__()
+        self.dropout = check_share("dropout", dropout)
+        self.rng = np.random.default_rng(seed)
+        generator = torch.Generator().manual_seed(seed)
+        self.weight = weights(n_features, hidden_units[0], 0.05, generator)
+        self.bias = nn.Parameter(torch.zeros(hidden_units[0]))
+        self.layers = nn.ModuleList(Dense(*ends, generator) for ends in pairwise([*hidden_units, 2]))
+
+    def forward(
+        self, indices: torch.Tensor, offsets: torch.Tensor, values: torch.Tensor
+    ) -> torch.Tensor:
+        """Return two logits for each row of a CSR matrix."""
+        if self.training and self.dropout:
+            kept = torch.from_numpy(self.rng.random(len(values)) >= self.dropout)
+            values = values * kept.to(values.device) / (1 - self.dropout)
+        x = nn.functional.embedding_bag(
+            indices,
+            self.weight,
+            offsets,
+            mode="sum",
+            per_sample_weights=values,
+            include_last_offset=True,
+        ).add_(self.bias)
+        for layer in self.layers:
+            x = layer(x.sigmoid_())
+        return x
+
+
+class _Rows(torch.utils.data.Dataset):
+    """A data set that is indexed by whole batches, and keeps them sparse."""
+
+    def __init__(self, X: sparse.csr_matrix, y: np.ndarray) -> None:
+        self.X, self.y = X, y
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Any) -> tuple[sparse.csr_matrix, torch.Tensor]:
+        return self.X[rows], torch.from_numpy(self.y[rows])
+
+
+class _Batches:
+    """Each pass gives ``count`` batches, and goes on through the shuffle where the last ended."""
+
+    def __init__(self, dataset: Any, size: int, count: int, rng: np.random.Generator) -> None:
+        self.dataset, self.size, self.count, self.rng = dataset, size, count, rng
+        self.waiting = np.empty(0, dtype=np.int64)
+
+    def __iter__(self) -> Iterator[Any]:
+        for _ in range(self.count):
+            if len(self.waiting) < self.size:
+                self.waiting = self.rng.permutation(len(self.dataset))
+            rows, self.waiting = np.split(self.waiting, [self.size])
+            yield self.dataset[rows]
+
+
+class GaifmanNet(NeuralNetClassifier):
+    """The paper's network, and `GaifmanClassifier`'s default, as a binary skorch classifier.
+
+    It has two hidden layers of 100 sigmoid units, input dropout of 0.2 and a softmax. It takes
+    sparse or dense input of any width. Change it with ``module__hidden_units`` and
+    ``module__dropout``; skorch's other parameters, such as ``callbacks`` and ``device``, apply too.
+
+    Parameters
+    ----------
+    module : torch module class, default=SparseMLP
+    lr : float, default=0.01
+        Adam's rate at the first epoch. It falls linearly over the others.
+    max_epochs : int, default=10
+    batch_size : int, default=256
+    batches_per_epoch : (int, int), default=(8, 40)
+        An epoch is one pass over the rows, but within these bounds: a relation of one fact needs
+        more steps than that, and one of a million facts far fewer.
+    random_state : int, RandomState or None, default=None
+        Seeds the weights, the batches and the dropout, without torch's global generator.
+    """
+
+    def __init__(
+        self,
+        module: Any = SparseMLP,
+        *,
+        criterion: Any = nn.CrossEntropyLoss,
+        optimizer: Any = torch.optim.Adam,
+        lr: float = 0.01,
+        max_epochs: int = 10,
+        batch_size: int = 256,
+        batches_per_epoch: tuple[int, int] = (8, 40),
+        train_split: Any = None,
+        verbose: int = 0,
+        random_state: RandomState = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(
+            module,
+            criterion=criterion,
+            optimizer=optimizer,
+            lr=lr,
+            max_epochs=max_epochs,
+            batch_size=batch_size,
+            train_split=train_split,
+            verbose=verbose,
+            **kwargs,
+        )
+        self.batches_per_epoch = batches_per_epoch
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+        """Train on a sparse or dense ``X``, and a ``y`` of 0s and 1s."""
+        X, y = _as_csr(X), np.asarray(y)
+        if y.shape != X.shape[:1] or not np.isin(y, [0, 1]).all():
+            raise ValueError(f"y must hold a 0 or a 1 for each of the {X.shape[0]} rows; got {y}.")
+        self.n_features_in_ = X.shape[1]
+        self.rng_ = np.random.default_rng(draw_seed(self.random_state))
+        with one_thread():
+            super().fit(X, y.astype(np.int64), **fit_params)
+        # Adam's moments and the gradients would make a fitted net four times as large.
+        self.optimizer_.zero_grad()
+        self.optimizer_.state.clear()
+        self.module_.eval()
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the two classes' probabilities, in float64 so that large logits do not tie."""
+        self.check_is_fitted()
+        X = _as_csr(X)
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(f"X has {X.shape[1]} columns; the net has {self.n_features_in_}.")
+        margins = np.empty(X.shape[0])
+        indptr = np.pad(X.indptr, (0, -X.shape[0] % ALIGN_ROWS), mode="edge")
+        self.module_.eval()
+        with one_thread(), torch.inference_mode():
+            for rows in slices(X.shape[0], BLOCK_ROWS):
+                offsets = indptr[rows.start : rows.start + BLOCK_ROWS + 1]
+                cells = slice(offsets[0], offsets[-1])
+                logits = self._logits(X.indices[cells], offsets - offsets[0], X.data[cells])
+                false, true = logits.cpu().numpy()[: rows.stop - rows.start].T
+                margins[rows] = true - false
+        return expit(np.column_stack([-margins, margins]))
+
+    def _logits(self, *csr: np.ndarray) -> torch.Tensor:
+        return self.module_(*(torch.from_numpy(part).to(self.device) for part in csr))
+
+    # The rest are skorch's hooks.
+
+    def get_params_for(self, prefix: str) -> dict[str, Any]:
+        params = super().get_params_for(prefix)
+        if prefix == "module" and hasattr(self, "rng_"):
+            return {"n_features": self.n_features_in_, "seed": draw_seed(self.rng_), **params}
+        if prefix == "optimizer" and self.optimizer is torch.optim.Adam:
+            return {"fused": True, **params}  # one pass over the wide first layer, not ten
+        return params
+
+    def get_dataset(self, X: Any, y: Any = None) -> _Rows:
+        return _Rows(_as_csr(X), np.zeros(X.shape[0], np.int64) if y is None else np.int64(y))
+
+    def get_iterator(self, dataset: Any, training: bool = False) -> Any:
+        size = check_count("batch_size", self.batch_size)
+        if not training:
+            return [dataset[np.arange(len(dataset))[rows]] for rows in slices(len(dataset), size)]
+        count = int(np.clip(math.ceil(len(dataset) / size), *self.batches_per_epoch))
+        return _Batches(dataset, size, count, self.rng_)
+
+    def infer(self, x: sparse.csr_matrix, **fit_params: Any) -> torch.Tensor:
+        return self._logits(x.indices, x.indptr, x.data)
+
+    def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
+        done = (len(self.history)) % self.max_epochs / self.max_epochs
+        super().on_epoch_begin(net, **kwargs)
+        for group in self.optimizer_.param_groups:
+            group["lr"] = self.lr * (1 - done)
+
+
+def _as_csr(X: Any) -> sparse.csr_matrix:
+    return sparse.csr_matrix(check_array(X, accept_sparse="csr", dtype=np.float32))
