@@ -21,7 +21,7 @@ def sort_keys(columns: Iterable[Ints]) -> Ints:
 
 def offsets_of(codes: Ints, n_codes: int) -> Ints:
     """Return where each code starts once ``codes`` is sorted, and where the last one ends."""
-    offsets = np.zeros(n_codes + 1, dtype=np.int32)
+    offsets = np.zeros(n_codes + 1, dtype=np.uint32)
     np.cumsum(np.bincount(codes, minlength=n_codes), out=offsets[1:])
     return offsets
 

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -54,8 +55,7 @@ def check_truth(y: Any, n_rows: int) -> tuple[Flags, np.ndarray]:
             f"y has {len(y)} values but X has {n_rows} rows. Give one value for each row, or "
             "y=None if every row is true."
         )
-    if y.dtype.kind == "f" and not np.isfinite(y).all():
-        row = np.flatnonzero(~np.isfinite(y))[0]
+    for row in np.flatnonzero(~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)):
         raise ValueError(f"y holds {y[row]} in row {row}. Use 1 for true rows and 0 for false.")
     check_classification_targets(y)
     classes = np.unique(y)

@@ -58,14 +58,14 @@ def below(bits: Any, bound: int) -> Any:
 @inline
 def locate(values: Ints, start: int, stop: int, wanted: int) -> int:
     """Return where ``wanted`` is in the strictly rising ``values[start:stop]``, or -1."""
-    at, size = np.int64(start), np.int64(stop - start)
+    at, size = np.int64(start), np.int64(stop) - np.int64(start)
     if size == 0:
         return -1
     while size > 1:
         half = size >> 1
         at += half * (values[np.uint64(at + half)] <= wanted)  # no branch to mispredict
         size -= half
-    return at if values[at] == wanted else -1  # type: ignore[return-value]
+    return at if values[np.uint64(at)] == wanted else -1  # type: ignore[return-value]
 
 
 @intrinsic

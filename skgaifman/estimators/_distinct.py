@@ -18,29 +18,36 @@ class _Csr(NamedTuple):
 def distinct_rows(X: sparse.csr_matrix, columns: Ints) -> tuple[sparse.csr_matrix, Ints]:
     """Return the distinct rows of ``X[:, columns]``, and which of them each row is.
 
-    ``X`` is float32 with sorted indices, and ``columns`` rises.
+    ``X`` is float32 with sorted int32 indices, and ``columns`` rises.
     """
     n_rows = X.shape[0]
     renamed = np.full(X.shape[1], -1, dtype=np.int32)
     renamed[columns] = np.arange(len(columns))
-    out = _Csr(np.zeros(n_rows + 1, np.int32), *np.empty((2, X.nnz + 1), np.int32))
+    out = _Csr(np.zeros(n_rows + 1, np.uint32), *np.empty((2, X.nnz + 1), np.uint32))
     slots = np.full(1 << (2 * n_rows).bit_length(), -1, dtype=np.int32)  # at most half get filled
     which = np.empty(n_rows, dtype=np.int32)
-    n = _collect(_Csr(X.indptr, X.indices, X.data.view(np.int32)), renamed, slots, out, which)
+    given = _Csr(*(part.view(np.uint32) for part in (X.indptr, X.indices, X.data)))
+    n = _collect(given, renamed, slots, out, which)
     end = out.indptr[n]
-    parts = out.bits[:end].view(np.float32), out.indices[:end], out.indptr[: n + 1]
+    parts = (
+        out.bits[:end].view(np.float32),
+        out.indices[:end].view(np.int32),
+        out.indptr[: n + 1].view(np.int32),
+    )
     return sparse.csr_matrix(parts, (n, len(columns))), which
 
 
 @inline
 def _equal(X: _Csr, row: int, other: int) -> bool:
-    start, shift = X.indptr[row], X.indptr[other] - X.indptr[row]
-    if X.indptr[other + 1] - X.indptr[row + 1] != shift:
+    start, other_start = np.int64(X.indptr[row]), np.int64(X.indptr[other])
+    length = X.indptr[row + 1] - start
+    if X.indptr[other + 1] - other_start != length:
         return False
-    for at in range(start, X.indptr[row + 1]):
-        if X.indices[at] != X.indices[at + shift] or X.bits[at] != X.bits[at + shift]:
-            return False
-    return True
+    same = True
+    for i in range(length):
+        a, b = start + i, other_start + i
+        same &= (X.indices[a] == X.indices[b]) & (X.bits[a] == X.bits[b])
+    return same
 
 
 @kernel
@@ -48,7 +55,7 @@ def _collect(X: _Csr, renamed: Ints, slots: Ints, out: _Csr, which: Ints) -> int
     """Append each row to ``out`` unless the hash table ``slots`` has it; return their number."""
     n = 0
     for row in range(len(which)):
-        end, digest = out.indptr[n], 0
+        end, digest = np.int64(out.indptr[n]), 0
         for at in range(X.indptr[row], X.indptr[row + 1]):
             column = renamed[X.indices[at]]
             if column >= 0:

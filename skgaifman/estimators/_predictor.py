@@ -77,7 +77,9 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         ranks = KBCompletionScorer(self.graph_, query=self.query).ranks(self, facts)
         return float((1 / ranks["rank"]).mean())
 
-    def score_candidates(self, patterns: Facts, candidates: Iterable[Label] | None = None) -> Floats:
+    def score_candidates(
+        self, patterns: Facts, candidates: Iterable[Label] | None = None
+    ) -> Floats:
         """Score every candidate for the blank of every pattern. Higher is likelier.
 
         Parameters
@@ -130,7 +132,9 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         best = np.argsort(-scores, kind="stable")[:top]
         probabilities = self._candidate_probabilities(patterns.fill(codes[best]), scores[best])
         entities = pd.Series(self.entities_[codes[best]], dtype=object)
-        return pd.DataFrame({"entity": entities, "score": scores[best], "probability": probabilities})
+        return pd.DataFrame(
+            {"entity": entities, "score": scores[best], "probability": probabilities}
+        )
 
     def _require_known(self, relation: Label, entities: Iterable[Label]) -> None:
         self._graph.schema.relations.require(relation, "relation")

@@ -84,7 +84,9 @@ def _training_rows(reader: Reader, rows: Rows) -> sparse.csr_matrix:
     blocks = []
     for neighborhoods, counts in sample(reader.graph, rows, reader.plan):
         copies = np.repeat(reader.plan.n_draws // counts, counts)
-        blocks.append(reader.space.transform(neighborhoods)[np.repeat(np.arange(len(copies)), copies)])
+        blocks.append(
+            reader.space.transform(neighborhoods)[np.repeat(np.arange(len(copies)), copies)]
+        )
     return sparse.vstack(blocks, format="csr")
 
 

@@ -135,7 +135,10 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         """Return one feature row for each row of ``X``."""
         rows = self._encode(X)
         blocks = run_chunks(
-            lambda part: self._transform(rows.take(part)), len(rows.relations), CHUNK_ROWS, self.n_jobs
+            lambda part: self._transform(rows.take(part)),
+            len(rows.relations),
+            CHUNK_ROWS,
+            self.n_jobs,
         )
         matrix = sparse.vstack(blocks, format="csr")
         return matrix if self.sparse_output else matrix.toarray()

@@ -43,7 +43,7 @@ class PaperFeatures(BaseEstimator):
         schema = graph._table.schema
         n_roles = len(schema.roles.relation)
         tables = {
-            kind: np.full((arity, arity, n_roles), -1, dtype=np.int32)
+            kind: np.full((arity, arity, n_roles + 1), -1, dtype=np.int32)
             for kind in ("direct", "touch", "chain")
         }
         codes: dict[tuple[int, str], int] = {}
@@ -51,7 +51,13 @@ class PaperFeatures(BaseEstimator):
             # The roles that leave one place of a wide relation share their `touch` formula.
             key = schema.roles.relation[role], name
             tables[kind][i, j, role] = codes.setdefault(key, len(codes))
-        self._columns = Columns(**tables, reverse=schema.roles.reverse, count=len(codes))
+        self._columns = Columns(
+            **{
+                kind: np.where(t < 0, len(codes), t).astype(np.uint32) for kind, t in tables.items()
+            },
+            reverse=np.append(schema.roles.reverse, n_roles).astype(np.uint32),
+            count=len(codes),
+        )
         self._names = [name for _, name in codes]
         return self
 

@@ -1,6 +1,6 @@
 """Evaluation of the paper's formulas, which need only the edges at the tuple's own entities."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,11 @@ ONES_PER_ROW = 48
 
 
 class Columns(NamedTuple):
-    """The column of each formula, or -1, by two positions i <= j and a role."""
+    """The column of each formula, by two positions i <= j and a role.
+
+    One spare role, the last, stands for all that is not to be seen. It and the formulas that do
+    not exist have the spare column ``count``, so that kernels need no branch for them.
+    """
 
     direct: Ints  # the role leads from si to sj
     touch: Ints  # it leads from si to anything; here j == i
@@ -28,9 +32,12 @@ class Columns(NamedTuple):
 
 
 class _Work(NamedTuple):
-    inside: Ints  # by entity: the last sample that held it, counted from 1
-    reached: Ints  # by position and entity: the last sample in which an edge led there
-    via: Ints  # by position and entity: that edge
+    start: Ints  # by position: its entity's first edge
+    stop: Ints
+    unpaid: Ints  # by position: how much more searching would pay for listing all its edges
+    via: Ints  # by position and entity: the edge between the two, if within start:stop
+    found: Ints  # the edges from one position to the members
+    inside: Ints  # by entity: the last sample that held it; kept only if some fact is wide
     roles: Ints  # by role: marks those of one edge while another is compared with it
     bits: Ints  # the row so far, a bit per column
     summary: Ints  # a bit per word of `bits` that is not zero
@@ -38,18 +45,19 @@ class _Work(NamedTuple):
 
 def evaluate(index: Index, batch: Batch, columns: Columns) -> sparse.csr_matrix:
     """Return the truth of each formula in each sample."""
-    n_samples, width = len(batch.offsets) - 1, len(columns.direct)
+    n_samples, width = len(batch.offsets) - 1, batch.tuples.shape[1]
     work = _Work(
+        *np.zeros((3, width), dtype=np.int64),
+        via=np.zeros((width, index.n_entities + 1), dtype=np.uint32),
+        found=np.empty(index.n_entities + width + 1, dtype=np.uint32),
         inside=np.zeros(index.n_entities + 1, dtype=np.int32),
-        reached=np.zeros((width, index.n_entities), dtype=np.int32),
-        via=np.empty((width, index.n_entities), dtype=np.int32),
         roles=np.zeros(len(columns.reverse), dtype=np.int32),
         bits=np.zeros(columns.count // 64 + 1, dtype=np.int64),
         summary=np.zeros(columns.count // 64**2 + 1, dtype=np.int64),
     )
-    owners = np.repeat(np.arange(len(batch.tuples)), batch.counts)
+    owners = np.repeat(np.arange(len(batch.tuples), dtype=np.uint32), batch.counts)
     indptr = np.zeros(n_samples + 1, dtype=np.int32)
-    indices = np.empty(n_samples * ONES_PER_ROW + columns.count, dtype=np.int32)
+    indices = np.empty(n_samples * ONES_PER_ROW + columns.count + 1, dtype=np.int32)
     done = 0
     while (done := _fill(index, batch, owners, columns, work, done, indptr, indices)) < n_samples:
         indices = np.concatenate([indices, np.empty_like(indices)])
@@ -59,9 +67,8 @@ def evaluate(index: Index, batch: Batch, columns: Columns) -> sparse.csr_matrix:
 
 @inline
 def _set(work: _Work, column: int) -> None:
-    if column >= 0:
-        work.bits[column >> 6] |= 1 << (column & 63)
-        work.summary[column >> 12] |= 1 << ((column >> 6) & 63)
+    work.bits[column >> 6] |= 1 << (column & 63)
+    work.summary[column >> 12] |= 1 << ((column >> 6) & 63)
 
 
 @inline
@@ -74,97 +81,113 @@ def _flush(work: _Work, indices: Ints, end: int) -> int:
             words &= words - 1
             bits, work.bits[word] = work.bits[word], 0
             while bits:
-                indices[end] = 64 * word + lowest_bit(bits)
+                indices[np.uint64(end)] = 64 * word + lowest_bit(bits)
                 bits &= bits - 1
                 end += 1
     return end
 
 
 @inline
-def _role(index: Index, work: _Work, link: int, hidden: int, tick: int) -> int:
-    """Return a link's role, or -1 if it is new to the model or its fact is not in the sample."""
-    role = index.link_roles[link]
-    if role >= len(work.roles) or (hidden != NO_FACT and index.link_facts[link] == hidden):
-        return -1
-    if index.arguments.shape[1] > 2:
-        for entity in index.arguments[index.link_facts[link]]:
+def _role(index: Index, work: _Work, link: int, hidden: int, tick: int) -> Any:
+    """Return a link's role, or the spare one if it is new or its fact is not in the sample."""
+    spare = np.uint32(len(work.roles) - 1)
+    if hidden != NO_FACT and index.link_facts[link] == hidden:
+        return spare
+    if tick:
+        for place in range(index.arguments.shape[1]):
+            entity = index.arguments[index.link_facts[link], place]
             if entity != PADDING and work.inside[entity] != tick:
-                return -1
-    return role
+                return spare
+    return min(index.link_roles[link], spare)
 
 
 @inline
-def _mark_edge(
-    index: Index, table: Ints, work: _Work, edge: int, hidden: int, tick: int
-) -> None:
+def _mark_edge(index: Index, table: Ints, work: _Work, edge: int, hidden: int, tick: int) -> None:
     """Set the column that ``table`` gives for each role along an edge."""
     for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
-        role = _role(index, work, link, hidden, tick)
-        if role >= 0:
-            _set(work, table[role])
+        _set(work, table[_role(index, work, link, hidden, tick)])
 
 
-@kernel
+@inline
 def _mark_chains(
     index: Index,
     table: Ints,
     reverse: Ints,
     work: _Work,
-    edges: tuple[int, int],
+    out: int,
+    back: int,
     hidden: int,
     tick: int,
 ) -> None:
-    """Set the columns of the roles that lead along one edge, and on against the other."""
-    out, back = edges
+    """Set the columns of the roles that lead along edge ``out``, and on against edge ``back``."""
     for link in range(index.link_offsets[out], index.link_offsets[out + 1]):
-        role = _role(index, work, link, hidden, tick)
-        if role >= 0:
-            work.roles[role] = 1
+        work.roles[_role(index, work, link, hidden, tick)] = 1
     for link in range(index.link_offsets[back], index.link_offsets[back + 1]):
-        role = _role(index, work, link, hidden, tick)
-        if role >= 0 and work.roles[reverse[role]]:
-            _set(work, table[reverse[role]])
-    for role in index.link_roles[index.link_offsets[out] : index.link_offsets[out + 1]]:
-        if role < len(work.roles):
-            work.roles[role] = 0
+        role = reverse[_role(index, work, link, hidden, tick)]
+        if work.roles[role]:
+            _set(work, table[role])
+    for link in range(index.link_offsets[out], index.link_offsets[out + 1]):
+        work.roles[_role(index, work, link, hidden, tick)] = 0
 
 
 @inline
-def _visit(
-    index: Index, columns: Columns, work: _Work, position: int, edge: int, hidden: int, tick: int
-) -> None:
-    """Set the formulas that an edge from a position to a member makes true."""
-    member = index.neighbors[edge]
-    work.reached[position, member], work.via[position, member] = tick, edge
-    _mark_edge(index, columns.touch[position, position], work, edge, hidden, tick)
-    for earlier in range(position):
-        if work.reached[earlier, member] == tick:
-            edges = work.via[earlier, member], np.int32(edge)
-            table = columns.chain[earlier, position]
-            _mark_chains(index, table, columns.reverse, work, edges, hidden, tick)
+def _edge(work: _Work, position: int, entity: int) -> tuple[int, bool]:
+    """Return the edge from a position to a member, and whether there is one."""
+    edge = np.int64(work.via[position, entity]) - 1  # stored plus one, so that zero is none
+    return edge, (work.start[position] <= edge) & (edge < work.stop[position])  # type: ignore[return-value]
+
+
+@inline
+def _find_edges(index: Index, work: _Work, position: int, entity: int, members: Ints) -> int:
+    """Put the edges from an entity to the members in ``work.found``; return their number.
+
+    A hub is searched for each member, until it has stayed in its position for long enough to
+    pay for listing its edges. So no sample costs a hub's degree, and candidates share the work.
+    """
+    start, stop = np.int64(index.edge_offsets[entity]), np.int64(index.edge_offsets[entity + 1])
+    if work.start[position] != start or work.stop[position] != stop:
+        work.start[position], work.stop[position], work.unpaid[position] = start, stop, stop - start
+    if work.unpaid[position] > 0:
+        work.unpaid[position] -= EDGES_PER_SEARCH * len(members)
+        if work.unpaid[position] <= 0:
+            for edge in range(start, stop):
+                work.via[position, index.neighbors[edge]] = edge + 1
+        else:
+            for i in range(len(members)):
+                member = min(members[i], np.uint32(index.n_entities))
+                work.via[position, member] = locate(index.neighbors, start, stop, member) + 1
+    n = 0
+    for i in range(len(members)):
+        work.found[n], exists = _edge(work, position, min(members[i], np.uint32(index.n_entities)))
+        n += exists
+    return n
 
 
 @inline
 def _evaluate_sample(
     index: Index, columns: Columns, work: _Work, own: Ints, members: Ints, hidden: int, tick: int
 ) -> None:
-    """Set the bits of one sample, in time linear in its size however large the degrees."""
-    for i in range(len(members)):
-        work.inside[min(members[i], index.n_entities)] = tick
+    """Set the bits of one sample. ``tick`` marks its members, or is 0 if no fact is wide."""
+    for i in range(len(members) if tick else 0):
+        work.inside[min(members[i], np.uint32(index.n_entities))] = tick
     for position in range(min(len(own), len(columns.touch))):
-        entity = own[position]
-        if entity == PADDING or entity >= index.n_entities:
-            continue
-        start, stop = index.edge_offsets[entity], index.edge_offsets[entity + 1]
-        scan = stop - start <= EDGES_PER_SEARCH * len(members)
-        for i in range(stop - start if scan else len(members)):
-            edge = start + i if scan else locate(index.neighbors, start, stop, members[i])
-            if edge >= 0 and work.inside[index.neighbors[edge]] == tick:
-                _visit(index, columns, work, position, edge, hidden, tick)
+        if own[position] == PADDING:
+            break
+        entity = np.uint32(min(own[position], index.n_entities))
+        n_found = _find_edges(index, work, position, entity, members)
+        table = columns.touch[position, position]
+        for i in range(n_found):
+            _mark_edge(index, table, work, work.found[i], hidden, tick)
         for earlier in range(position):
-            if work.reached[earlier, entity] == tick:
-                table, edge = columns.direct[earlier, position], work.via[earlier, entity]
-                _mark_edge(index, table, work, edge, hidden, tick)
+            edge, exists = _edge(work, earlier, entity)
+            if exists:
+                _mark_edge(index, columns.direct[earlier, position], work, edge, hidden, tick)
+            table = columns.chain[earlier, position]
+            for i in range(n_found):
+                back = work.found[i]
+                out, exists = _edge(work, earlier, index.neighbors[back])
+                if exists:
+                    _mark_chains(index, table, columns.reverse, work, out, back, hidden, tick)
 
 
 @kernel
@@ -178,13 +201,20 @@ def _fill(
     indptr: Ints,
     indices: Ints,
 ) -> int:
-    """Write CSR rows from sample ``first`` on; return the first for which there is no room."""
-    for sample in range(first, len(owners)):
-        if indptr[sample] + columns.count > len(indices):
+    """Write CSR rows from sample ``first`` on; return the first for which there is no room.
+
+    A row costs the size of its sample plus the links at the tuple's entities within it.
+    """
+    is_wide = index.arguments.shape[1] > 2
+    for sample in range(max(first, 0), len(owners)):
+        if indptr[sample] + columns.count >= len(indices):
             return sample
-        row = owners[sample]
         members = batch.members[batch.offsets[sample] : batch.offsets[sample + 1]]
-        own, hidden = batch.tuples[row], batch.hidden[row]
-        _evaluate_sample(index, columns, work, own, members, hidden, sample + 1)
+        own, hidden = batch.tuples[owners[sample]], batch.hidden[owners[sample]]
+        if is_wide or hidden != NO_FACT:
+            _evaluate_sample(index, columns, work, own, members, hidden, is_wide * (sample + 1))
+        else:  # the usual case, which with constants compiles to loops that test nothing
+            _evaluate_sample(index, columns, work, own, members, np.int32(NO_FACT), np.int64(0))
+        work.bits[columns.count >> 6] &= ~(1 << (columns.count & 63))
         indptr[sample + 1] = _flush(work, indices, indptr[sample])
     return len(owners)

@@ -19,6 +19,7 @@ class Index(NamedTuple):
 
     An entity has an edge to itself if a fact is unary or holds it twice. Codes from
     ``n_entities`` up are unseen entities: kernels clamp them to one last entity with no edges.
+    Arrays of indices are unsigned, which spares kernels a test for negative ones at each use.
     """
 
     n_entities: int
@@ -63,9 +64,9 @@ def build_index(n_entities: int, schema: Schema, relations: Ints, arguments: Int
     return Index(
         n_entities=n_entities,
         edge_offsets=offsets_of(links.sources[starts], n_entities + 1),
-        neighbors=links.targets[starts],
-        link_offsets=np.append(starts, len(order)).astype(np.int32),
-        link_roles=links.roles,
+        neighbors=links.targets[starts].view(np.uint32),
+        link_offsets=np.append(starts, len(order)).astype(np.uint32),
+        link_roles=links.roles.view(np.uint32),
         link_facts=links.facts,
         arguments=arguments,
     )

@@ -73,7 +73,7 @@ class Neighborhoods:
         index = self._graph.index
         found: set[int] = set()
         for entity in members[members < index.n_entities]:
-            start, stop = index.edge_offsets[entity : entity + 2]
+            start, stop = index.edge_offsets[entity : entity + 2].tolist()
             neighbors = index.neighbors[start:stop]
             nearest = np.minimum(neighbors.searchsorted(members), len(neighbors) - 1)
             for edge in start + nearest[neighbors[nearest] == members]:
@@ -85,12 +85,16 @@ class Neighborhoods:
 def make_plan(k: int | None, depth: int, n_draws: int, seed: int, arity: int) -> Plan:
     """Check the users' ``k`` and ``depth`` for tuples of up to ``arity`` entities."""
     k = MAX_COUNT if k is None else check_count("k", k)
+    _check_fits(k, arity)
+    return Plan(k, check_count("depth", depth, least=0), n_draws, seed)
+
+
+def _check_fits(k: int, arity: int) -> None:
     if k < arity:
         raise ValueError(
             f"k={k} is below the arity, {arity}: a neighbourhood holds its tuple's own entities. "
             f"Use k={arity} or more, or k=None for whole neighbourhoods."
         )
-    return Plan(k, check_count("depth", depth, least=0), n_draws, seed)
 
 
 def sample(graph: Graph, rows: Rows, plan: Plan) -> Iterator[tuple[Neighborhoods, Ints]]:
@@ -100,6 +104,8 @@ def sample(graph: Graph, rows: Rows, plan: Plan) -> Iterator[tuple[Neighborhoods
     fact is hidden from it.
     """
     index, width = graph.index, rows.arguments.shape[1]
+    if plan.k < width:
+        _check_fits(plan.k, (rows.arguments != PADDING).sum(axis=1).max(initial=0))
     hidden = graph.find(rows)
     pools = allocate_pools(index, width, plan.depth)
     room = room_for_a_tuple(index.n_entities, width, plan)
@@ -110,10 +116,12 @@ def sample(graph: Graph, rows: Rows, plan: Plan) -> Iterator[tuple[Neighborhoods
         out = Samples(
             counts=np.empty(len(tuples), dtype=np.int32),
             offsets=np.zeros(len(tuples) * plan.n_draws + 1, dtype=np.int64),
-            members=np.empty(room + min(room * len(tuples), BATCH_MEMBERS), dtype=np.int32),
-            taken=np.zeros(index.n_entities, dtype=np.int32),
+            members=np.empty(room + min(room * len(tuples), BATCH_MEMBERS), dtype=np.uint32),
+            taken=np.zeros(index.n_entities + 1, dtype=np.int32),
         )
-        n, n_samples = draw_samples(index, graph.entity_keys, tuples, hidden[part], plan, pools, out)
+        n, n_samples = draw_samples(
+            index, graph.entity_keys, tuples, hidden[part], plan, pools, out
+        )
         offsets = out.offsets[: n_samples + 1]
         batch = Batch(tuples[:n], hidden[part][:n], out.counts[:n], offsets, out.members)
         yield Neighborhoods(graph, batch, rows.unseen), batch.counts

@@ -24,9 +24,10 @@ class Plan(NamedTuple):
 
 
 class Pools(NamedTuple):
-    """Work space for the pools of one tuple. Each array but the first has a row per position."""
+    """Work space for the pools of one tuple. Most arrays have a row per position."""
 
     entities: Ints  # all balls; at depth 1 this is the index's own `neighbors`
+    grown: Ints  # at other depths, the same array, for writing: the index may be read-only
     start: Ints
     stop: Ints
     where: Ints  # at other depths: an entity's place in `entities`, if the two agree
@@ -47,8 +48,10 @@ class Samples(NamedTuple):
 def allocate_pools(index: Index, width: int, depth: int) -> Pools:
     """Make work space. The system provides only those pages of it that a kernel touches."""
     room = 0 if depth == 1 else index.n_entities + 1
+    grown = np.zeros(width * room, dtype=np.uint32)
     return Pools(
-        entities=index.neighbors if depth == 1 else np.zeros(width * room, dtype=np.int32),
+        entities=index.neighbors if depth == 1 else grown,
+        grown=grown,
         start=np.zeros(width, dtype=np.int64),
         stop=np.zeros(width, dtype=np.int64),
         where=np.zeros((width, room), dtype=np.int64),
@@ -75,7 +78,7 @@ def _grow_ball(
     """Search breadth first, but not along edges that only the hidden fact supports."""
     start = position * (index.n_entities + 1)
     pools.start[position], pools.stop[position] = start, start + 1
-    pools.entities[start] = center
+    pools.grown[start] = center
     pools.where[position, center] = start
     for _ in range(min(depth, index.n_entities)):
         stop = pools.stop[position]
@@ -86,7 +89,7 @@ def _grow_ball(
                     continue
                 for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
                     if index.link_facts[link] != hidden:
-                        pools.entities[pools.stop[position]] = neighbor
+                        pools.grown[pools.stop[position]] = neighbor
                         pools.where[position, neighbor] = pools.stop[position]
                         pools.stop[position] += 1
                         break
@@ -94,10 +97,10 @@ def _grow_ball(
 
 
 @inline
-def _find_pool(
-    index: Index, pools: Pools, position: int, entity: int, own: Ints, depth: int, hidden: int
+def _find_ball(
+    index: Index, pools: Pools, position: int, entity: int, depth: int, hidden: int
 ) -> None:
-    """Find one position's pool. ``own`` holds the tuple's distinct entities."""
+    """Find one position's ball, or keep that of the tuple before."""
     center = min(entity, index.n_entities)
     if depth == 1:  # the hidden fact joins only the tuple's own entities, which no pool holds
         pools.start[position] = index.edge_offsets[center]
@@ -107,6 +110,11 @@ def _find_pool(
     elif hidden != NO_FACT or pools.center[position] != center:
         _grow_ball(index, pools, position, center, depth, hidden)
         pools.center[position] = center if hidden == NO_FACT else -1
+
+
+@inline
+def _find_gaps(pools: Pools, position: int, own: Ints) -> None:
+    """Turn a ball into a pool. ``own`` holds the tuple's distinct entities."""
     n_gaps = 0
     for i in range(len(own)):
         gap = _place(pools, position, own[i])
@@ -126,16 +134,18 @@ def _nth(pools: Pools, position: int, n: int) -> int:
     at = pools.start[position] + n
     for gap in range(pools.stop[position] - pools.start[position] - pools.size[position]):
         at += pools.gaps[position, gap] <= at
-    return pools.entities[at]
+    return pools.entities[np.uint64(at)]
 
 
 @inline
-def _take_all(pools: Pools, arity: int, out: Samples, end: int, tick: int) -> int:
-    """Append the union of the pools at ``end``, and return the new end."""
+def _take_all(pools: Pools, arity: int, out: Samples, start: int, end: int, tick: int) -> int:
+    """Add all balls to the sample ``members[start:end]``, and return its new end."""
+    for at in range(np.uint64(start), np.uint64(end)):
+        out.taken[min(out.members[at], np.uint32(len(out.taken) - 1))] = tick
     for position in range(arity):
-        for n in range(pools.size[position]):
-            entity = _nth(pools, position, n)
-            out.members[end] = entity
+        for at in range(np.uint64(pools.start[position]), np.uint64(pools.stop[position])):
+            entity = pools.entities[at]
+            out.members[np.uint64(end)] = entity
             end += out.taken[entity] != tick
             out.taken[entity] = tick
     return end
@@ -156,7 +166,7 @@ def _take_shares(
             entity = _nth(pools, position, n)
             if out.taken[entity] == tick + position:
                 entity = _nth(pools, position, last)
-            out.members[end] = entity
+            out.members[np.uint64(end)] = entity
             end += out.taken[entity] < tick
             out.taken[entity] = tick + position
     return end
@@ -209,47 +219,64 @@ def room_for_a_tuple(n_entities: int, width: int, plan: Plan) -> int:
     return everything if plan.k >= everything else (max(plan.n_draws, width) + 1) * plan.k
 
 
+@inline
+def _draw(
+    keys: Ints,
+    entities: Ints,
+    n_own: int,
+    plan: Plan,
+    pools: Pools,
+    out: Samples,
+    start: int,
+    tick: int,
+) -> None:
+    """Write ``n_draws`` samples of ``k`` entities at ``start``, where the tuple's own stand."""
+    arity, own = len(entities), out.members[start : start + n_own]
+    key, total = np.uint64(plan.seed), 0
+    for position in range(arity):
+        _find_gaps(pools, position, own)
+        total += pools.size[position]
+        if pools.size[position]:  # an entity whose only fact is hidden equals an unseen one
+            key = mix(key, keys[entities[position]])
+    for draw in range(plan.n_draws):
+        for i in range(n_own):
+            out.members[start + i] = own[i]
+        share = plan.k // arity - 1
+        end = _take_shares(pools, arity, share, mix(key, 2 * draw), out, start + n_own, tick)
+        start += plan.k
+        _top_up(pools, total, mix(key, 2 * draw + 1), out, end, start, tick)
+        tick += arity
+
+
 @kernel
 def draw_samples(
     index: Index, keys: Ints, tuples: Ints, hidden: Ints, plan: Plan, pools: Pools, out: Samples
 ) -> tuple[int, int]:
     """Sample tuples until ``out`` is full; return how many tuples and samples were done.
 
-    At depth 1 a sample costs about ``k`` binary searches, whatever the degrees. At greater depths
-    a tuple also costs the edges of its balls.
+    At depth 1 a sample costs about ``k`` steps and a few binary searches, whatever the degrees.
+    At greater depths a tuple also costs the edges of its balls.
     """
-    n_samples = tick = 0
+    n_samples, tick = 0, 1
     reserve = room_for_a_tuple(index.n_entities, tuples.shape[1], plan)
     for row in range(len(tuples)):
         start = out.offsets[n_samples]
         if start + reserve > len(out.members):
             return row, n_samples
         arity, n_own = _take_own(tuples, row, out.members, start)
-        own = out.members[start : start + n_own]
-        key, total, largest = np.uint64(plan.seed), 0, 0
+        largest = 0
         for position in range(arity):
-            _find_pool(index, pools, position, tuples[row, position], own, plan.depth, hidden[row])
-            total += pools.size[position]
-            largest = max(largest, pools.size[position])
-            if pools.size[position]:  # an entity whose only fact is hidden equals an unseen one
-                key = mix(key, keys[tuples[row, position]])
-        if n_own + largest <= plan.k:
-            tick += 1
-            end = _take_all(pools, arity, out, start + n_own, tick)
-            if end - start <= plan.k:
-                out.counts[row] = 1
-                n_samples += 1
-                out.offsets[n_samples] = end
-                continue
-        out.counts[row] = plan.n_draws
-        for draw in range(plan.n_draws):
-            for i in range(n_own):
-                out.members[start + i] = own[i]
-            share = plan.k // arity - 1
-            end = _take_shares(pools, arity, share, mix(key, 2 * draw), out, start + n_own, tick + 1)
-            start += plan.k
-            _top_up(pools, total, mix(key, 2 * draw + 1), out, end, start, tick + 1)
-            tick += arity
+            _find_ball(index, pools, position, tuples[row, position], plan.depth, hidden[row])
+            largest = max(largest, pools.stop[position] - pools.start[position])
+        size, count = largest, 1
+        if largest <= plan.k:
+            size = _take_all(pools, arity, out, start, start + n_own, tick) - start
+        if size > plan.k:
+            _draw(keys, tuples[row, :arity], n_own, plan, pools, out, start, tick + 1)
+            size, count = plan.k, plan.n_draws
+        tick += 1 + count * arity
+        out.counts[row] = count
+        for _ in range(count):
+            out.offsets[n_samples + 1] = out.offsets[n_samples] + size
             n_samples += 1
-            out.offsets[n_samples] = start
     return len(tuples), n_samples

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Schema:
 
     relations: Vocabulary
     arities: Ints
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.relations, self.arities)
 
     def encode(self, other: "Schema") -> Ints:
         """Return the codes of another schema's relations, whose arities must agree."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from skgaifman._arrays import sort_keys
+from skgaifman._arrays import groups, sort_keys
 from skgaifman._checks import check_count, check_share, check_truth, draw_seed
 from skgaifman._kernels import kernel
 from skgaifman._types import Facts, Flags, Ints, Label, RandomState
@@ -73,7 +73,7 @@ def train_valid_test_split(
     keep_entities: bool = True,
     random_state: RandomState = None,
 ) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase]:
-    """Split facts at random into three knowledge bases, whatever order they come in.
+    """Split each relation's facts at random into three parts, whatever order they come in.
 
     Parameters
     ----------
@@ -118,6 +118,7 @@ def train_valid_test_split(
                 f"Only {len(order):,} facts can be held out with every entity and relation left "
                 f"in train, not {n_held:,}. Hold out fewer, or pass keep_entities=False."
             )
+    order = _interleave(order, table.relations[order])
     test, valid = order[:n_test], order[n_test:n_held]
     wanted[table.relations[test]] = False
     if n_test and wanted.any():
@@ -133,6 +134,14 @@ def _count(name: str, size: float, n_facts: int) -> int:
     if isinstance(size, Integral):
         return check_count(name, size, least=0)
     return max(round(check_share(name, size) * n_facts), int(size > 0))
+
+
+def _interleave(rows: Ints, relations: Ints) -> Ints:
+    """Reorder rows so that every stretch of them holds its share of each relation."""
+    turns = np.empty(len(rows))
+    for _, at in groups(relations):
+        turns[at] = (np.arange(len(at)) + 0.5) / len(at)
+    return rows[np.argsort(turns, kind="stable")]
 
 
 def spare_rows(table: Table, order: Ints) -> Flags:

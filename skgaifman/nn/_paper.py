@@ -11,13 +11,14 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.utils import check_array
 from skorch import NeuralNetClassifier
+from skorch.utils import is_dataset
 from torch import nn
 
 from skgaifman._checks import check_count, check_share, draw_seed
 from skgaifman._parallel import slices
-from skgaifman._types import Floats, RandomState
-from skgaifman.nn._layers import Dense, weights
-from skgaifman.nn._runtime import one_thread
+from skgaifman._types import Floats, Ints, RandomState
+from skgaifman.nn._layers import Dense, SparseProduct, weights
+from skgaifman.nn._runtime import Interruptible, one_thread
 
 #: Rows in one forward pass: its activations stay in the processor's cache.
 BLOCK_ROWS = 512
@@ -54,23 +55,16 @@ class SparseMLP(nn.Module):
         generator = torch.Generator().manual_seed(seed)
         self.weight = weights(n_features, hidden_units[0], 0.05, generator)
         self.bias = nn.Parameter(torch.zeros(hidden_units[0]))
-        self.layers = nn.ModuleList(Dense(*ends, generator) for ends in pairwise([*hidden_units, 2]))
+        self.layers = nn.ModuleList(
+            Dense(*ends, generator) for ends in pairwise([*hidden_units, 2])
+        )
 
-    def forward(
-        self, indices: torch.Tensor, offsets: torch.Tensor, values: torch.Tensor
-    ) -> torch.Tensor:
-        """Return two logits for each row of a CSR matrix."""
+    def forward(self, values: Floats, indices: Ints, indptr: Ints) -> torch.Tensor:
+        """Return two logits for each row of a CSR matrix, given as its three numpy arrays."""
         if self.training and self.dropout:
-            kept = torch.from_numpy(self.rng.random(len(values)) >= self.dropout)
-            values = values * kept.to(values.device) / (1 - self.dropout)
-        x = nn.functional.embedding_bag(
-            indices,
-            self.weight,
-            offsets,
-            mode="sum",
-            per_sample_weights=values,
-            include_last_offset=True,
-        ).add_(self.bias)
+            kept = self.rng.random(len(values), dtype=np.float32) >= self.dropout
+            values = values * kept / np.float32(1 - self.dropout)
+        x = SparseProduct.apply(self.weight, values, indices, indptr) + self.bias
         for layer in self.layers:
             x = layer(x.sigmoid_())
         return x
@@ -86,7 +80,7 @@ class _Rows(torch.utils.data.Dataset):
         return len(self.y)
 
     def __getitem__(self, rows: Any) -> tuple[sparse.csr_matrix, torch.Tensor]:
-        return self.X[rows], torch.from_numpy(self.y[rows])
+        return self.X[rows], torch.as_tensor(self.y[rows])
 
 
 class _Batches:
@@ -104,7 +98,7 @@ class _Batches:
             yield self.dataset[rows]
 
 
-class GaifmanNet(NeuralNetClassifier):
+class GaifmanNet(Interruptible, NeuralNetClassifier):
     """The paper's network, and `GaifmanClassifier`'s default, as a binary skorch classifier.
 
     It has two hidden layers of 100 sigmoid units, input dropout of 0.2 and a softmax. It takes
@@ -177,6 +171,8 @@ class GaifmanNet(NeuralNetClassifier):
     def predict_proba(self, X: Any) -> Floats:
         """Return the two classes' probabilities, in float64 so that large logits do not tie."""
         self.check_is_fitted()
+        if is_dataset(X):  # as skorch's scoring callbacks pass it
+            X = X[np.arange(len(X))][0]
         X = _as_csr(X)
         if X.shape[1] != self.n_features_in_:
             raise ValueError(f"X has {X.shape[1]} columns; the net has {self.n_features_in_}.")
@@ -187,13 +183,10 @@ class GaifmanNet(NeuralNetClassifier):
             for rows in slices(X.shape[0], BLOCK_ROWS):
                 offsets = indptr[rows.start : rows.start + BLOCK_ROWS + 1]
                 cells = slice(offsets[0], offsets[-1])
-                logits = self._logits(X.indices[cells], offsets - offsets[0], X.data[cells])
+                logits = self.module_(X.data[cells], X.indices[cells], offsets - offsets[0])
                 false, true = logits.cpu().numpy()[: rows.stop - rows.start].T
                 margins[rows] = true - false
         return expit(np.column_stack([-margins, margins]))
-
-    def _logits(self, *csr: np.ndarray) -> torch.Tensor:
-        return self.module_(*(torch.from_numpy(part).to(self.device) for part in csr))
 
     # The rest are skorch's hooks.
 
@@ -205,7 +198,9 @@ class GaifmanNet(NeuralNetClassifier):
             return {"fused": True, **params}  # one pass over the wide first layer, not ten
         return params
 
-    def get_dataset(self, X: Any, y: Any = None) -> _Rows:
+    def get_dataset(self, X: Any, y: Any = None) -> Any:
+        if is_dataset(X):
+            return X
         return _Rows(_as_csr(X), np.zeros(X.shape[0], np.int64) if y is None else np.int64(y))
 
     def get_iterator(self, dataset: Any, training: bool = False) -> Any:
@@ -216,10 +211,10 @@ class GaifmanNet(NeuralNetClassifier):
         return _Batches(dataset, size, count, self.rng_)
 
     def infer(self, x: sparse.csr_matrix, **fit_params: Any) -> torch.Tensor:
-        return self._logits(x.indices, x.indptr, x.data)
+        return self.module_(x.data, x.indices, x.indptr)
 
     def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
-        done = (len(self.history)) % self.max_epochs / self.max_epochs
+        done = len(self.history) % self.max_epochs / self.max_epochs
         super().on_epoch_begin(net, **kwargs)
         for group in self.optimizer_.param_groups:
             group["lr"] = self.lr * (1 - done)

@@ -1,0 +1,67 @@
+"""Data, timing, memory and resumable results for the benchmarks."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Bunch
+
+from skgaifman import KnowledgeBase
+from skgaifman.datasets import _fetch, get_data_home
+
+T = TypeVar("T")
+
+RESULTS = Path(__file__).parent / "results"
+METRICS = ["mrr", "hits@1", "hits@10", "neg_mean_rank"]
+
+
+def load(name: str) -> Bunch:
+    """Load a data set from the data home, downloading it if its source is known."""
+    if name in _fetch.SOURCES:
+        return _fetch._fetch(name, None, download_if_missing=True)
+    return Bunch(**_fetch.read_splits(get_data_home() / name))
+
+
+def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
+    """Return ``n`` of the facts, the same in every run, or all of them."""
+    return facts[np.sort(np.random.default_rng(0).permutation(len(facts))[:n])]
+
+
+def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    """Return a call's result and its seconds."""
+    start = time.perf_counter()
+    return function(*arguments), time.perf_counter() - start
+
+
+def peak_gb() -> float:
+    """Return the most memory that this process has held so far."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+
+
+def resumable(key: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Return the result saved under ``key``, or else compute and save it.
+
+    It is computed in a new process, so that the peak memory is its own.
+    """
+    path = RESULTS / f"{key}.json"
+    if not path.exists():
+        with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+            result = pool.submit(function, *arguments).result()
+        RESULTS.mkdir(exist_ok=True)
+        path.write_text(json.dumps(result, indent=1))
+        print(key, result, file=sys.stderr, flush=True)
+    return json.loads(path.read_text())
+
+
+def show(rows: Any) -> None:
+    """Print rows as a table."""
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format), end="\n\n")

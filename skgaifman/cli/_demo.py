@@ -1,0 +1,31 @@
+"""The ``demo`` command."""
+
+from skgaifman.datasets import make_knowledge_base
+from skgaifman.estimators import GaifmanClassifier
+from skgaifman.metrics import KBCompletionScorer
+from skgaifman.model_selection import train_valid_test_split
+
+SHOWN_RELATIONS = ("married_to", "child_of", "lives_in")
+
+
+def demo() -> None:
+    """Learn, evaluate and predict on a generated graph."""
+    facts = make_knowledge_base(random_state=0)
+    train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)
+    print(f"Generated {facts}, and held out {len(test)} facts.")
+    print("Learning. The first run also compiles the kernels.", flush=True)
+    model = GaifmanClassifier(n_jobs=-1, random_state=0).fit(train)
+
+    scorer = KBCompletionScorer(facts, metric=["mrr", "hits@1", "hits@10"])
+    table = scorer.by_relation(model, test)
+    print("\nHeld-out facts, ranked against all entities:\n")
+    print(table.to_string(index=False, float_format="{:.2f}".format))
+    overall = table[list(scorer.metric)].mul(table.n_facts, axis=0).sum() / table.n_facts.sum()
+    print("\nOverall:", ", ".join(f"{name} {value:.2f}" for name, value in overall.items()))
+
+    for relation in SHOWN_RELATIONS:
+        head = next(fact[0] for fact in test if fact[1] == relation)
+        print(f"\n{head} {relation} ?")
+        for answer in model.rank((head, relation, ...), top=3).itertuples():
+            mark = "  <- held out" if (head, relation, answer.entity) in test else ""
+            print(f"  {answer.probability:.2f}  {answer.entity}{mark}")

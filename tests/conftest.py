@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from skgaifman.datasets import make_knowledge_base
+from skgaifman.model_selection import train_valid_test_split
+
+# No deadline: the first example of a test compiles its kernels.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def facts():
+    return make_knowledge_base(120, random_state=0)
+
+
+@pytest.fixture(scope="session")
+def split(facts):
+    return train_valid_test_split(facts, valid_size=0, test_size=0.2, random_state=0)
+
+
+@pytest.fixture(scope="session")
+def train(split):
+    return split[0]
+
+
+@pytest.fixture(scope="session")
+def held_out(split):
+    return split[2]
+
+
+@pytest.fixture(scope="session")
+def data_home():
+    home = Path(os.environ.get("SKGAIFMAN_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    if not (home / "umls").is_dir():
+        pytest.skip(f"needs the public data sets: none in {home}; set SKGAIFMAN_DATA")
+    return home

@@ -1,0 +1,170 @@
+"""The five rules that keep results honest, for every estimator."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+from skgaifman import (
+    GaifmanClassifier,
+    GaifmanTransformer,
+    KBCompletionScorer,
+    KnowledgeBase,
+    add_negatives,
+)
+from skgaifman.nn import GaifmanNet
+
+MODELS = {
+    "transformer": GaifmanTransformer(k=8, w=3, sparse_output=False, random_state=0),
+    "deep transformer": GaifmanTransformer(k=8, depth=2, sparse_output=False, random_state=0),
+    "linear": GaifmanClassifier(LogisticRegression(), k=8, n_negatives=5, random_state=0),
+    "net": GaifmanClassifier(GaifmanNet(max_epochs=2), k=8, n_negatives=5, random_state=0),
+}
+PREDICTORS = [name for name, model in MODELS.items() if hasattr(model, "rank")]
+LONER = ("aaa_loner", "lives_in")
+
+
+def output(model, rows):
+    return model.transform(rows) if hasattr(model, "transform") else model.predict_proba(rows)
+
+
+@pytest.fixture(scope="module")
+def graph(train):
+    city = next(fact[2] for fact in train if fact[1] == "lives_in")
+    return train | [(*LONER, city)]
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request, graph):
+    return clone(MODELS[request.param]).fit(graph)
+
+
+@pytest.fixture(scope="module")
+def rows(graph, held_out):
+    return list(graph)[-20:] + list(held_out)[:20]
+
+
+predictors_only = pytest.mark.parametrize("model", PREDICTORS, indirect=True)
+
+
+def test_the_graph_is_the_background_and_the_true_rows(model, train, held_out):
+    X, y = add_negatives(train, n_negatives=2, random_state=0, background=held_out)
+    assert clone(model).set_params(background=held_out).fit(X, y).graph_ == train | held_out
+
+
+@predictors_only
+def test_the_scorer_warns_of_facts_that_the_model_holds(model, facts, train, held_out):
+    with pytest.warns(UserWarning, match="2 of the 5 scored facts are in the model's graph"):
+        KBCompletionScorer(facts)(model, train[:2] | held_out[:3])
+
+
+def test_hiding_a_fact_equals_deleting_it(model, graph):
+    # The last fact is its head's only one, so deleting it renumbers every entity.
+    for at in range(len(graph) - 25, len(graph)):
+        without = model.with_facts(graph[np.arange(len(graph)) != at])
+        np.testing.assert_array_equal(output(model, [graph[at]]), output(without, [graph[at]]))
+
+
+def test_the_reverse_fact_stays_visible(model, graph):
+    a, _, b = next(f for f in graph if f[1] == "married_to" and f[::-1] in graph)
+    without = model.with_facts([fact for fact in graph if fact != (b, "married_to", a)])
+    row = [(a, "married_to", b)]
+    assert not np.array_equal(output(model, row), output(without, row))
+
+
+def test_the_batch_does_not_matter(model, rows):
+    together = output(model, rows)
+    np.testing.assert_array_equal(together, np.vstack([output(model, [row]) for row in rows]))
+    np.testing.assert_array_equal(together, output(model, rows[::-1] * 2)[: len(rows)][::-1])
+
+
+def test_row_order_repeats_and_n_jobs_do_not_matter(model, graph, rows):
+    other = clone(model).set_params(n_jobs=2).fit(list(graph)[::-1] + list(graph)[:9])
+    np.testing.assert_array_equal(output(model, rows), output(other, rows))
+
+
+@predictors_only
+def test_the_joblib_backend_does_not_matter(model, graph, rows):
+    with parallel_config(backend="loky", n_jobs=2):
+        other = output(clone(model).fit(graph), rows)
+    np.testing.assert_allclose(output(model, rows), other, rtol=1e-9)
+
+
+def test_the_seed_matters_and_none_is_fixed_at_fit(model, graph, rows):
+    other = clone(model).set_params(random_state=None).fit(graph)
+    assert not np.array_equal(output(model, rows), output(other, rows))
+    np.testing.assert_array_equal(output(other, rows), output(other, rows))
+
+
+def test_a_pickle_and_a_refit_agree_under_another_hash_seed(model, graph, rows):
+    script = """if True:
+        import pickle, sys
+        from sklearn.base import clone
+        model, facts, rows = pickle.load(sys.stdin.buffer)
+        method = "transform" if hasattr(model, "transform") else "predict_proba"
+        models = model, clone(model).fit(set(facts))
+        pickle.dump([getattr(m, method)(rows) for m in models], sys.stdout.buffer)
+    """
+    result = subprocess.run(
+        [sys.executable, "-c", script],
+        input=pickle.dumps((model, graph, rows)),
+        env={**os.environ, "PYTHONHASHSEED": "123"},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    for other in pickle.loads(result.stdout):
+        np.testing.assert_array_equal(output(model, rows), other)
+
+
+@predictors_only
+def test_the_candidate_list_does_not_matter(model, held_out):
+    patterns = [(h, r, ...) if i % 2 else (..., r, t) for i, (h, r, t) in enumerate(held_out[:8])]
+    some = [40, 3, 3, 17]
+    np.testing.assert_array_equal(
+        model.score_candidates(patterns, model.entities_[some]),
+        model.score_candidates(patterns)[:, some],
+    )
+
+
+@predictors_only
+def test_a_random_graph_scores_at_chance(model):
+    rng = np.random.default_rng(0)
+    facts = KnowledgeBase(rng.integers([100, 3, 100], size=(1500, 3)))
+    scorer = KBCompletionScorer(facts, metric=["mrr", "neg_mean_rank"])
+    result = scorer(clone(model).fit(facts[300:]), facts[:300])
+    # Among about 95 rivals, chance is a mean rank of 48 +- 1.2 and an MRR of .054 +- .005.
+    assert -result["neg_mean_rank"] == pytest.approx(48, abs=4)
+    assert result["mrr"] < 0.072
+
+
+def test_an_unseen_entity_is_an_isolated_node(model, graph):
+    row = [("new", *graph[-1][1:])]
+    isolated = model.with_facts(graph | [("new", "exists")])
+    np.testing.assert_array_equal(output(model, row), output(isolated, row))
+    assert np.isfinite(
+        output(model, [("new", "lives_in", "newer"), ("new", "speaks", "new")])
+    ).all()
+
+
+@predictors_only
+def test_an_unseen_relation_gets_a_constant(model, rows):
+    assert not model.predict_proba([(h, "new", t) for h, _, t in rows])[:, 1].any()
+    assert np.ptp(model.score_candidates([(rows[0][0], "new", ...)])) == 0
+    scores = model.score_candidates([("new", "speaks", ...)], ["new", "newer", rows[0][0]])
+    assert np.isfinite(scores).all()
+
+
+@predictors_only
+def test_rank_names_unknown_labels_and_their_nearest_spellings(model):
+    with pytest.raises(ValueError, match="Unknown entity 'aa_loner'. Did you mean 'aaa_loner'"):
+        model.rank(("aa_loner", "lives_in", ...))
+    with pytest.raises(ValueError, match="Unknown relation 'live_in'. Did you mean 'lives_in'"):
+        model.rank(("aaa_loner", "live_in", ...))
+    with pytest.raises(ValueError, match="Unknown entity 404. No known label"):
+        model.rank((*LONER, ...), candidates=[404])

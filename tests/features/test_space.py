@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from skgaifman import GaifmanTransformer
+from skgaifman.features import PaperFeatures
+
+FACTS = [("a", "r", "b"), ("b", "r", "c")]
+
+
+class Size:
+    def __init__(self, scale=1.0, width=1):
+        self.scale, self.width = scale, width
+
+    def fit(self, graph, arity):
+        self.fitted = True
+        return self
+
+    def get_feature_names_out(self):
+        return ["x = x"]
+
+    def transform(self, neighborhoods):
+        return [[self.scale * len(one.entities)] * self.width for one in neighborhoods]
+
+
+def test_families_stand_side_by_side_and_are_copied():
+    family = Size()
+    transformer = GaifmanTransformer(features=[family, "paper"]).fit(FACTS)
+    paper = GaifmanTransformer().fit_transform(FACTS).toarray()
+    assert transformer.transform(FACTS).toarray().tolist() == np.insert(paper, 0, 3, 1).tolist()
+    assert transformer.get_feature_names_out()[:2].tolist() == ["x = x", "r(s1, s2)"]
+    assert not hasattr(family, "fitted")
+
+
+@pytest.mark.parametrize(
+    ("features", "message"),
+    [
+        ("papers", "Got 'papers'"),
+        ([], "features is empty"),
+        ([PaperFeatures], "Got <class"),
+        ([Size(width=2)], r"Size.transform returned shape \(2, 2\), not \(2, 1\)"),
+        ([Size(scale=np.nan)], "Size.transform returned NaN"),
+    ],
+)
+def test_bad_families_are_named(features, message):
+    with pytest.raises(ValueError, match=message):
+        GaifmanTransformer(features=features).fit_transform(FACTS)

@@ -1,0 +1,63 @@
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skgaifman import _kernels
+from skgaifman._arrays import sort_keys
+
+ROOT = Path(__file__).parents[1]
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
+
+
+def test_torch_is_loaded_only_for_a_net():
+    script = """if True:
+        import sys, skgaifman.cli
+        from sklearn.linear_model import LogisticRegression
+        facts = skgaifman.datasets.load_paper_example()
+        skgaifman.GaifmanClassifier(LogisticRegression()).fit(facts).predict(facts)
+        print("torch" in sys.modules)
+    """
+    assert python("-c", script).stdout == "False\n"
+
+
+def test_demo():
+    printed = python("-m", "skgaifman", "demo").stdout
+    assert float(re.search(r"Overall: mrr (\S+),", printed)[1]) > 0.3
+    assert "<- held out" in printed
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def test_examples_beat_chance(path):
+    assert runpy.run_path(path)["mrr"] > 0.2  # chance is .03
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.name
+)
+def test_snippets_run(page):
+    namespace = {}
+    for snippet in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        exec(snippet, namespace)
+
+
+def test_kernels_compile_where_no_cache_is_writable(monkeypatch):
+    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
+    assert _kernels.kernel(lambda x: x + 1)(1) == 2
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([-1, 0, 5, 2**31 - 1])] * 5), min_size=1))
+def test_sort_keys_order_rows_without_overflow(rows):
+    keys = sort_keys(np.array(rows, dtype=np.int32).T)
+    assert [rows[at] for at in np.argsort(keys)] == sorted(rows)
+    assert len(set(keys)) == len(set(rows))
