@@ -1,26 +1,44 @@
 """How kernels are compiled, and the few primitives that they all use."""
 
 import inspect
-import sys
 import zlib
 from collections.abc import Callable
+from functools import cache
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 from skgaifman._types import Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# numba checks a cached kernel against its own file only. Kernels call into no other file but
-# this one, so its checksum goes into their cache names.
-_CHECKSUM = zlib.crc32(inspect.getsource(sys.modules[__name__]).encode())
+_FRACTION_BITS = 16
+
+
+@cache
+def _source_checksum(module: ModuleType) -> int:
+    return zlib.crc32(inspect.getsource(module).encode())
+
+
+def _fingerprint(function: Callable[..., Any]) -> int:
+    """Sum up all that a kernel is compiled from: its file, its constants and its callees.
+
+    numba checks a cached kernel against its own file only, so this goes into its cache name.
+    """
+    used = [function.__globals__.get(name) for name in function.__code__.co_names]
+    parts = [
+        *(_source_checksum(inspect.getmodule(owner)) for owner in (function, _fingerprint)),
+        *(value for value in used if isinstance(value, int | float)),
+        *(cast(Any, value).__qualname__ for value in used if is_jitted(value)),
+    ]
+    return zlib.crc32(repr(parts).encode())
 
 
 def _compile(function: F, **options: Any) -> F:
-    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    function.__qualname__ += f"_{_fingerprint(function):08x}"
     # Without numba's runtime a kernel cannot allocate. In return it counts no references,
     # which would cost an atomic operation for each array of each NamedTuple in each call.
     options.update(nogil=True, error_model="numpy", _nrt=False)
@@ -66,6 +84,25 @@ def locate(values: Ints, start: int, stop: int, wanted: int) -> int:
         at += half * (values[np.uint64(at + half)] <= wanted)  # no branch to mispredict
         size -= half
     return at if values[np.uint64(at)] == wanted else -1  # type: ignore[return-value]
+
+
+@inline
+def spread(size: int, quota: int, key: Any) -> tuple[int, int, int]:
+    """Plan to pick ``quota`` of ``size`` places, evenly spaced from a random start, or all.
+
+    Returns how many, and the first place and the step in fixed point, for `picked`.
+    """
+    size = np.int64(size)  # type: ignore[assignment]
+    if size <= quota:
+        return size, 0, 1 << _FRACTION_BITS
+    step = (size << _FRACTION_BITS) // quota
+    return quota, np.int64(mix(key, size) % np.uint64(step)), step  # type: ignore[return-value]
+
+
+@inline
+def picked(plan: tuple[int, int, int], start: int, i: int) -> Any:
+    """Return the i-th place of a `spread`, counted from ``start``."""
+    return np.uint64(np.int64(start) + ((plan[1] + i * plan[2]) >> _FRACTION_BITS))
 
 
 @intrinsic

@@ -1,6 +1,7 @@
 """The transformer, the predictors, and what they share."""
 
 from skgaifman.estimators._classifier import GaifmanClassifier
+from skgaifman.estimators._ranker import GaifmanRanker
 from skgaifman.estimators._transformer import GaifmanTransformer
 
-__all__ = ["GaifmanClassifier", "GaifmanTransformer"]
+__all__ = ["GaifmanClassifier", "GaifmanRanker", "GaifmanTransformer"]

@@ -37,20 +37,20 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return model
 
 
-def fit_base_model(estimator: Any, X: Any, y: Ints, seed: int) -> Any:
+def fit_base_model(estimator: Any, X: Any, y: np.ndarray, seed: int, **fit_params: Any) -> Any:
     """Fit a seeded clone on float32 rows and a ``y`` of 0s and 1s."""
     model = seeded_clone(estimator, seed)
     X, y = _as_accepted(model, X), y.astype(np.int64)
     nets = _users_nets(model)
     if not nets:
-        return model.fit(X, y)
+        return model.fit(X, y, **fit_params)
     from skgaifman.nn._runtime import global_seed
 
     for net in nets:
         if np.bincount(y).min() < SKORCH_FOLDS:
             net.train_split = None
     with global_seed(seed):
-        return model.fit(X, _targets(model, y))
+        return model.fit(X, _targets(model, y), **fit_params)
 
 
 def true_probability(model: Any, X: Any) -> Floats:

@@ -36,6 +36,13 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
         """Return the score of each candidate in each pattern."""
 
+    def _likely_answers(self, pattern: Patterns, top: int) -> tuple[Ints, Floats] | None:
+        """Return rising codes that hold the ``top`` new answers, and their scores.
+
+        None says that only scoring every entity can tell.
+        """
+        return None
+
     def _candidate_probabilities(self, rows: Rows, scores: Floats) -> Floats:
         """Return `_fact_probabilities` for rows that fill a pattern with the given scores."""
         return self._fact_probabilities(rows)
@@ -96,7 +103,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         check_is_fitted(self)
         table = parse_rows(patterns, self.query, "patterns", blanks=True)
         labels = None if candidates is None else parse_candidates(candidates)
-        return self._pattern_scores(*encode_patterns(self._graph, table, labels))
+        coded, codes = encode_patterns(self._graph, table, labels)
+        return self._pattern_scores(coded, self._all_entities() if codes is None else codes)
 
     def rank(
         self, pattern: Fact, top: int | None = 10, *, candidates: Iterable[Label] | None = None
@@ -126,15 +134,21 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             labels = parse_candidates(dict.fromkeys(parse_candidates(candidates)))
             self._require_known(table.schema.relations.labels[0], labels)
         patterns, codes = encode_patterns(self._graph, table, labels)
-        codes = np.sort(codes)
-        codes = codes[self._graph.find(patterns.fill(codes)) == NO_FACT]
-        scores = self._pattern_scores(patterns, codes)[0]
+        likely = self._likely_answers(patterns, top) if top and codes is None else None
+        if likely is None:
+            codes = self._all_entities() if codes is None else np.sort(codes)
+            codes = codes[self._graph.find(patterns.fill(codes)) == NO_FACT]
+            likely = codes, self._pattern_scores(patterns, codes)[0]
+        codes, scores = likely
         best = np.argsort(-scores, kind="stable")[:top]
         probabilities = self._candidate_probabilities(patterns.fill(codes[best]), scores[best])
         entities = pd.Series(self.entities_[codes[best]], dtype=object)
         return pd.DataFrame(
             {"entity": entities, "score": scores[best], "probability": probabilities}
         )
+
+    def _all_entities(self) -> Ints:
+        return np.arange(len(self.entities_), dtype=np.int32)
 
     def _require_known(self, relation: Label, entities: Iterable[Label]) -> None:
         self._graph.schema.relations.require(relation, "relation")

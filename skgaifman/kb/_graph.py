@@ -1,10 +1,12 @@
 """A set of facts, indexed under the relation codes that a model was fitted with."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from skgaifman._types import Fact, Ints, Labels
+from skgaifman.kb._adjacency import Adjacency, build_adjacency
 from skgaifman.kb._index import build_index, find_facts
 from skgaifman.kb._schema import Schema
 from skgaifman.kb._table import Table, recode
@@ -40,6 +42,11 @@ class Graph:
         self.index = build_index(len(self.entities), self.schema, relations, self.facts.arguments)
         # Draws are keyed on labels, not codes: a new entity far away must not change them.
         self.entity_keys = self.entities.keys()
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        """The same facts, indexed by entity and role."""
+        return build_adjacency(len(self.entities), self.schema, *self.facts[:2])
 
     def encode(self, table: Table) -> Rows:
         """Translate rows to this graph's codes."""

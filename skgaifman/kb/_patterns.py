@@ -31,8 +31,8 @@ class Patterns(NamedTuple):
         return Rows(relations, arguments.reshape(-1, width), self.rows.unseen)
 
 
-def encode_patterns(graph: Graph, table: Table, candidates: Labels | None) -> tuple[Patterns, Ints]:
-    """Code patterns and their candidates, which default to all entities of the graph."""
+def encode_patterns(graph: Graph, table: Table, candidates: Labels | None) -> tuple[Patterns, Ints | None]:
+    """Code patterns, and their candidates if any are given."""
     is_blank = table.arguments == (table.entities.encode([...])[0] if ... in table.entities else -2)
     for row in np.flatnonzero(is_blank.sum(axis=1) != 1):
         raise ValueError(
@@ -40,9 +40,8 @@ def encode_patterns(graph: Graph, table: Table, candidates: Labels | None) -> tu
             "Put `...` in exactly one place, as in ('ada', 'lives_in', ...)."
         )
     rows = graph.encode(table)
-    if candidates is None:
-        codes: Ints = np.arange(len(graph.entities), dtype=np.int32)
-    else:
+    codes = None
+    if candidates is not None:
         codes = graph.entities.encode(candidates)
         new = codes == UNKNOWN
         # An unseen entity keeps one code, whether it stands in a pattern or is a candidate.

@@ -29,8 +29,11 @@ def atom(relation: Label, terms: Sequence[str]) -> str:
     return f"{relation_name(relation)}({', '.join(terms)})"
 
 
-def path_formula(schema: Schema, path: Sequence[int], start: str, end: str | None = None) -> str:
-    """Write that the roles of ``path`` lead from ``start`` to ``end``, or to anything."""
+def path_formula(schema: Schema, path: Sequence[int], start: str, end: str | None = None, *, closed: bool = True) -> str:
+    """Write that the roles of ``path`` lead from ``start`` to ``end``, or to anything.
+
+    Unless ``closed``, the variables on the way stay free.
+    """
     roles, fresh, bound = schema.roles, _fresh_variables(), []
 
     def bind() -> str:
@@ -48,7 +51,7 @@ def path_formula(schema: Schema, path: Sequence[int], start: str, end: str | Non
             atom(schema.relations.labels[relation], [terms.get(p) or bind() for p in places])
         )
     body = " & ".join(atoms)
-    return f"exists {', '.join(bound)}: {body}" if bound else body
+    return f"exists {', '.join(bound)}: {body}" if bound and closed else body
 
 
 def _fresh_variables() -> Iterator[str]:

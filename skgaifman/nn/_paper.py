@@ -18,13 +18,8 @@ from skgaifman._checks import check_count, check_share, draw_seed
 from skgaifman._parallel import slices
 from skgaifman._types import Floats, Ints, RandomState
 from skgaifman.nn._layers import Dense, SparseProduct, weights
-from skgaifman.nn._runtime import Interruptible, one_thread
-
-#: Rows in one forward pass: its activations stay in the processor's cache.
-BLOCK_ROWS = 512
-#: Blocks are padded to a multiple of this. BLAS sums a ragged edge in another order, which would
-#: make a row's score depend on its batch, and untie equal rows.
-ALIGN_ROWS = 64
+from skgaifman.nn._runtime import one_thread
+from skgaifman.nn._base import ALIGN_ROWS, BLOCK_ROWS, SeededNet
 
 
 class SparseMLP(nn.Module):
@@ -83,22 +78,7 @@ class _Rows(torch.utils.data.Dataset):
         return self.X[rows], torch.as_tensor(self.y[rows])
 
 
-class _Batches:
-    """Each pass gives ``count`` batches, and goes on through the shuffle where the last ended."""
-
-    def __init__(self, dataset: Any, size: int, count: int, rng: np.random.Generator) -> None:
-        self.dataset, self.size, self.count, self.rng = dataset, size, count, rng
-        self.waiting = np.empty(0, dtype=np.int64)
-
-    def __iter__(self) -> Iterator[Any]:
-        for _ in range(self.count):
-            if len(self.waiting) < self.size:
-                self.waiting = self.rng.permutation(len(self.dataset))
-            rows, self.waiting = np.split(self.waiting, [self.size])
-            yield self.dataset[rows]
-
-
-class GaifmanNet(Interruptible, NeuralNetClassifier):
+class GaifmanNet(SeededNet, NeuralNetClassifier):
     """The paper's network, and `GaifmanClassifier`'s default, as a binary skorch classifier.
 
     It has two hidden layers of 100 sigmoid units, input dropout of 0.2 and a softmax. It takes
@@ -159,14 +139,7 @@ class GaifmanNet(Interruptible, NeuralNetClassifier):
         if y.shape != X.shape[:1] or not np.isin(y, [0, 1]).all():
             raise ValueError(f"y must hold a 0 or a 1 for each of the {X.shape[0]} rows; got {y}.")
         self.n_features_in_ = X.shape[1]
-        self.rng_ = np.random.default_rng(draw_seed(self.random_state))
-        with one_thread():
-            super().fit(X, y.astype(np.int64), **fit_params)
-        # Adam's moments and the gradients would make a fitted net four times as large.
-        self.optimizer_.zero_grad()
-        self.optimizer_.state.clear()
-        self.module_.eval()
-        return self
+        return self._fit_seeded(X, y.astype(np.int64), {"n_features": X.shape[1]}, **fit_params)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the two classes' probabilities, in float64 so that large logits do not tie."""
@@ -190,34 +163,13 @@ class GaifmanNet(Interruptible, NeuralNetClassifier):
 
     # The rest are skorch's hooks.
 
-    def get_params_for(self, prefix: str) -> dict[str, Any]:
-        params = super().get_params_for(prefix)
-        if prefix == "module" and hasattr(self, "rng_"):
-            return {"n_features": self.n_features_in_, "seed": draw_seed(self.rng_), **params}
-        if prefix == "optimizer" and self.optimizer is torch.optim.Adam:
-            return {"fused": True, **params}  # one pass over the wide first layer, not ten
-        return params
-
     def get_dataset(self, X: Any, y: Any = None) -> Any:
         if is_dataset(X):
             return X
         return _Rows(_as_csr(X), np.zeros(X.shape[0], np.int64) if y is None else np.int64(y))
 
-    def get_iterator(self, dataset: Any, training: bool = False) -> Any:
-        size = check_count("batch_size", self.batch_size)
-        if not training:
-            return [dataset[np.arange(len(dataset))[rows]] for rows in slices(len(dataset), size)]
-        count = int(np.clip(math.ceil(len(dataset) / size), *self.batches_per_epoch))
-        return _Batches(dataset, size, count, self.rng_)
-
     def infer(self, x: sparse.csr_matrix, **fit_params: Any) -> torch.Tensor:
         return self.module_(x.data, x.indices, x.indptr)
-
-    def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
-        done = len(self.history) % self.max_epochs / self.max_epochs
-        super().on_epoch_begin(net, **kwargs)
-        for group in self.optimizer_.param_groups:
-            group["lr"] = self.lr * (1 - done)
 
 
 def _as_csr(X: Any) -> sparse.csr_matrix:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import torch
 
@@ -34,23 +33,3 @@ def global_seed(seed: int) -> Iterator[None]:
     with _seed_lock, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield
-
-
-class Interruptible:
-    """Let Ctrl-C out of a skorch net, which would swallow it and return half trained."""
-
-    def fit_loop(self, *arguments: Any, **options: Any) -> Any:
-        try:
-            return super().fit_loop(*arguments, **options)  # type: ignore[misc]
-        except KeyboardInterrupt as interrupt:
-            raise _Interrupted from interrupt
-
-    def partial_fit(self, *arguments: Any, **options: Any) -> Any:
-        try:
-            return super().partial_fit(*arguments, **options)  # type: ignore[misc]
-        except _Interrupted:
-            raise KeyboardInterrupt from None
-
-
-class _Interrupted(BaseException):
-    pass

@@ -1,0 +1,112 @@
+"""A graph, with what was learned, ready to give evidence."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skgaifman._arrays import groups
+from skgaifman._types import Floats, Ints
+from skgaifman.evidence import _queries
+from skgaifman.evidence._columns import NAMES, as_records
+from skgaifman.evidence._constants import MAX_TRAITS
+from skgaifman.evidence._learning import Target
+from skgaifman.evidence._queries import Context, Lists, Work
+from skgaifman.evidence._sheet import Budget, allocate_sheet, allocate_totals
+from skgaifman.kb._adjacency import Adjacency
+from skgaifman.paths._walk import allocate_trail
+
+#: The most frequent answers of a role that every query considers.
+N_POPULAR = 256
+
+
+class Shortlists(NamedTuple):
+    """The best candidates of some queries by the cheap blend, in a row for each query."""
+
+    entities: Ints  # VACANT where there were too few
+    evidence: Floats  # by query, place and column
+
+
+class Terrain(NamedTuple):
+    """A graph as queries need it."""
+
+    graph: Adjacency
+    keys: Ints
+    popular: dict[int, Ints]
+
+
+def survey(graph: Adjacency, keys: Ints) -> Terrain:
+    """Find each role's most frequent answers."""
+    owners, popular = graph.owners(), {}
+    for role, at in groups(graph.roles):
+        largest = np.argsort(-graph.sizes[at].astype(np.int64), kind="stable")[:N_POPULAR]
+        popular[int(graph.reverse[role])] = owners[at[largest]]
+    return Terrain(graph, keys, popular)
+
+
+class Witness(NamedTuple):
+    """Gives the evidence for queries of one role. Unseen entities may have any higher code."""
+
+    context: Context
+
+    @classmethod
+    def of(cls, terrain: Terrain, target: Target, budget: Budget, seed: int) -> "Witness":
+        """Apply what was learned of a role to a graph."""
+        graph, role = terrain.graph, target.role
+        popular = terrain.popular.get(role, np.empty(0, dtype=np.uint32))
+        profile = target.profile(len(graph.reverse))
+        return cls(Context(graph, terrain.keys, role, target.rules, profile, popular, budget, seed))
+
+    def shortlist(self, sources: Ints, size: int) -> Shortlists:
+        """Shortlist the candidates of each source, which does not touch the other entities."""
+        return self._shortlist(sources, size, np.empty(0, np.uint32), np.empty((0, 0)))
+
+    def score_all(self, sources: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
+        """Shortlist, and score distinct ``candidates`` by the blend: below 0, or 1 if known."""
+        clamped, nothing = self._clamp(candidates), np.zeros((1, len(NAMES)), dtype=np.float32)
+        scores = np.empty((len(sources), len(candidates)))
+        _queries.score_untouched(self.context, clamped, as_records(nothing), scores[0])
+        scores[1:] = scores[0]
+        columns = np.zeros(len(self.context.graph.degrees), dtype=np.uint32)
+        columns[clamped] = np.arange(1, len(candidates) + 1)
+        columns[-1] = 0
+        return self._shortlist(sources, size, columns, scores), scores
+
+    def describe(self, sources: Ints, candidates: Ints, any_known: bool) -> Floats:
+        """Return the evidence for each source's one candidate, with that fact hidden."""
+        graph = self.context.graph
+        # Also where nothing is hidden, the kernel must be able to write.
+        if any_known or not graph.targets.flags.writeable:
+            graph = graph.editable()
+        out = self._lists(len(sources), 1)
+        pairs = self._clamp(np.column_stack([sources, candidates]))
+        context = self.context._replace(graph=graph)
+        _queries.describe_pairs(context, pairs, sources == candidates, self._work(1), out)
+        return out.cells
+
+    def _shortlist(self, sources: Ints, size: int, columns: Ints, scores: Floats) -> Shortlists:
+        size = min(size, len(self.context.graph.degrees) - 1)
+        out = self._lists(len(sources), size)
+        _queries.shortlist(self.context, self._clamp(sources), self._work(size), out, columns, scores)
+        return Shortlists(out.entities, out.cells.reshape(len(sources), size, -1))
+
+    def _clamp(self, entities: Ints) -> Ints:
+        return np.minimum(entities, len(self.context.graph.degrees) - 1, dtype=np.int64)
+
+    @staticmethod
+    def _lists(n_queries: int, size: int) -> Lists:
+        cells = np.zeros((n_queries * size, len(NAMES)), dtype=np.float32)
+        return Lists(np.empty((n_queries, size), np.int32), cells, as_records(cells))
+
+    def _work(self, size: int) -> Work:
+        graph, n_entities = self.context.graph, len(self.context.graph.degrees)
+        sheet = allocate_sheet(n_entities)
+        return Work(
+            trail=allocate_trail(graph, self.context.rules.trie, self.context.budget.step),
+            sheet=sheet,
+            traits=np.empty(4 * MAX_TRAITS, dtype=np.uint32),
+            first=allocate_totals(n_entities),
+            second=allocate_totals(n_entities),
+            answers=allocate_totals(len(graph.sizes)),
+            blends=np.empty(len(sheet.rows), dtype=np.float32),
+            heap=np.empty(size, dtype=np.int64),
+        )

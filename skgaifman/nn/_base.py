@@ -1,0 +1,90 @@
+"""What the shipped nets share: seeds of their own, whole batches and a falling rate."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import torch
+from skorch import NeuralNet
+
+from skgaifman._checks import check_count, draw_seed
+from skgaifman._parallel import slices
+from skgaifman._types import RandomState
+from skgaifman.nn._runtime import one_thread
+
+#: Rows in one forward pass: its activations stay in the processor's cache.
+BLOCK_ROWS = 512
+#: Blocks are padded to a multiple of this. BLAS sums a ragged edge in another order, which would
+#: make a row's score depend on its batch, and untie equal rows.
+ALIGN_ROWS = 64
+
+
+class _Interrupted(BaseException):
+    """Carries Ctrl-C past skorch, which would swallow it and return a half-trained net."""
+
+
+class _Batches:
+    """Each pass gives ``count`` batches, and goes on through the shuffle where the last ended."""
+
+    def __init__(self, dataset: Any, size: int, count: int, rng: np.random.Generator) -> None:
+        self.dataset, self.size, self.count, self.rng = dataset, size, count, rng
+        self.waiting = np.empty(0, dtype=np.int64)
+
+    def __iter__(self) -> Iterator[Any]:
+        for _ in range(self.count):
+            if len(self.waiting) < self.size:
+                self.waiting = self.rng.permutation(len(self.dataset))
+            rows, self.waiting = np.split(self.waiting, [self.size])
+            yield self.dataset[rows]
+
+
+class SeededNet(NeuralNet):
+    """A net that is safe to train on any thread, from a data set indexed by whole batches."""
+
+    batches_per_epoch: tuple[int, int]
+    random_state: RandomState
+
+    def _fit_seeded(self, X: Any, y: Any, shape: dict[str, int], **fit_params: Any) -> Self:
+        """Train a module that is made with the arguments ``shape``."""
+        self.shape_ = shape
+        self.rng_ = np.random.default_rng(draw_seed(self.random_state))
+        try:
+            with one_thread():
+                super().fit(X, y, **fit_params)
+        except _Interrupted:
+            raise KeyboardInterrupt from None
+        # Adam's moments and the gradients would make a fitted net four times as large.
+        self.optimizer_.zero_grad()
+        self.optimizer_.state.clear()
+        self.module_.eval()
+        return self
+
+    # The rest are skorch's hooks.
+
+    def fit_loop(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().fit_loop(*arguments, **options)
+        except KeyboardInterrupt as interrupt:
+            raise _Interrupted from interrupt
+
+    def get_params_for(self, prefix: str) -> dict[str, Any]:
+        params = super().get_params_for(prefix)
+        if prefix == "module" and hasattr(self, "rng_"):
+            return {**self.shape_, "seed": draw_seed(self.rng_), **params}
+        if prefix == "optimizer" and self.optimizer in (torch.optim.Adam, torch.optim.AdamW):
+            return {"fused": True, **params}  # one pass over the weights, not ten
+        return params
+
+    def get_iterator(self, dataset: Any, training: bool = False) -> Any:
+        size = check_count("batch_size", self.batch_size)
+        if not training:
+            return [dataset[np.arange(len(dataset))[rows]] for rows in slices(len(dataset), size)]
+        count = int(np.clip(math.ceil(len(dataset) / size), *self.batches_per_epoch))
+        return _Batches(dataset, size, count, self.rng_)
+
+    def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
+        done = len(self.history) % self.max_epochs / self.max_epochs
+        super().on_epoch_begin(net, **kwargs)
+        for group in self.optimizer_.param_groups:
+            group["lr"] = self.lr * (1 - done)

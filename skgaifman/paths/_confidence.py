@@ -1,0 +1,169 @@
+"""How far each path of a trie predicts one role."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgaifman._kernels import inline, kernel, mix
+from skgaifman._slots import Slots, allocate_slots, claim
+from skgaifman._types import Floats, Ints
+from skgaifman.kb._adjacency import Adjacency, group_of, place_in
+from skgaifman.paths._trie import Trie
+from skgaifman.paths._walk import N_BUCKETS, Trail, allocate_trail, bucket_of, walk
+
+#: Wrong predictions added to every path, so that two lucky ones do not make a sure rule.
+SMOOTHING = 5
+#: A bucket's confidence starts from its path's, with the weight of this many predictions.
+BUCKET_PRIOR = 10
+LEARNING_RATE = 0.1
+
+_WRONG, _ASKED, _SHOWN = 0, 1, 2
+
+
+class Rules(NamedTuple):
+    """A trie whose paths have been judged as predictors of one role."""
+
+    trie: Trie
+    confidence: Floats  # by node
+    bucketed: Floats  # by node and bucket
+    weights: Floats  # by node and bucket: terms of a log-linear model of all paths together
+
+
+class _Tally(NamedTuple):
+    """By node and bucket. In ``weights`` and ``squares`` a last bucket holds the node's own."""
+
+    predicted: Floats
+    right: Floats
+    weights: Floats
+    squares: Floats  # AdaGrad's sums of squared gradients
+
+
+class _Reached(NamedTuple):
+    """The entities that one walk reached."""
+
+    slots: Slots
+    kinds: Ints  # _WRONG, or an answer: _ASKED for, or _SHOWN to the walk
+    values: Floats  # first the model's score, then the gradient of the loss
+
+
+def estimate_rules(
+    graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int
+) -> Rules:
+    """Judge each path by walking it from ``sources``, which all have the role."""
+    n_nodes, trail = len(trie.roles), allocate_trail(graph, trie, width)
+    tally = _Tally(*np.zeros((2, n_nodes, N_BUCKETS)), *np.zeros((2, n_nodes, N_BUCKETS + 1)))
+    slots = allocate_slots(len(graph.degrees), len(trail.entities))
+    reached = _Reached(slots, np.empty(len(slots.keys), np.uint8), np.empty(len(slots.keys)))
+    first_roles = trie.roles.copy()
+    for length in range(2, trie.lengths[-1] + 1):
+        first_roles[trie.lengths == length] = first_roles[trie.parents[trie.lengths == length]]
+    _learn(graph, trie, first_roles == role, role, sources, width, seed, trail, reached, tally)
+    confidence = tally.right.sum(axis=1) / (tally.predicted.sum(axis=1) + SMOOTHING)
+    bucketed = (tally.right + BUCKET_PRIOR * confidence[:, None]) / (tally.predicted + BUCKET_PRIOR)
+    weights = tally.weights[:, :-1] + tally.weights[:, -1:]
+    return Rules(trie, *(part.astype(np.float32) for part in (confidence, bucketed, weights)))
+
+
+@inline
+def _count_arrivals(
+    graph: Adjacency,
+    answers: int,
+    parity: int,
+    recursive: Any,
+    trail: Trail,
+    reached: _Reached,
+    tally: _Tally,
+) -> None:
+    """Count each path's right and wrong arrivals, and score each entity with the weights."""
+    size = np.int64(graph.sizes[answers])
+    stand_for = size / ((size + 1 - parity) // 2)  # each answer asked for stands for this many
+    reached.slots.size[0] = 0
+    for node in range(1, len(recursive)):
+        for arrival in range(trail.starts[node], trail.starts[node + 1]):
+            slot, fresh = claim(reached.slots, trail.entities[arrival])
+            if fresh:
+                place = place_in(graph, answers, trail.entities[arrival])
+                reached.kinds[slot] = _WRONG if place < 0 else _ASKED + (place & 1 != parity)
+                reached.values[slot] = 0
+            bucket, kind = bucket_of(trail, arrival), reached.kinds[slot]
+            reached.values[slot] += tally.weights[node, bucket] + tally.weights[node, N_BUCKETS]
+            if kind == _WRONG:
+                tally.predicted[node, bucket] += 1
+            else:
+                weight = stand_for * (kind == _ASKED) if recursive[node] else 1.0
+                tally.predicted[node, bucket] += weight
+                tally.right[node, bucket] += weight
+
+
+@inline
+def _turn_to_gradients(reached: _Reached) -> bool:
+    """Differentiate the softmax loss of each answer against the wrong entities, if there is one."""
+    n, top = reached.slots.size[0], 0.0
+    for slot in range(n):
+        top = max(top, reached.values[slot])
+    rivals, n_asked = np.exp(-top), 0  # one rival of score 0 stands for all that was not reached
+    for slot in range(n):
+        reached.values[slot] = np.exp(reached.values[slot] - top) + 1e-30
+        rivals += reached.values[slot] * (reached.kinds[slot] == _WRONG)
+        n_asked += reached.kinds[slot] == _ASKED
+    push, scale = 0.0, max(n_asked, 1) ** -0.5
+    for slot in range(n):
+        if reached.kinds[slot] == _ASKED:
+            push += scale / (reached.values[slot] + rivals)
+            reached.values[slot] = -scale * rivals / (reached.values[slot] + rivals)
+    for slot in range(n):
+        if reached.kinds[slot] != _ASKED:
+            reached.values[slot] *= push * (reached.kinds[slot] == _WRONG)
+    return n_asked > 0
+
+
+@inline
+def _adagrad(tally: _Tally, node: int, bucket: int, gradient: float) -> None:
+    tally.squares[node, bucket] += gradient**2
+    tally.weights[node, bucket] -= LEARNING_RATE * gradient / (tally.squares[node, bucket] + 0.1) ** 0.5
+
+
+@inline
+def _descend(trail: Trail, reached: _Reached, tally: _Tally) -> None:
+    """Take one step on the weights. Row 0, which no path has, collects a node's gradients."""
+    gradients = tally.weights[0]
+    for node in range(1, len(tally.weights)):
+        if trail.starts[node] == trail.starts[node + 1]:
+            continue
+        for arrival in range(trail.starts[node], trail.starts[node + 1]):
+            slot = reached.slots.where[trail.entities[arrival]]
+            gradients[bucket_of(trail, arrival)] += reached.values[slot]
+        total = 0.0
+        for bucket in range(N_BUCKETS):
+            if gradients[bucket]:
+                _adagrad(tally, node, bucket, gradients[bucket])
+                total, gradients[bucket] = total + gradients[bucket], 0
+        _adagrad(tally, node, N_BUCKETS, total)
+
+
+@kernel
+def _learn(
+    graph: Adjacency,
+    trie: Trie,
+    recursive: Any,
+    role: int,
+    sources: Ints,
+    width: int,
+    seed: int,
+    trail: Trail,
+    reached: _Reached,
+    tally: _Tally,
+) -> None:
+    """Walk from each source and learn from where the paths arrive.
+
+    A path that starts with the role itself could reach an answer by way of that very answer.
+    So every other answer is kept from the walk, and such paths are judged on those alone.
+    """
+    for at in range(len(sources)):
+        source, key = np.int64(sources[at]), mix(seed, at)
+        answers = group_of(graph, source, role)
+        parity = at & 1 if graph.sizes[answers] > 1 else 0
+        walk(graph, trie, source, width, key, (role, parity), trail)
+        _count_arrivals(graph, answers, parity, recursive, trail, reached, tally)
+        if _turn_to_gradients(reached):
+            _descend(trail, reached, tally)

@@ -1,0 +1,38 @@
+"""Role sequences with their common beginnings merged."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skgaifman._arrays import sort_keys
+from skgaifman._types import Ints
+from skgaifman.paths._mining import END
+
+
+class Trie(NamedTuple):
+    """Each node is a path: its parent's, and one more role. Node 0 is the empty path.
+
+    Nodes are sorted by length, then by parent, then by role.
+    """
+
+    parents: Ints
+    roles: Ints
+    lengths: Ints
+
+    def path(self, node: int) -> list[int]:
+        """Return a node's roles, first to last."""
+        return [*self.path(self.parents[node]), int(self.roles[node])] if node else []
+
+
+def build_trie(sequences: Ints) -> tuple[Trie, Ints]:
+    """Merge sequences that are padded with ``END``; return the trie, and the node of each."""
+    nodes = np.zeros(len(sequences), dtype=np.int64)
+    levels, n_nodes = [np.zeros((3, 1), dtype=np.int64)], 1
+    for length, roles in enumerate(sequences.T, start=1):
+        rows = np.flatnonzero(roles != END)
+        keys = sort_keys([nodes[rows], roles[rows]])
+        _, first, child = np.unique(keys, return_index=True, return_inverse=True)
+        levels.append(np.array([nodes[rows[first]], roles[rows[first]], np.full(len(first), length)]))
+        nodes[rows] = n_nodes + child
+        n_nodes += len(first)
+    return Trie(*np.concatenate(levels, axis=1).astype(np.uint32)), nodes

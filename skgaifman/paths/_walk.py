@@ -1,0 +1,128 @@
+"""Following all of a trie's paths from one entity."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._types import Floats, Ints
+from skgaifman.kb._adjacency import Adjacency, group_of
+from skgaifman.paths._trie import Trie
+
+#: Arrivals are told apart by the chance of the walk: above 1/2, above 1/4, and so on.
+N_BUCKETS = 14
+#: In `Trail.origins`: the entity was reached from more than one.
+SEVERAL = 2**32 - 1
+
+
+class Trail(NamedTuple):
+    """Where each path of a trie arrives. The other arrays are by arrival."""
+
+    starts: Ints  # by node: its arrivals are starts[node]:starts[node + 1]
+    entities: Ints
+    origins: Ints  # the entity one step before
+    counts: Floats  # how many walks arrive
+    chances: Floats  # that a walk which chooses uniformly at each step arrives
+    chance_bits: Ints  # the same memory as `chances`
+    latest: Ints  # by entity: its last arrival
+    groups: Ints  # work space for one step: the groups that it leaves by
+    leaving: Ints  # and the arrivals that they belong to
+
+
+def allocate_trail(graph: Adjacency, trie: Trie, width: int) -> Trail:
+    """Make room for walks in which a step follows about ``width`` links at most."""
+    per_node = min(2 * width, len(graph.degrees))
+    room = len(trie.roles) * per_node + 1
+    chances = np.empty(room, dtype=np.float32)
+    return Trail(
+        starts=np.zeros(len(trie.roles) + 1, dtype=np.uint32),
+        entities=np.zeros(room, dtype=np.uint32),
+        origins=np.empty(room, dtype=np.uint32),
+        counts=np.empty(room, dtype=np.float32),
+        chances=chances,
+        chance_bits=chances.view(np.uint32),
+        latest=np.zeros(len(graph.degrees), dtype=np.uint32),
+        groups=np.empty(per_node + 1, dtype=np.uint32),
+        leaving=np.empty(per_node + 1, dtype=np.uint32),
+    )
+
+
+@inline
+def bucket_of(trail: Trail, arrival: int) -> Any:
+    """Return how many times 1 must be halved to reach an arrival's chance, up to a limit."""
+    exponent = np.int64(trail.chance_bits[arrival] >> 23) - 127  # of a float32
+    return np.uint64(min(max(-exponent, 0), N_BUCKETS - 1))
+
+
+@inline
+def _find_exits(graph: Adjacency, trail: Trail, parent: int, role: int) -> tuple[int, int, float]:
+    """List the parent's arrivals that have the role; return their number, links and chance."""
+    n, n_links, chance = 0, 0, 0.0
+    for arrival in range(trail.starts[parent], trail.starts[parent + 1]):
+        group = group_of(graph, trail.entities[arrival], role)
+        trail.groups[n], trail.leaving[n] = group, arrival
+        exists = graph.sizes[group] > 0
+        n, n_links = n + exists, n_links + graph.sizes[group]
+        chance += exists * trail.chances[arrival]
+    return n, n_links, chance
+
+
+@inline
+def _leave(
+    graph: Adjacency, trail: Trail, way: int, links: Any, skip: int, first: int, end: int, scale: float
+) -> int:
+    """Follow some links of one exit, adding to the arrivals ``first:end``; return the new end.
+
+    A walk does not return to its source, nor to the only entity that it came from. Links whose
+    place in the group has the parity ``skip`` are left out.
+    """
+    group, arrival = trail.groups[way], trail.leaving[way]
+    here, source, origin = trail.entities[arrival], trail.entities[0], trail.origins[arrival]
+    start, share = graph.starts[group], scale / links[0]
+    count = np.float32(trail.counts[arrival] * graph.sizes[group] * share)
+    chance = np.float32(trail.chances[arrival] * share)
+    for i in range(links[0]):
+        link = picked(links, start, i)
+        target = graph.targets[link]
+        if (target == source) | (target == origin) | (np.int64(link - start) & 1 == skip):
+            continue
+        at = trail.latest[target]
+        if (at >= first) & (at < end) & (trail.entities[at] == target):
+            trail.origins[at] = SEVERAL
+            trail.counts[at] += count
+            trail.chances[at] += chance
+        else:
+            new = np.uint64(end)
+            trail.latest[target], trail.entities[new], trail.origins[new] = new, target, here
+            trail.counts[new], trail.chances[new] = count, chance
+            end += 1
+    return end
+
+
+@kernel
+def walk(
+    graph: Adjacency, trie: Trie, source: int, width: int, key: Any, blocked: Any, trail: Trail
+) -> None:
+    """Fill ``trail`` with the arrivals of every path from ``source``.
+
+    A step that has more than ``width`` links follows a sample of them, larger where the walk is
+    likelier to be, and scales counts and chances up. So a node costs ``2 * width`` at most.
+    ``blocked`` is a role and a parity: the first step leaves out those of that role's links.
+    ``(-1, -1)`` blocks none.
+    """
+    trail.entities[0], trail.origins[0], trail.counts[0], trail.chances[0] = source, SEVERAL, 1, 1
+    trail.starts[1] = end = 1
+    for node in range(1, len(trie.roles)):
+        first, parent, role = end, trie.parents[node], trie.roles[node]
+        n_exits, n_links, chance = _find_exits(graph, trail, parent, role)
+        skip = blocked[1] if parent == 0 and role == blocked[0] else -1
+        ways = spread(n_exits, width, mix(key, node))
+        for i in range(ways[0]):
+            way = picked(ways, 0, i)
+            quota = width
+            if n_links > width:
+                share = trail.chances[trail.leaving[way]] / chance if chance > 0 else 0.0
+                quota = min(1 + int(width * share), width)
+            links = spread(graph.sizes[trail.groups[way]], quota, mix(key, end))
+            end = _leave(graph, trail, way, links, skip, first, end, n_exits / ways[0])
+        trail.starts[node + 1] = end
