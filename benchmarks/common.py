@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skgaifman import KnowledgeBase
-from skgaifman.datasets import _fetch, get_data_home
+from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman.datasets import _fetch, get_data_home, make_knowledge_base
 
 T = TypeVar("T")
 
@@ -33,6 +33,12 @@ def load(name: str) -> Bunch:
 def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
     """Return ``n`` of the facts, the same in every run, or all of them."""
     return facts[np.sort(np.random.default_rng(0).permutation(len(facts))[:n])]
+
+
+def warm_up() -> None:
+    """Import torch, and compile or load the ranker's kernels, so that no timing includes that."""
+    facts = make_knowledge_base(20, random_state=0)
+    GaifmanRanker(random_state=0).fit(facts).score_candidates([(*facts[0][:2], ...)])
 
 
 def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:

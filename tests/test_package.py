@@ -61,3 +61,10 @@ def test_sort_keys_order_rows_without_overflow(rows):
     keys = sort_keys(np.array(rows, dtype=np.int32).T)
     assert [rows[at] for at in np.argsort(keys)] == sorted(rows)
     assert len(set(keys)) == len(set(rows))
+
+
+def test_imports_run_one_way():
+    layers = re.findall(r"`(\w+)/`", (ROOT / "docs" / "development.md").read_text().split("## ")[1])
+    for path in (ROOT / "skgaifman").glob("*/*.py"):
+        imported = re.findall(r"(?:from|import) skgaifman\.([a-z]\w*)", path.read_text())
+        assert set(imported) <= set(layers[: layers.index(path.parent.name) + 1]), path

@@ -1,11 +1,11 @@
 """The ``demo`` command."""
 
 from skgaifman.datasets import make_knowledge_base
-from skgaifman.estimators import GaifmanClassifier
+from skgaifman.estimators import GaifmanRanker
 from skgaifman.metrics import KBCompletionScorer
 from skgaifman.model_selection import train_valid_test_split
 
-SHOWN_RELATIONS = ("married_to", "child_of", "lives_in")
+SHOWN_RELATIONS = ("child_of", "citizen_of", "lives_in")
 
 
 def demo() -> None:
@@ -13,8 +13,10 @@ def demo() -> None:
     facts = make_knowledge_base(random_state=0)
     train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)
     print(f"Generated {facts}, and held out {len(test)} facts.")
-    print("Learning. The first run also compiles the kernels.", flush=True)
-    model = GaifmanClassifier(n_jobs=-1, random_state=0).fit(train)
+    print(
+        "Learning. The first run also compiles the kernels, which takes about a minute.", flush=True
+    )
+    model = GaifmanRanker(n_jobs=-1, random_state=0).fit(train)
 
     scorer = KBCompletionScorer(facts, metric=["mrr", "hits@1", "hits@10"])
     table = scorer.by_relation(model, test)

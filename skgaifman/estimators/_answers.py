@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from skgaifman._types import Floats, Ints
 from skgaifman.estimators._judge import Judge
-from skgaifman.evidence._columns import on_log_scale
+from skgaifman.evidence._columns import as_inputs
 from skgaifman.evidence._queries import VACANT
 from skgaifman.evidence._witness import Shortlists, Witness
 
@@ -33,7 +33,7 @@ class Answerer(NamedTuple):
     def log_odds(self, sources: Ints, candidates: Ints, any_known: bool) -> Floats:
         """Judge each source's one candidate, shortlisted or not, with that fact hidden."""
         evidence = self.witness.describe(sources, candidates, any_known)
-        return self.judge.log_odds(on_log_scale(evidence), self.witness.context.role)
+        return self.judge.log_odds(as_inputs(evidence), self.witness.context.role)
 
     def best(self, source: int) -> tuple[Ints, Floats]:
         """Return one source's shortlist in the order of its codes, and the scores."""
@@ -51,5 +51,5 @@ class Answerer(NamedTuple):
         return scores
 
     def _judge(self, lists: Shortlists, which: np.ndarray) -> Floats:
-        evidence = on_log_scale(lists.evidence[which])
+        evidence = as_inputs(lists.evidence[which])
         return self.calibration(self.judge.log_odds(evidence, self.witness.context.role))

@@ -1,15 +1,14 @@
 """The base model's training lists, from facts that the evidence has not seen."""
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import groups, sort_keys
-from skgaifman._parallel import run_tasks, slices
+from skgaifman._arrays import groups
+from skgaifman._parallel import run_tasks
 from skgaifman._types import Floats, Ints
-from skgaifman.evidence._columns import on_log_scale
+from skgaifman.evidence._columns import as_inputs
 from skgaifman.evidence._queries import VACANT
 from skgaifman.evidence._settings import Settings
 from skgaifman.evidence._witness import Witness
@@ -26,7 +25,7 @@ TASK_QUERIES = 64
 class Examples(NamedTuple):
     """Lists of candidates, as `ListwiseNet.fit_lists` takes them."""
 
-    evidence: Floats  # by list, place and column; on the log scale
+    inputs: Floats  # by list, place and column
     roles: Ints
     targets: Floats  # by list and place: a weight, which is negative for a wrong candidate
 
@@ -52,12 +51,11 @@ def unlinked(graph: Graph, facts: Ints) -> Ints:
     return facts[alone[facts] | (index.arguments[facts, 0] == index.arguments[facts, 1])]
 
 
-def hold_out(facts: Ints, n_facts: int, settings: Settings, rng: np.random.Generator) -> list[Ints]:
+def hold_out(facts: Ints, settings: Settings, rng: np.random.Generator) -> list[Ints]:
     """Choose some of ``facts`` for each round, and each one once before any twice."""
-    size = min(math.ceil(settings.holdout_share * n_facts), settings.n_answers, len(facts))
-    n_rounds = min(round(settings.n_answers / size), settings.max_rounds)
-    order = np.resize(rng.permutation(facts), size * n_rounds)
-    return list(np.sort(order.reshape(n_rounds, size), axis=1))
+    size = min(settings.round_size, len(facts))
+    order = np.resize(rng.permutation(facts), (settings.n_rounds, size))
+    return list(np.sort(order, axis=1))
 
 
 def collect_examples(
@@ -96,12 +94,13 @@ def _collect(witness: Witness, pairs: Ints, size: int, seed: int) -> Examples:
     rng = np.random.default_rng([seed, role, sources[0]])
     places, targets = _subsample(right, wrong, rng)
     useful = np.flatnonzero(right.any(axis=1) & wrong.any(axis=1))
-    evidence = lists.evidence[useful[:, None], places[useful]]
-    scaled = on_log_scale(evidence.reshape(-1, evidence.shape[2])).reshape(evidence.shape)
-    return Examples(scaled, np.full(len(useful), role), targets[useful])
+    inputs = as_inputs(lists.evidence[useful[:, None], places[useful]])
+    return Examples(inputs, np.full(len(useful), role), targets[useful])
 
 
-def _subsample(right: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def _subsample(
+    right: np.ndarray, wrong: np.ndarray, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
     """Keep ``LIST_LENGTH`` places of each list, weighted to stand for all of its candidates."""
     luck = rng.random(right.shape)
     chosen = right & (np.where(right, luck, 1).argsort(axis=1).argsort(axis=1) < MAX_RIGHT)

@@ -10,10 +10,12 @@ from skgaifman._parallel import run_tasks
 from skgaifman._types import Floats
 from skgaifman.estimators._base_model import fit_base_model, seeded_clone, true_probability
 from skgaifman.estimators._examples import Examples
-from skgaifman.evidence._columns import NAMES
+from skgaifman.evidence._columns import INPUTS
 
 #: Listwise nets that are trained from different seeds, at once, and averaged.
 N_NETS = 2
+#: A column that hardly varies in training is not blown up, in case it varies on another graph.
+MIN_SCALE = 0.1
 #: Probabilities of exactly 0 and 1, as trees give them, are kept this far from the ends.
 EDGE = 1e-12
 
@@ -28,16 +30,18 @@ class Judge(NamedTuple):
     @classmethod
     def untrained(cls) -> "Judge":
         """Make a judge that trusts the blend."""
-        return cls([], np.zeros(len(NAMES), np.float32), np.ones(len(NAMES), np.float32))
+        return cls([], np.zeros(len(INPUTS), np.float32), np.ones(len(INPUTS), np.float32))
 
-    def log_odds(self, evidence: Floats, role: int) -> Floats:
-        """Score rows of evidence, given on the log scale, for one role."""
-        return self.standard_log_odds((evidence - self.center) / self.scale, role)
+    def log_odds(self, inputs: Floats, role: int) -> Floats:
+        """Score rows of inputs for one role."""
+        return self.standard_log_odds((inputs - self.center) / self.scale, role)
 
     def standard_log_odds(self, X: Floats, role: int) -> Floats:
         """Score rows that are standardised already."""
-        if not self.models or not len(X):
-            return X[:, NAMES.index("blend")].astype(np.float64)
+        if not len(X):
+            return np.empty(0)
+        if not self.models:
+            return X[:, INPUTS.index("log(blend)")].astype(np.float64)
         if is_listwise(self.models[0]):
             return sum(model.score_rows(X, role) for model in self.models) / len(self.models)
         return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
@@ -48,12 +52,14 @@ def is_listwise(estimator: Any) -> bool:
     return hasattr(estimator, "fit_lists")
 
 
-def fit_judge(estimator: Any, examples: Examples, n_roles: int, seed: int, n_jobs: int | None) -> Judge:
+def fit_judge(
+    estimator: Any, examples: Examples, n_roles: int, seed: int, n_jobs: int | None
+) -> Judge:
     """Standardise the examples in place, and fit the base model on them."""
     X, roles, targets = examples
     some = slice(None, None, len(X) // 2000 + 1)  # enough for a mean, and no large copy
     sample = X[some][targets[some] != 0]
-    center, scale = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.25)
+    center, scale = sample.mean(axis=0), np.maximum(sample.std(axis=0), MIN_SCALE)
     X -= center
     X /= scale
     if is_listwise(estimator):
@@ -62,5 +68,7 @@ def fit_judge(estimator: Any, examples: Examples, n_roles: int, seed: int, n_job
         return Judge(run_tasks(type(estimator).fit_lists, tasks, n_jobs), center, scale)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
     X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]
-    params = {"sample_weight": abs(weights)} if has_fit_parameter(estimator, "sample_weight") else {}
+    params = (
+        {"sample_weight": abs(weights)} if has_fit_parameter(estimator, "sample_weight") else {}
+    )
     return Judge([fit_base_model(estimator, X, weights > 0, seed, **params)], center, scale)

@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._arrays import groups
 from skgaifman._checks import check_choice, check_count
 from skgaifman._parallel import run_tasks, slices
-from skgaifman._types import Facts, Floats, Ints, Labels, RandomState
+from skgaifman._types import Facts, Floats, Ints, RandomState
 from skgaifman.estimators._answers import Answerer
 from skgaifman.estimators._base import TrainingRows
 from skgaifman.estimators._base_model import check_base_model
 from skgaifman.estimators._examples import TASK_QUERIES
-from skgaifman.estimators._judge import is_listwise
 from skgaifman.estimators._predictor import Predictor
 from skgaifman.estimators._training import Course, train
-from skgaifman.evidence._columns import NAMES, on_log_scale
+from skgaifman.evidence._columns import INPUTS
 from skgaifman.evidence._settings import choose_settings
 from skgaifman.evidence._witness import Witness, survey
 from skgaifman.kb._graph import Rows
@@ -69,7 +67,7 @@ class GaifmanRanker(Predictor):
         The fitted base models, whose scores are averaged. It is empty if the graph was too small
         to learn from; the blend then decides alone.
     evidence_names_ : array of str
-        The columns that the base model reads, as standardised logarithms.
+        The columns that the base model reads. They are standardised.
     classes_ : array of shape (2,)
 
     Examples
@@ -123,15 +121,15 @@ class GaifmanRanker(Predictor):
         estimator = self._base_model()
         given = self._fit_graph(X, y)
         facts, false = self._binary_rows(given)
-        self._settings = choose_settings(self._graph.adjacency, len(facts), max_length)
+        relations = self._graph.facts.relations[facts]
+        self._settings = choose_settings(self._graph.adjacency, relations, max_length)
         course = Course(self._settings, self.holdout, size, self._seed, self.n_jobs, self.verbose)
         self._model = train(self._graph, facts, false, estimator, course)
         self._terrain = survey(self._graph.adjacency, self._graph.entity_keys)
-        learned = np.unique(self._graph.facts.relations[facts])
-        self.relations_ = self._schema.relations.labels[learned]
+        self.relations_ = self._schema.relations.labels[np.unique(relations)]
         self.max_length_ = self._settings.max_length
         self.estimators_ = self._model.judge.models
-        self.evidence_names_ = np.array(NAMES, dtype=object)
+        self.evidence_names_ = np.array(INPUTS, dtype=object)
         self.classes_ = given.classes
         return self
 
@@ -182,7 +180,9 @@ class GaifmanRanker(Predictor):
         is_learned = np.isin(first[relations], list(model.targets))
         for role, rows in groups(np.where(is_learned, first[relations] + inverse, -1)):
             if role >= 0:
-                witness = Witness.of(self._terrain, model.targets[role], self._settings.budget, self._seed)
+                witness = Witness.of(
+                    self._terrain, model.targets[role], self._settings.budget, self._seed
+                )
                 answerer = Answerer(witness, model.judge, model.calibration, self._shortlist_size())
                 for part in slices(len(rows), TASK_QUERIES):
                     yield answerer, rows[part]

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from skgaifman._arrays import groups
 from skgaifman._checks import draw_seed
@@ -14,7 +13,7 @@ from skgaifman._types import Floats, Ints
 from skgaifman.estimators._answers import Calibration
 from skgaifman.estimators._examples import Examples, collect_examples, hold_out, stack, unlinked
 from skgaifman.estimators._judge import Judge, fit_judge
-from skgaifman.evidence._columns import on_log_scale
+from skgaifman.evidence._columns import as_inputs
 from skgaifman.evidence._learning import Target, learn_targets
 from skgaifman.evidence._settings import Settings
 from skgaifman.evidence._witness import Witness, survey
@@ -92,7 +91,7 @@ def gather_examples(
             "holdout='unlinked' finds no fact to hold out: the two entities of every fact share "
             "another. Use holdout='random'."
         )
-    rounds = hold_out(pool, len(facts), course.settings, rng)
+    rounds = hold_out(pool, course.settings, rng)
     examples: list[Examples] = []
     described: list[_Described] = []
     for number, held in enumerate(rounds, start=1):
@@ -100,14 +99,18 @@ def gather_examples(
         rest = graph.facts.take(np.delete(np.arange(len(graph.facts.relations)), held))
         adjacency = build_adjacency(len(graph.entities), graph.schema, *rest[:2])
         left = np.setdiff1d(facts, held, assume_unique=True)
-        targets = _learn(graph, adjacency, facts, left, course._replace(seed=seed), f"{title}: formulas")
+        targets = _learn(
+            graph, adjacency, facts, left, course._replace(seed=seed), f"{title}: formulas"
+        )
         terrain = survey(adjacency, graph.entity_keys)
         budget = course.settings.budget
         witnesses = {role: Witness.of(terrain, t, budget, seed) for role, t in targets.items()}
         true = graph.facts.take(held)
         roles, pairs = graph.schema.roles.first[true.relations], true.arguments[:, :2]
         progress = course.progress(f"{title}: evidence")
-        examples += collect_examples(witnesses, roles, pairs, course.shortlist, seed, course.n_jobs, progress)
+        examples += collect_examples(
+            witnesses, roles, pairs, course.shortlist, seed, course.n_jobs, progress
+        )
         for is_true, rows in ((True, true), (False, false)) if len(false.relations) else ():
             some = rng.permutation(len(rows.relations))[: CALIBRATION_SIZE // len(rounds)]
             described += _describe(graph, witnesses, rows.take(some), is_true, course.n_jobs)
@@ -129,14 +132,20 @@ def _describe(
     graph: Graph, witnesses: dict[int, Witness], rows: Rows, is_true: bool, n_jobs: int | None
 ) -> list[_Described]:
     by_role = groups(graph.schema.roles.first[rows.relations])
-    tasks = [(witnesses[r], witnesses[r + 1], rows.arguments[at], is_true) for r, at in by_role if r in witnesses]
+    tasks = [
+        (witnesses[r], witnesses[r + 1], rows.arguments[at], is_true)
+        for r, at in by_role
+        if r in witnesses
+    ]
     return run_tasks(_describe_both_ends, tasks, n_jobs)
 
 
-def _describe_both_ends(forward: Witness, backward: Witness, pairs: Ints, is_true: bool) -> _Described:
+def _describe_both_ends(
+    forward: Witness, backward: Witness, pairs: Ints, is_true: bool
+) -> _Described:
     heads, tails = pairs[:, 0], pairs[:, 1]
     ends = forward.describe(heads, tails, True), backward.describe(tails, heads, True)
-    return _Described(forward.context.role, np.array([on_log_scale(end) for end in ends]), is_true)
+    return _Described(forward.context.role, np.array([as_inputs(end) for end in ends]), is_true)
 
 
 def _calibrate_candidates(judge: Judge, examples: Examples) -> Calibration:
@@ -168,8 +177,7 @@ def _platt(log_odds: Floats, targets: Floats) -> Calibration:
     """Fit to signed weights, which are positive for true rows."""
     center, scale = log_odds.mean(), log_odds.std() or 1.0
     X = (log_odds[:, None] - center) / scale
-    with threadpool_limits(1):  # sums must not depend on the number of threads
-        model = LogisticRegression(C=10).fit(X, targets > 0, sample_weight=abs(targets))
+    model = LogisticRegression(C=10).fit(X, targets > 0, sample_weight=abs(targets))
     # A slope of zero or less, which only noise can give, would undo the ranking.
     slope = max(model.coef_[0, 0], 1e-3) / scale
     return Calibration(float(slope), float(model.intercept_[0] - slope * center))

@@ -74,6 +74,13 @@ GROUPS: dict[str, dict[str, float | None]] = {
 
 _FLOORS = {name: floor for group in GROUPS.values() for name, floor in group.items()}
 NAMES = tuple(_FLOORS)
+_OFFSETS = np.array([floor or 0 for floor in _FLOORS.values()], dtype=np.float32)
+_PLAIN = np.flatnonzero(_OFFSETS == 0)
+_SHARES = np.flatnonzero([floor == _SHARE for floor in _FLOORS.values()])
+INPUTS = (
+    *(f"log({name})" if floor else name for name, floor in _FLOORS.items()),
+    *(f"log1p({NAMES[column]})" for column in _SHARES),
+)
 #: One candidate's evidence, as kernels see it.
 RECORD = np.dtype([(name, np.float32) for name in NAMES], align=True)
 
@@ -83,12 +90,16 @@ def as_records(matrix: Floats) -> np.ndarray:
     return matrix.view(RECORD)[:, 0]
 
 
-def on_log_scale(evidence: Floats) -> Floats:
-    """Return evidence on the scale on which equal steps mean about as much."""
-    floors = np.array([floor or 0 for floor in _FLOORS.values()], dtype=np.float32)
-    plain = np.flatnonzero(floors == 0)
-    scaled = evidence + floors
-    scaled[:, plain] = 1
-    np.log(scaled, out=scaled)
-    scaled[:, plain] = evidence[:, plain]
-    return scaled
+def as_inputs(evidence: Floats) -> Floats:
+    """Turn evidence, whose last axis is ``NAMES``, into the base model's ``INPUTS``.
+
+    Logarithms tell small values apart, and the second form of each share tells large ones apart.
+    """
+    inputs = np.empty((*evidence.shape[:-1], len(INPUTS)), dtype=np.float32)
+    logs = inputs[..., : len(NAMES)]
+    np.add(evidence, _OFFSETS, out=logs)
+    logs[..., _PLAIN] = 1
+    np.log(logs, out=logs)
+    logs[..., _PLAIN] = evidence[..., _PLAIN]
+    inputs[..., len(NAMES) :] = np.log1p(evidence[..., _SHARES])
+    return inputs

@@ -38,7 +38,9 @@ def fit_of(graph: Adjacency, entity: int, role: int, fits: Floats) -> tuple[int,
 def describe_source(graph: Adjacency, query: Query, profile: Profile, row: Any) -> None:
     """Fill the columns that all candidates of a query share."""
     inverse = graph.reverse[query.role]
-    row.source_answers, row.source_fit, _ = fit_of(graph, query.source, query.role, profile.source_fit)
+    row.source_answers, row.source_fit, _ = fit_of(
+        graph, query.source, query.role, profile.source_fit
+    )
     row.source_degree = graph.degrees[query.source]
     row.source_inverses = graph.sizes[group_of(graph, query.source, inverse)]
     row.relation_size = profile.size

@@ -50,7 +50,9 @@ def learn_targets(
     n_holders = np.bincount(graph.roles, minlength=len(graph.reverse))
     fits = (has_role.T @ has_role).multiply(1 / (n_holders + FIT_SMOOTHING)).tocsr()
     largest_first = sorted(facts, key=lambda role: -len(facts[role]))
-    tasks = [(graph, r, facts[r], fits[[r, graph.reverse[r]]], settings, seed) for r in largest_first]
+    tasks = [
+        (graph, r, facts[r], fits[[r, graph.reverse[r]]], settings, seed) for r in largest_first
+    ]
     learned = run_tasks(_learn_relation, tasks, n_jobs, progress)
     return {target.role: target for both in learned for target in both}
 

@@ -10,12 +10,14 @@ from skgaifman.paths._walk import Trail, bucket_of
 def add_paths(rules: Rules, trail: Trail, sheet: Sheet) -> None:
     """Sum up each entity's arrivals, at a constant cost for each."""
     for node in range(1, len(rules.confidence)):
-        plain, length = rules.confidence[node], rules.trie.lengths[node]
-        if plain == 0:
-            continue
+        length = rules.trie.lengths[node]
         for arrival in range(trail.starts[node], trail.starts[node + 1]):
-            row, bucket = row_of(sheet, trail.entities[arrival]), bucket_of(trail, arrival)
-            sure = rules.bucketed[node, bucket]
+            linked, bucket = bucket_of(trail, arrival)
+            plain = rules.confidence[node, linked]
+            if plain == 0:
+                continue
+            row = row_of(sheet, trail.entities[arrival])
+            sure = rules.bucketed[node, linked, bucket]
             row.path_third = max(row.path_third, min(row.path_second, sure))
             row.path_second = max(row.path_second, min(row.path_best, sure))
             row.path_best = max(row.path_best, sure)
@@ -25,7 +27,7 @@ def add_paths(rules: Rules, trail: Trail, sheet: Sheet) -> None:
             row.path_count += 1
             row.path_flow += plain * trail.chances[arrival]
             row.path_repeated = max(row.path_repeated, plain * trail.counts[arrival])
-            row.path_weights += rules.weights[node, bucket]
+            row.path_weights += rules.weights[node, linked, bucket]
             if length == 1:
                 row.path_of_one = max(row.path_of_one, sure)
             elif length == 2:

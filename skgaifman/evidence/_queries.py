@@ -66,7 +66,7 @@ def _gather(c: Context, source: int, wanted: int, work: Work) -> Query:
     row_of(sheet, np.uint32(source))
     for at in range(len(c.popular)):
         row_of(sheet, c.popular[at])
-    walk(graph, c.rules.trie, source, c.budget.step, key, (-1, -1), work.trail)
+    walk(graph, c.rules.trie, source, c.role, c.budget.step, key, np.int64(-1), work.trail)
     add_paths(c.rules, work.trail, sheet)
     add_constants(graph, query, c.budget.constants, work.traits, work.first, sheet)
     add_mirrors(graph, query, c.budget.constants, work.traits, work.answers, sheet)
@@ -88,11 +88,15 @@ def _blend(c: Context, entity: int, is_self: bool, row: Any) -> float:
     nearness = row.near_two + row.near_three + row.near_more
     prior = popularity + 1e-7 * (1 + np.sqrt(c.graph.degrees[entity]))
     suits = 1.0 if count and c.profile.sources_per_answer > 1.2 else 0.05 + fit
-    return float((paths + constants + votes + nearness + prior) * suits + is_self * c.profile.self_loop_rate)
+    return float(
+        (paths + constants + votes + nearness + prior) * suits + is_self * c.profile.self_loop_rate
+    )
 
 
 @kernel
-def _describe(c: Context, query: Query, entity: int, is_self: bool, work: Work, out: Lists, at: int) -> None:
+def _describe(
+    c: Context, query: Query, entity: int, is_self: bool, work: Work, out: Lists, at: int
+) -> None:
     """Write all evidence for an entity on the sheet to row ``at``."""
     slot = slot_of(work.sheet.slots, entity)
     for column in range(out.cells.shape[1]):
@@ -164,7 +168,9 @@ def shortlist(
             entity = np.int64(work.sheet.slots.keys[slot])
             out.entities[i, place] = entity if work.blends[slot] else VACANT
             if work.blends[slot]:
-                _describe(c, query, entity, entity == query.source, work, out, i * len(work.heap) + place)
+                _describe(
+                    c, query, entity, entity == query.source, work, out, i * len(work.heap) + place
+                )
         if len(scores):
             for slot in range(work.sheet.slots.size[0]):
                 column = columns[work.sheet.slots.keys[slot]]

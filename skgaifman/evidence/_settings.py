@@ -1,17 +1,26 @@
-"""Defaults that follow from a graph's size and branching."""
+"""Defaults that follow from a graph's size and branching. docs/ranker.md has them as a table."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._types import Ints
 from skgaifman.evidence._sheet import Budget
 from skgaifman.kb._adjacency import Adjacency
 
 #: Paths are as long as gives about this many walks from an entity.
 WALKS = 20_000
-LENGTHS = (3, 6)
-OVERRIDES = {}
+#: Walks that one estimate of all confidences takes; more bought no accuracy.
+ESTIMATION_WALKS = 36_000
+MAX_SOURCES = 5000
+#: Less starves the base model; more makes its graph unlike the one that it is used on.
+HOLDOUT_SHARE = 0.1
+#: Held-out facts that the base model learns from, if that many can be had in ``MAX_ROUNDS``.
+N_HELD_OUT = 27_000
+MAX_ROUNDS = 10
+#: In a graph of twenty facts, a tenth would be too few to learn anything from.
+MIN_ROUND = 4
 
 
 class Settings(NamedTuple):
@@ -22,13 +31,12 @@ class Settings(NamedTuple):
     n_mined_facts: int  # of each relation
     sources_per_root: float  # see `n_sources`
     budget: Budget
-    holdout_share: float
-    n_answers: int  # held-out facts that the base model learns from, over all rounds
-    max_rounds: int
+    round_size: int  # facts held out at a time
+    n_rounds: int
 
     def n_sources(self, n_facts: int) -> int:
-        """Return from how many entities a role's confidences are estimated."""
-        return math.ceil(self.sources_per_root * math.sqrt(n_facts))
+        """Return from how many entities the confidences of a relation's role are estimated."""
+        return min(math.ceil(self.sources_per_root * math.sqrt(n_facts)), MAX_SOURCES)
 
 
 def branching(graph: Adjacency) -> float:
@@ -37,20 +45,31 @@ def branching(graph: Adjacency) -> float:
     return float(np.exp(np.average(np.log(degrees), weights=degrees)))
 
 
-def choose_settings(graph: Adjacency, n_facts: int, max_length: int | None) -> Settings:
-    """Fit the work to a graph with ``n_facts`` facts to learn."""
-    fan = max(branching(graph), 2)
-    if max_length is None:
-        max_length = int(np.clip(round(math.log(WALKS, fan)), *LENGTHS))
-    s = Settings(
-        max_length=max_length,
-        n_paths=1000 if fan < 20 else 400,
-        n_mined_facts=2000 if fan < 20 else 200,
-        sources_per_root=30 if fan < 20 else 3,
-        budget=Budget(256, 2048, 4096, 1024 if fan < 20 else 256, max_length + 1 if fan < 20 else 2),
-        holdout_share=0.1,
-        n_answers=16_000,
-        max_rounds=3,
+def choose_settings(graph: Adjacency, relations: Ints, max_length: int | None) -> Settings:
+    """Fit the work to a graph. ``relations`` has the relation of each fact that is to be learned.
+
+    Where a graph branches little, each path is cheap and says little, so it gets more and longer
+    ones.
+    """
+    fan, n_facts = max(branching(graph), 2), len(relations)
+    reach = _clip(math.log(WALKS, fan), 3, 6)
+    round_size = _clip(HOLDOUT_SHARE * n_facts, min(MIN_ROUND, n_facts // 4 + 1), N_HELD_OUT)
+    return Settings(
+        max_length=max_length or reach,
+        n_paths=_clip(2200 / fan**0.4, 300, 1000),
+        n_mined_facts=_clip(16_000 / fan, 100, 2000),
+        sources_per_root=max(ESTIMATION_WALKS / (2 * np.sqrt(np.bincount(relations)).sum()), 2),
+        budget=Budget(
+            step=192,
+            constants=2048,
+            likeness=2048,
+            nearness=_clip(7000 / fan, 256, 1024),
+            n_near_steps=reach + 1 if reach > 3 else 2,
+        ),
+        round_size=round_size,
+        n_rounds=_clip(N_HELD_OUT / round_size, 1, MAX_ROUNDS),
     )
-    b = s.budget._replace(**{k: v for k, v in OVERRIDES.items() if k in Budget._fields})
-    return s._replace(budget=b, **{k: v for k, v in OVERRIDES.items() if k in Settings._fields})
+
+
+def _clip(value: float, least: int, most: int) -> int:
+    return min(max(round(value), least), most)

@@ -38,7 +38,9 @@ def find_alike(
                 add(alike, holder, weight)
     greatest = 0.0
     for slot in range(alike.slots.size[0]):
-        alike.values[slot] /= np.sqrt(np.float32(n_traits) * np.float32(graph.degrees[alike.slots.keys[slot]]))
+        alike.values[slot] /= np.sqrt(
+            np.float32(n_traits) * np.float32(graph.degrees[alike.slots.keys[slot]])
+        )
         greatest = max(greatest, alike.values[slot])
     return greatest
 

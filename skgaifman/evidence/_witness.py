@@ -86,7 +86,9 @@ class Witness(NamedTuple):
     def _shortlist(self, sources: Ints, size: int, columns: Ints, scores: Floats) -> Shortlists:
         size = min(size, len(self.context.graph.degrees) - 1)
         out = self._lists(len(sources), size)
-        _queries.shortlist(self.context, self._clamp(sources), self._work(size), out, columns, scores)
+        _queries.shortlist(
+            self.context, self._clamp(sources), self._work(size), out, columns, scores
+        )
         return Shortlists(out.entities, out.cells.reshape(len(sources), size, -1))
 
     def _clamp(self, entities: Ints) -> Ints:

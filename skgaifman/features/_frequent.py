@@ -1,6 +1,6 @@
 """Mined path formulas as features."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from skgaifman._arrays import groups, offsets_of
 from skgaifman._checks import check_count, draw_seed
-from skgaifman._types import Label, RandomState
+from skgaifman._types import RandomState
 from skgaifman.features._frequent_kernels import PathColumns, evaluate
 from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._neighborhoods import Neighborhoods

@@ -63,7 +63,9 @@ def evaluate(index: Index, batch: Batch, paths: PathColumns) -> sparse.csr_matri
     while done < len(owners):
         local = _Local(members, np.zeros(largest + 1, np.int64), *np.empty((2, room), np.int64))
         nodes, reached, earlier = np.empty((3, room), dtype=np.int64)
-        steps = _Steps(nodes, reached, np.empty(room), earlier, np.zeros(len(paths.columns), np.int64))
+        steps = _Steps(
+            nodes, reached, np.empty(room), earlier, np.zeros(len(paths.columns), np.int64)
+        )
         indptr = np.zeros(len(owners) - done + 1, dtype=np.int32)
         out = _Out(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
         n = _fill(index, batch, owners, done, paths, local, steps, out)
@@ -135,7 +137,10 @@ def _follow(paths: PathColumns, local: _Local, start: int, goal: int, steps: _St
         first, stop = paths.children[steps.nodes[step]], paths.children[steps.nodes[step] + 1]
         member = steps.members[step]
         for link in range(local.starts[member], local.starts[member + (stop > first)]):
-            node, target = locate(paths.trie.roles, first, stop, local.roles[link]), local.targets[link]
+            node, target = (
+                locate(paths.trie.roles, first, stop, local.roles[link]),
+                local.targets[link],
+            )
             if node >= 0 and (target == goal or paths.children[node + 1] > paths.children[node]):
                 if end == len(steps.nodes):
                     return _NO_ROOM

@@ -31,7 +31,9 @@ class Patterns(NamedTuple):
         return Rows(relations, arguments.reshape(-1, width), self.rows.unseen)
 
 
-def encode_patterns(graph: Graph, table: Table, candidates: Labels | None) -> tuple[Patterns, Ints | None]:
+def encode_patterns(
+    graph: Graph, table: Table, candidates: Labels | None
+) -> tuple[Patterns, Ints | None]:
     """Code patterns, and their candidates if any are given."""
     is_blank = table.arguments == (table.entities.encode([...])[0] if ... in table.entities else -2)
     for row in np.flatnonzero(is_blank.sum(axis=1) != 1):

@@ -29,7 +29,9 @@ def atom(relation: Label, terms: Sequence[str]) -> str:
     return f"{relation_name(relation)}({', '.join(terms)})"
 
 
-def path_formula(schema: Schema, path: Sequence[int], start: str, end: str | None = None, *, closed: bool = True) -> str:
+def path_formula(
+    schema: Schema, path: Sequence[int], start: str, end: str | None = None, *, closed: bool = True
+) -> str:
     """Write that the roles of ``path`` lead from ``start`` to ``end``, or to anything.
 
     Unless ``closed``, the variables on the way stay free.

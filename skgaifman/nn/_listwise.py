@@ -53,7 +53,7 @@ class ListwiseLoss(nn.Module):
     ``pointwise`` adds that much logistic loss, which makes scores comparable across lists.
     """
 
-    def __init__(self, pointwise: float = 0.2) -> None:
+    def __init__(self, pointwise: float = 0.05) -> None:
         super().__init__()
         self.pointwise = pointwise
 
@@ -86,9 +86,9 @@ class ListwiseNet(SeededNet):
     Parameters
     ----------
     module : torch module class, default=EvidenceMLP
-    lr : float, default=0.005
+    lr : float, default=0.008
         AdamW's rate at the first epoch. It falls linearly over the others.
-    max_epochs : int, default=8
+    max_epochs : int, default=6
     batch_size : int, default=48
         Lists in a batch.
     batches_per_epoch : (int, int), default=(10, 1000)
@@ -102,8 +102,8 @@ class ListwiseNet(SeededNet):
         *,
         criterion: Any = ListwiseLoss,
         optimizer: Any = torch.optim.AdamW,
-        lr: float = 0.005,
-        max_epochs: int = 8,
+        lr: float = 0.008,
+        max_epochs: int = 6,
         batch_size: int = 48,
         batches_per_epoch: tuple[int, int] = (10, 1000),
         train_split: Any = None,
@@ -124,6 +124,12 @@ class ListwiseNet(SeededNet):
         )
         self.batches_per_epoch = batches_per_epoch
         self.random_state = random_state
+
+    def get_params_for(self, prefix: str) -> dict[str, Any]:
+        """Give AdamW a weight decay of 0.1, unless ``optimizer__weight_decay`` sets another."""
+        params = super().get_params_for(prefix)
+        is_default = prefix == "optimizer" and self.optimizer is torch.optim.AdamW
+        return {"weight_decay": 0.1, **params} if is_default else params
 
     def fit_lists(self, X: Floats, roles: Ints, targets: Floats, n_roles: int) -> Self:
         """Train on lists of candidates.

@@ -1,7 +1,6 @@
 """The network of the paper's experiment."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Self
 
@@ -14,12 +13,12 @@ from skorch import NeuralNetClassifier
 from skorch.utils import is_dataset
 from torch import nn
 
-from skgaifman._checks import check_count, check_share, draw_seed
+from skgaifman._checks import check_share
 from skgaifman._parallel import slices
 from skgaifman._types import Floats, Ints, RandomState
+from skgaifman.nn._base import ALIGN_ROWS, BLOCK_ROWS, SeededNet
 from skgaifman.nn._layers import Dense, SparseProduct, weights
 from skgaifman.nn._runtime import one_thread
-from skgaifman.nn._base import ALIGN_ROWS, BLOCK_ROWS, SeededNet
 
 
 class SparseMLP(nn.Module):

@@ -18,19 +18,20 @@ BUCKET_PRIOR = 10
 LEARNING_RATE = 0.1
 
 _WRONG, _ASKED, _SHOWN = 0, 1, 2
+_ANY = N_BUCKETS
 
 
 class Rules(NamedTuple):
     """A trie whose paths have been judged as predictors of one role."""
 
     trie: Trie
-    confidence: Floats  # by node
-    bucketed: Floats  # by node and bucket
-    weights: Floats  # by node and bucket: terms of a log-linear model of all paths together
+    confidence: Floats  # by node, and whether the arrival is linked to the source
+    bucketed: Floats  # by those and the bucket
+    weights: Floats  # likewise: terms of a log-linear model of all paths together
 
 
 class _Tally(NamedTuple):
-    """By node and bucket. In ``weights`` and ``squares`` a last bucket holds the node's own."""
+    """By node, linkedness and bucket. A last bucket, ``_ANY``, takes every arrival."""
 
     predicted: Floats
     right: Floats
@@ -51,17 +52,20 @@ def estimate_rules(
 ) -> Rules:
     """Judge each path by walking it from ``sources``, which all have the role."""
     n_nodes, trail = len(trie.roles), allocate_trail(graph, trie, width)
-    tally = _Tally(*np.zeros((2, n_nodes, N_BUCKETS)), *np.zeros((2, n_nodes, N_BUCKETS + 1)))
+    tally = _Tally(*np.zeros((4, n_nodes, 2, _ANY + 1), dtype=np.float32))
     slots = allocate_slots(len(graph.degrees), len(trail.entities))
     reached = _Reached(slots, np.empty(len(slots.keys), np.uint8), np.empty(len(slots.keys)))
     first_roles = trie.roles.copy()
     for length in range(2, trie.lengths[-1] + 1):
         first_roles[trie.lengths == length] = first_roles[trie.parents[trie.lengths == length]]
     _learn(graph, trie, first_roles == role, role, sources, width, seed, trail, reached, tally)
-    confidence = tally.right.sum(axis=1) / (tally.predicted.sum(axis=1) + SMOOTHING)
-    bucketed = (tally.right + BUCKET_PRIOR * confidence[:, None]) / (tally.predicted + BUCKET_PRIOR)
-    weights = tally.weights[:, :-1] + tally.weights[:, -1:]
-    return Rules(trie, *(part.astype(np.float32) for part in (confidence, bucketed, weights)))
+    right, predicted = tally.right[..., _ANY], tally.predicted[..., _ANY]
+    confidence = right / (predicted + SMOOTHING)
+    bucketed = (tally.right + BUCKET_PRIOR * confidence[..., None]) / (
+        tally.predicted + BUCKET_PRIOR
+    )
+    bucketed, weights = bucketed[..., :_ANY], tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
+    return Rules(trie, *(np.ascontiguousarray(part) for part in (confidence, bucketed, weights)))
 
 
 @inline
@@ -85,14 +89,12 @@ def _count_arrivals(
                 place = place_in(graph, answers, trail.entities[arrival])
                 reached.kinds[slot] = _WRONG if place < 0 else _ASKED + (place & 1 != parity)
                 reached.values[slot] = 0
-            bucket, kind = bucket_of(trail, arrival), reached.kinds[slot]
-            reached.values[slot] += tally.weights[node, bucket] + tally.weights[node, N_BUCKETS]
-            if kind == _WRONG:
-                tally.predicted[node, bucket] += 1
-            else:
-                weight = stand_for * (kind == _ASKED) if recursive[node] else 1.0
-                tally.predicted[node, bucket] += weight
-                tally.right[node, bucket] += weight
+            (linked, own), kind = bucket_of(trail, arrival), reached.kinds[slot]
+            weight = stand_for * (kind == _ASKED) if recursive[node] and kind != _WRONG else 1.0
+            for bucket in (own, np.uint64(_ANY)):
+                reached.values[slot] += tally.weights[node, linked, bucket]
+                tally.predicted[node, linked, bucket] += weight
+                tally.right[node, linked, bucket] += weight * (kind != _WRONG)
 
 
 @inline
@@ -118,12 +120,6 @@ def _turn_to_gradients(reached: _Reached) -> bool:
 
 
 @inline
-def _adagrad(tally: _Tally, node: int, bucket: int, gradient: float) -> None:
-    tally.squares[node, bucket] += gradient**2
-    tally.weights[node, bucket] -= LEARNING_RATE * gradient / (tally.squares[node, bucket] + 0.1) ** 0.5
-
-
-@inline
 def _descend(trail: Trail, reached: _Reached, tally: _Tally) -> None:
     """Take one step on the weights. Row 0, which no path has, collects a node's gradients."""
     gradients = tally.weights[0]
@@ -132,13 +128,16 @@ def _descend(trail: Trail, reached: _Reached, tally: _Tally) -> None:
             continue
         for arrival in range(trail.starts[node], trail.starts[node + 1]):
             slot = reached.slots.where[trail.entities[arrival]]
-            gradients[bucket_of(trail, arrival)] += reached.values[slot]
-        total = 0.0
-        for bucket in range(N_BUCKETS):
-            if gradients[bucket]:
-                _adagrad(tally, node, bucket, gradients[bucket])
-                total, gradients[bucket] = total + gradients[bucket], 0
-        _adagrad(tally, node, N_BUCKETS, total)
+            linked, own = bucket_of(trail, arrival)
+            for bucket in (own, np.uint64(_ANY)):
+                gradients[linked, bucket] += reached.values[slot]
+        for side in range(2):
+            for bucket in range(_ANY + 1):
+                gradient, gradients[side, bucket] = gradients[side, bucket], 0
+                if gradient:
+                    tally.squares[node, side, bucket] += gradient**2
+                    rate = LEARNING_RATE / np.sqrt(tally.squares[node, side, bucket] + 0.1)
+                    tally.weights[node, side, bucket] -= rate * gradient
 
 
 @kernel
@@ -163,7 +162,7 @@ def _learn(
         source, key = np.int64(sources[at]), mix(seed, at)
         answers = group_of(graph, source, role)
         parity = at & 1 if graph.sizes[answers] > 1 else 0
-        walk(graph, trie, source, width, key, (role, parity), trail)
+        walk(graph, trie, source, role, width, key, parity, trail)
         _count_arrivals(graph, answers, parity, recursive, trail, reached, tally)
         if _turn_to_gradients(reached):
             _descend(trail, reached, tally)

@@ -32,7 +32,9 @@ def build_trie(sequences: Ints) -> tuple[Trie, Ints]:
         rows = np.flatnonzero(roles != END)
         keys = sort_keys([nodes[rows], roles[rows]])
         _, first, child = np.unique(keys, return_index=True, return_inverse=True)
-        levels.append(np.array([nodes[rows[first]], roles[rows[first]], np.full(len(first), length)]))
+        levels.append(
+            np.array([nodes[rows[first]], roles[rows[first]], np.full(len(first), length)])
+        )
         nodes[rows] = n_nodes + child
         n_nodes += len(first)
     return Trie(*np.concatenate(levels, axis=1).astype(np.uint32)), nodes

@@ -5,12 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._slots import Slots, allocate_slots, claim, slot_of
 from skgaifman._types import Floats, Ints
 from skgaifman.kb._adjacency import Adjacency, group_of
 from skgaifman.paths._trie import Trie
 
-#: Arrivals are told apart by the chance of the walk: above 1/2, above 1/4, and so on.
+#: Arrivals are told apart by the chance of the walk: about 1, about 1/2, and so on.
 N_BUCKETS = 14
+#: Buckets meet between the powers of two, where rounding cannot tip a common chance over.
+ROOT_TWO = 2**0.5
+#: Neighbours of the source that are known as such.
+MAX_LINKED = 4096
 #: In `Trail.origins`: the entity was reached from more than one.
 SEVERAL = 2**32 - 1
 
@@ -23,7 +28,7 @@ class Trail(NamedTuple):
     origins: Ints  # the entity one step before
     counts: Floats  # how many walks arrive
     chances: Floats  # that a walk which chooses uniformly at each step arrives
-    chance_bits: Ints  # the same memory as `chances`
+    linked: Slots  # the entities that share a fact with the source, but for its answers
     latest: Ints  # by entity: its last arrival
     groups: Ints  # work space for one step: the groups that it leaves by
     leaving: Ints  # and the arrivals that they belong to
@@ -33,14 +38,13 @@ def allocate_trail(graph: Adjacency, trie: Trie, width: int) -> Trail:
     """Make room for walks in which a step follows about ``width`` links at most."""
     per_node = min(2 * width, len(graph.degrees))
     room = len(trie.roles) * per_node + 1
-    chances = np.empty(room, dtype=np.float32)
     return Trail(
         starts=np.zeros(len(trie.roles) + 1, dtype=np.uint32),
         entities=np.zeros(room, dtype=np.uint32),
         origins=np.empty(room, dtype=np.uint32),
         counts=np.empty(room, dtype=np.float32),
-        chances=chances,
-        chance_bits=chances.view(np.uint32),
+        chances=np.empty(room, dtype=np.float32),
+        linked=allocate_slots(len(graph.degrees), MAX_LINKED),
         latest=np.zeros(len(graph.degrees), dtype=np.uint32),
         groups=np.empty(per_node + 1, dtype=np.uint32),
         leaving=np.empty(per_node + 1, dtype=np.uint32),
@@ -48,10 +52,20 @@ def allocate_trail(graph: Adjacency, trie: Trie, width: int) -> Trail:
 
 
 @inline
-def bucket_of(trail: Trail, arrival: int) -> Any:
-    """Return how many times 1 must be halved to reach an arrival's chance, up to a limit."""
-    exponent = np.int64(trail.chance_bits[arrival] >> 23) - 127  # of a float32
-    return np.uint64(min(max(-exponent, 0), N_BUCKETS - 1))
+def bucket_of(trail: Trail, arrival: int) -> tuple[Any, Any]:
+    """Return whether an arrival is linked to the source, and how often its chance halves 1."""
+    linked = slot_of(trail.linked, trail.entities[arrival]) >= 0
+    exponent = np.int64(np.float32(trail.chances[arrival] * ROOT_TWO).view(np.uint32) >> 23) - 127
+    return np.uint64(linked), np.uint64(min(max(-exponent, 0), N_BUCKETS - 1))
+
+
+@inline
+def _find_linked(graph: Adjacency, source: int, role: int, linked: Slots) -> None:
+    linked.size[0] = 0
+    for group in range(graph.offsets[source], graph.offsets[source + 1]):
+        if graph.roles[group] != role:
+            for i in range(min(graph.sizes[group], MAX_LINKED - np.int64(linked.size[0]))):
+                claim(linked, graph.targets[graph.starts[group] + i])
 
 
 @inline
@@ -69,7 +83,14 @@ def _find_exits(graph: Adjacency, trail: Trail, parent: int, role: int) -> tuple
 
 @inline
 def _leave(
-    graph: Adjacency, trail: Trail, way: int, links: Any, skip: int, first: int, end: int, scale: float
+    graph: Adjacency,
+    trail: Trail,
+    way: int,
+    links: Any,
+    skip: int,
+    first: int,
+    end: int,
+    scale: float,
 ) -> int:
     """Follow some links of one exit, adding to the arrivals ``first:end``; return the new end.
 
@@ -101,21 +122,30 @@ def _leave(
 
 @kernel
 def walk(
-    graph: Adjacency, trie: Trie, source: int, width: int, key: Any, blocked: Any, trail: Trail
+    graph: Adjacency,
+    trie: Trie,
+    source: int,
+    target: int,
+    width: int,
+    key: Any,
+    blocked: int,
+    trail: Trail,
 ) -> None:
     """Fill ``trail`` with the arrivals of every path from ``source``.
 
     A step that has more than ``width`` links follows a sample of them, larger where the walk is
     likelier to be, and scales counts and chances up. So a node costs ``2 * width`` at most.
-    ``blocked`` is a role and a parity: the first step leaves out those of that role's links.
-    ``(-1, -1)`` blocks none.
+    ``target`` is the role asked for. A first step along it leaves out the links whose place has
+    the parity ``blocked``; -1 blocks none.
     """
-    trail.entities[0], trail.origins[0], trail.counts[0], trail.chances[0] = source, SEVERAL, 1, 1
+    _find_linked(graph, source, target, trail.linked)
+    trail.entities[0], trail.origins[0] = source, SEVERAL
+    trail.counts[0] = trail.chances[0] = 1
     trail.starts[1] = end = 1
     for node in range(1, len(trie.roles)):
         first, parent, role = end, trie.parents[node], trie.roles[node]
         n_exits, n_links, chance = _find_exits(graph, trail, parent, role)
-        skip = blocked[1] if parent == 0 and role == blocked[0] else -1
+        skip = blocked if parent == 0 and role == target else -1
         ways = spread(n_exits, width, mix(key, node))
         for i in range(ways[0]):
             way = picked(ways, 0, i)

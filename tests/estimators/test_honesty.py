@@ -13,18 +13,20 @@ from sklearn.linear_model import LogisticRegression
 
 from skgaifman import (
     GaifmanClassifier,
+    GaifmanRanker,
     GaifmanTransformer,
     KBCompletionScorer,
     KnowledgeBase,
     add_negatives,
 )
-from skgaifman.nn import GaifmanNet
+from skgaifman.nn import GaifmanNet, ListwiseNet
 
 MODELS = {
     "transformer": GaifmanTransformer(k=8, w=3, sparse_output=False, random_state=0),
     "deep transformer": GaifmanTransformer(k=8, depth=2, sparse_output=False, random_state=0),
     "linear": GaifmanClassifier(LogisticRegression(), k=8, n_negatives=5, random_state=0),
     "net": GaifmanClassifier(GaifmanNet(max_epochs=2), k=8, n_negatives=5, random_state=0),
+    "ranker": GaifmanRanker(ListwiseNet(max_epochs=2), shortlist=40, random_state=0),
 }
 PREDICTORS = [name for name, model in MODELS.items() if hasattr(model, "rank")]
 LONER = ("aaa_loner", "lives_in")
@@ -162,9 +164,9 @@ def test_an_unseen_relation_gets_a_constant(model, rows):
 
 @predictors_only
 def test_rank_names_unknown_labels_and_their_nearest_spellings(model):
-    with pytest.raises(ValueError, match="Unknown entity 'aa_loner'. Did you mean 'aaa_loner'"):
+    with pytest.raises(ValueError, match=r"Unknown entity 'aa_loner'\. Did you mean 'aaa_loner'"):
         model.rank(("aa_loner", "lives_in", ...))
-    with pytest.raises(ValueError, match="Unknown relation 'live_in'. Did you mean 'lives_in'"):
+    with pytest.raises(ValueError, match=r"Unknown relation 'live_in'\. Did you mean 'lives_in'"):
         model.rank(("aaa_loner", "live_in", ...))
-    with pytest.raises(ValueError, match="Unknown entity 404. No known label"):
+    with pytest.raises(ValueError, match=r"Unknown entity 404\. No known label"):
         model.rank((*LONER, ...), candidates=[404])

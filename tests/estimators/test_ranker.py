@@ -56,10 +56,13 @@ def test_planted_rules_are_recovered_with_their_confidences():
     model = linear(max_length=2, shortlist=5).fit(facts)
     schema = model._graph.schema
     # Confidences count only heads that have the relation, and most children have a parent.
-    for relation, (body, confidence) in {**PLANTED_RULES, "child_of": ("parent_of(s2, s1)", 0.91)}.items():
+    for relation, (body, confidence) in {
+        **PLANTED_RULES,
+        "child_of": ("parent_of(s2, s1)", 0.91),
+    }.items():
         rules = model._model.targets[2 * schema.relations.require(relation, "relation")].rules
         found = {
-            path_formula(schema, rules.trie.path(node), "s1", "s2"): rules.confidence[node]
+            path_formula(schema, rules.trie.path(node), "s1", "s2"): rules.confidence[node].max()
             for node in range(1, len(rules.confidence))
         }
         assert found[body] == pytest.approx(confidence, abs=0.06)
@@ -110,7 +113,9 @@ def test_twenty_facts():
 
 
 @pytest.mark.filterwarnings("ignore:Only .* too few to train")
-@pytest.mark.parametrize("facts", [[("a", "r", "b")], [("a", "r", "a")], [("a", "r", "b"), ("c", "s", "d")]])
+@pytest.mark.parametrize(
+    "facts", [[("a", "r", "b")], [("a", "r", "a")], [("a", "r", "b"), ("c", "s", "d")]]
+)
 def test_the_smallest_graphs(facts):
     model = GaifmanRanker(random_state=0).fit(facts)
     assert np.isfinite(model.predict_proba(facts)).all()
@@ -118,7 +123,9 @@ def test_the_smallest_graphs(facts):
 
 
 def test_one_relation():
-    facts = KnowledgeBase([(a, "knows", b) for a in range(120) for b in range(a) if a // 6 == b // 6])
+    facts = KnowledgeBase(
+        [(a, "knows", b) for a in range(120) for b in range(a) if a // 6 == b // 6]
+    )
     order = np.random.default_rng(0).permutation(len(facts))
     model = GaifmanRanker(random_state=0).fit(facts[order[30:]])
     assert KBCompletionScorer(facts)(model, facts[order[:30]]) > 0.8
@@ -163,7 +170,14 @@ def test_longer_paths_for_sparser_graphs():
 
 
 def test_unlinked_facts():
-    facts = [("a", "r", "b"), ("b", "s", "a"), ("a", "r", "c"), ("d", "r", "d"), ("e", "r", "f"), ("e", "t", "f", "a")]
+    facts = [
+        ("a", "r", "b"),
+        ("b", "s", "a"),
+        ("a", "r", "c"),
+        ("d", "r", "d"),
+        ("e", "r", "f"),
+        ("e", "t", "f", "a"),
+    ]
     graph = KnowledgeBase(facts)._graph
     binary = np.flatnonzero(graph.facts.relations < 2)
     assert graph.decode(unlinked(graph, binary)) == [("a", "r", "c"), ("d", "r", "d")]
@@ -178,7 +192,9 @@ def test_subsampled_lists_weigh_what_the_whole_lists_do():
     kept = np.take_along_axis(kinds, places, axis=1)
     for kind, sign in ((1, 1), (2, -1)):
         assert (kept[sign * targets > 0] == kind).all()
-        np.testing.assert_allclose((sign * targets).clip(0).sum(1), (kinds == kind).sum(1), rtol=1e-5)
+        np.testing.assert_allclose(
+            (sign * targets).clip(0).sum(1), (kinds == kind).sum(1), rtol=1e-5
+        )
 
 
 @pytest.mark.filterwarnings("ignore:Only .* too few to train")

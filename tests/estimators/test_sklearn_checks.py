@@ -7,7 +7,7 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgaifman import GaifmanClassifier, GaifmanTransformer
+from skgaifman import GaifmanClassifier, GaifmanRanker, GaifmanTransformer
 
 
 class OnNumbers:
@@ -38,12 +38,26 @@ class Transformer(OnNumbers, GaifmanTransformer):
     pass
 
 
-class Classifier(OnNumbers, GaifmanClassifier):
+class Accuracy:
     def score(self, X, y=None):
         return np.mean(self.predict(X) == y)
 
 
+class Classifier(Accuracy, OnNumbers, GaifmanClassifier):
+    pass
+
+
+class Ranker(Accuracy, OnNumbers, GaifmanRanker):
+    pass
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")  # random numbers make odd graphs
-@parametrize_with_checks([Transformer(), Classifier(LogisticRegression(), w=1, n_negatives=2)])
+@parametrize_with_checks(
+    [
+        Transformer(),
+        Classifier(LogisticRegression(), w=1, n_negatives=2),
+        Ranker(LogisticRegression()),
+    ]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)

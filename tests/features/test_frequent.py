@@ -36,7 +36,9 @@ def test_each_column_is_the_formula_that_names_it(facts, k, counts, data):
 def test_too_little_room_changes_nothing(facts, monkeypatch):
     expected = values(FrequentPaths(counts=True), facts, facts[:40], 20)
     monkeypatch.setattr(_frequent_kernels, "ROOM", 1)
-    np.testing.assert_array_equal(values(FrequentPaths(counts=True), facts, facts[:40], 20), expected)
+    np.testing.assert_array_equal(
+        values(FrequentPaths(counts=True), facts, facts[:40], 20), expected
+    )
     assert expected.max() > 1
 
 

@@ -41,7 +41,7 @@ def test_neighborhoods_of_the_papers_example():
     assert kb.neighborhood("d4", depth=0) == ["d4"]
     assert kb.neighborhood("d4") == ["d1", "d2", "d4", "d5"]
     assert kb.neighborhood(["d3"], depth=10**9) == kb.entities.tolist()
-    with pytest.raises(ValueError, match="Unknown entity 'D4'. Did you mean 'd4'"):
+    with pytest.raises(ValueError, match=r"Unknown entity 'D4'\. Did you mean 'd4'"):
         kb.neighborhood("D4")
     with pytest.raises(ValueError, match="depth must be a whole number of at least 0; got -1"):
         kb.neighborhood("d4", depth=-1)

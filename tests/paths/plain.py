@@ -59,8 +59,12 @@ def arrivals(facts, source, path, blocked=()):
     return {entity: (count, chance) for entity, (count, chance, _) in now.items()}
 
 
+def is_linked(facts, source, role, entity):
+    return int(any(entity in links(facts)[source, other] for other in ROLES if other != role))
+
+
 def bucket(chance):
-    return min(max(-int(np.floor(np.log2(chance))), 0), 13)
+    return min(max(round(-np.log2(chance)), 0), 13)
 
 
 def simple_paths(facts, head, tail, max_length):

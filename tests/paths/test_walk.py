@@ -13,7 +13,7 @@ TRIE = plain.trie_of([*product(plain.ROLES, repeat=3), (0, 1, 0, 1), (2, 2, 1, 3
 
 def walked(graph, trie, source, width=100, key=0):
     trail = allocate_trail(graph, trie, width)
-    walk(graph, trie, source, width, np.uint64(key), (-1, -1), trail)
+    walk(graph, trie, source, 0, width, np.uint64(key), -1, trail)
     return [
         {int(trail.entities[a]): (trail.counts[a], trail.chances[a]) for a in range(start, stop)}
         for start, stop in zip(trail.starts, trail.starts[1:], strict=False)
@@ -29,7 +29,9 @@ def test_the_walk_matches_the_reference(facts):
 
 
 def test_sampling_at_hubs_is_bounded_and_unbiased():
-    facts = [(0, 0, i) for i in range(1, 61)] + [(i, 1, 61 + i % 5 + j) for i in range(1, 61) for j in (0, 1)]
+    facts = [(0, 0, i) for i in range(1, 61)] + [
+        (i, 1, 61 + i % 5 + j) for i in range(1, 61) for j in (0, 1)
+    ]
     graph, trie = plain.adjacency(facts), plain.trie_of([(0, 2)])
     runs = [walked(graph, trie, 0, width=7, key=key) for key in range(1500)]
     assert {len(run[1]) for run in runs} == {7}
@@ -40,8 +42,8 @@ def test_sampling_at_hubs_is_bounded_and_unbiased():
 
 def plain_estimate(facts, trie, role, sources):
     n_nodes = len(trie.roles)
-    predicted, right = np.zeros((2, n_nodes, N_BUCKETS))
-    weights, squares = np.zeros((2, n_nodes, N_BUCKETS + 1))
+    predicted, right = np.zeros((2, n_nodes, 2, N_BUCKETS))
+    weights, squares = np.zeros((2, n_nodes, 2, N_BUCKETS + 1))
     for at, source in enumerate(sources):
         answers = plain.links(facts)[source, role]
         asked, features = answers[at % 2 :: 2] if len(answers) > 1 else answers, {}
@@ -49,12 +51,13 @@ def plain_estimate(facts, trie, role, sources):
             recursive = trie.path(node)[0] == role
             reached = plain.arrivals(facts, source, trie.path(node), asked if recursive else ())
             for entity, (_, chance) in reached.items():
-                bucket, weight = plain.bucket(chance * (1 + 1e-9)), 1
+                bucket, weight = plain.bucket(chance), 1
+                linked = plain.is_linked(facts, source, role, entity)
                 if recursive and entity in answers:
                     weight = (entity in asked) * len(answers) / len(asked)
-                predicted[node, bucket] += weight
-                right[node, bucket] += weight * (entity in answers)
-                features.setdefault(entity, np.zeros(weights.shape))[node, [bucket, -1]] = 1
+                predicted[node, linked, bucket] += weight
+                right[node, linked, bucket] += weight * (entity in answers)
+                features.setdefault(entity, np.zeros(weights.shape))[node, linked, [bucket, -1]] = 1
         odds = {entity: np.exp((x * weights).sum()) for entity, x in features.items()}
         wrong, found = set(odds) - set(answers), set(odds) & set(asked)
         gradient = np.zeros(weights.shape)
@@ -64,9 +67,9 @@ def plain_estimate(facts, trie, role, sources):
             gradient += (expected - features[answer]) / len(found) ** 0.5
         squares += gradient**2
         weights -= LEARNING_RATE * gradient / (squares + 0.1) ** 0.5
-    confidence = right.sum(axis=1) / (predicted.sum(axis=1) + SMOOTHING)
-    bucketed = (right + BUCKET_PRIOR * confidence[:, None]) / (predicted + BUCKET_PRIOR)
-    return confidence, bucketed, weights[:, :-1] + weights[:, -1:]
+    confidence = right.sum(axis=2) / (predicted.sum(axis=2) + SMOOTHING)
+    bucketed = (right + BUCKET_PRIOR * confidence[..., None]) / (predicted + BUCKET_PRIOR)
+    return confidence, bucketed, weights[..., :-1] + weights[..., -1:]
 
 
 @given(plain.graphs())

@@ -1,0 +1,58 @@
+"""What each group of evidence is worth to the ranker's base model, on validation facts."""
+
+import argparse
+import re
+
+import numpy as np
+
+from benchmarks.common import load, resumable, seeded_sample, show
+from skgaifman import GaifmanRanker, KBCompletionScorer
+from skgaifman.estimators import _judge, _training
+from skgaifman.estimators._examples import Examples
+from skgaifman.evidence._columns import GROUPS, INPUTS
+from skgaifman.nn import ListwiseNet
+
+VALID_FACTS = 3000
+#: The blend mixes all groups, so every row but the first is without it.
+ROWS = {
+    "all": [],
+    "no blend": ["blend"],
+    **{f"no blend, no {group}": ["blend", group] for group in GROUPS if group != "blend"},
+}
+
+
+def measure(name: str) -> dict[str, float]:
+    """Gather the evidence once, and fit one net for each row. The shortlists stay the same."""
+    data, judges = load(name), {}
+
+    def fit_all(net: ListwiseNet, examples: Examples, n_roles: int, seed: int, n_jobs: int):
+        for title, groups in ROWS.items():
+            dropped = {column for group in groups for column in GROUPS[group]}
+            kept = np.array([re.findall(r"\w+", name)[-1] not in dropped for name in INPUTS])
+            masked = examples._replace(inputs=examples.inputs * kept)
+            judge = _judge.fit_judge(net, masked, n_roles, seed, n_jobs)
+            judges[title] = judge._replace(scale=np.where(kept, judge.scale, np.inf))
+        return _judge.fit_judge(net, examples, n_roles, seed, n_jobs)
+
+    _judge.N_NETS, _training.fit_judge = 1, fit_all
+    model = GaifmanRanker(random_state=0).fit(data.train)
+    scorer, valid = KBCompletionScorer(data.facts), seeded_sample(data.valid, VALID_FACTS)
+    results = {}
+    for title, judge in {**judges, "blend alone": _judge.Judge.untrained()}.items():
+        model._model = model._model._replace(judge=judge)
+        results[title] = scorer(model, valid)
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=["wn18rr", "codex-s", "kinships"])
+    results = {
+        name: resumable(f"ablation-{name}", measure, name) for name in parser.parse_args().names
+    }
+    titles = next(iter(results.values()))
+    show({"evidence": title, **{name: r[title] for name, r in results.items()}} for title in titles)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""The ranker's filtered ranks of whole test sets, with its time and memory on two threads."""
+
+import argparse
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from benchmarks.common import METRICS, load, peak_gb, resumable, show, timed, warm_up
+from skgaifman import GaifmanRanker, KBCompletionScorer
+
+
+class Row(NamedTuple):
+    name: str
+    n_seeds: int = 1
+    holdout: str = "random"
+    new_entities: bool = False  # asked on NAME_ind, a graph that shares no entity with NAME
+
+
+ROWS = {
+    "wn18rr": Row("wn18rr", 3),
+    "fb15k-237": Row("fb15k-237", 3),
+    "fb15k-237-unlinked": Row("fb15k-237", 3, "unlinked"),
+    **{name: Row(name) for name in ("wn18", "fb15k", "umls", "kinships", "codex-s")},
+    **{n: Row(n, new_entities=True) for n in ("fb237_v1", "fb237_v2", "WN18RR_v1", "WN18RR_v2")},
+    "fb237_v1-unlinked": Row("fb237_v1", holdout="unlinked", new_entities=True),
+}
+
+
+def measure(row: Row, part: str, seed: int) -> dict[str, Any]:
+    warm_up()
+    data = load(row.name)
+    model = GaifmanRanker(holdout=row.holdout, n_jobs=2, random_state=seed)
+    _, fit_seconds = timed(model.fit, data.train)
+    if row.new_entities:
+        data = load(f"{row.name}_ind")
+        model = model.with_facts(data.train)
+    values, seconds = timed(KBCompletionScorer(data.facts, metric=METRICS), model, data[part])
+    return {**values, "fit s": fit_seconds, "rank s": seconds, "peak GB": peak_gb()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
+    parser.add_argument("--part", choices=["valid", "test"], default="test")
+    arguments, table = parser.parse_args(), []
+    for title in arguments.rows:
+        row, part = ROWS[title], arguments.part
+        runs = pd.DataFrame(
+            resumable(f"ranker-{title}-{part}-{seed}", measure, row, part, seed)
+            for seed in range(row.n_seeds)
+        )
+        table.append({"set": title, "seeds": len(runs), **runs.mean(), "mrr sd": runs.mrr.std()})
+    show(table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,173 @@
+"""Every evidence column by its definition, for graphs so small that nothing is sampled."""
+
+from collections import Counter
+from math import log2, sqrt
+
+from skgaifman.evidence._constants import SMOOTHING
+from skgaifman.evidence._learning import FIT_SMOOTHING
+from skgaifman.evidence._nearness import DECAY
+from skgaifman.evidence._votes import MIN_LIKENESS
+from tests.paths import plain
+from tests.paths.plain import ROLES
+
+
+def top(values, n):
+    return [*sorted(values, reverse=True), *[0] * n][:n]
+
+
+def mean(values):
+    return sum(values) / max(len(values), 1)
+
+
+class Evidence:
+    """``learned_on`` gave the fits and rates, and ``facts`` is the graph that is asked."""
+
+    def __init__(self, learned_on, facts, rules, role, n_near_steps):
+        self.learned_on, self.facts, self.step = learned_on, facts, plain.links(facts)
+        self.rules, self.role, self.n_near_steps = rules, role, n_near_steps
+        self.entities = {e for h, _, t in learned_on for e in (h, t)}
+
+    def traits(self, entity):
+        return {(role, other) for role in ROLES for other in self.step[entity, role]}
+
+    def holders(self, trait):
+        return set(self.step[trait[1], trait[0] ^ 1])
+
+    def answers(self, entity):
+        return self.step[entity, self.role]
+
+    def of(self, s, t):
+        row = self.paths(s, t) | self.constants(s, t) | self.votes(s, t) | self.nearness(s, t)
+        row |= self.ends(s, t)
+        return row | {"blend": self.blend(row, s == t)}
+
+    def paths(self, s, t):
+        fired, linked = [], plain.is_linked(self.facts, s, self.role, t)
+        for node in range(1, len(self.rules.confidence)):
+            path, confidence = self.rules.trie.path(node), self.rules.confidence[node, linked]
+            count, chance = plain.arrivals(self.facts, s, path).get(t, (0, 0))
+            if count and confidence:
+                at = node, linked, plain.bucket(chance)
+                learned = self.rules.bucketed[at], self.rules.weights[at]
+                fired.append((*learned, confidence, count, chance, min(len(path), 4)))
+        sure, weights, confidences, *_ = zip(*fired, strict=True) if fired else [()] * 6
+        return {
+            **dict(zip(["path_best", "path_second", "path_third"], top(sure, 3), strict=True)),
+            "path_sum": sum(sure),
+            "path_plain_best": max(confidences, default=0),
+            "path_plain_sum": sum(confidences),
+            "path_count": len(fired),
+            "path_flow": sum(c * chance for _, _, c, _, chance, _ in fired),
+            "path_repeated": max((c * count for _, _, c, count, _, _ in fired), default=0),
+            "path_weights": sum(weights),
+            **{
+                f"path_of_{word}": max((one[0] for one in fired if one[-1] == n), default=0)
+                for n, word in enumerate(["one", "two", "three", "more"], start=1)
+            },
+        }
+
+    def constants(self, s, t):
+        shares, active_shares, mirrors, overlaps = [], [], [], []
+        for trait in self.traits(s):
+            active = [h for h in self.holders(trait) - {s} if self.answers(h)]
+            right = sum(t in self.answers(h) for h in active)
+            shares.append(right / (len(self.holders(trait)) - 1 + SMOOTHING))
+            active_shares.append(right / (len(active) + SMOOTHING))
+        for trait in self.traits(t):
+            right = len(self.holders(trait) & set(self.answers(s)))
+            mirrors.append(right / (len(self.holders(trait)) - 1 + SMOOTHING))
+            overlaps.append(right / max(len(self.answers(s)), 1))
+        row = {
+            "constant_active_best": max(active_shares, default=0),
+            "constant_active_mean": mean(active_shares),
+            "mirror_overlap": mean(overlaps),
+        }
+        for kind, values in (("constant", shares), ("mirror", mirrors)):
+            row[f"{kind}_best"], row[f"{kind}_second"] = top(values, 2)
+            row[f"{kind}_squares"], row[f"{kind}_mean"] = sum(v * v for v in values), mean(values)
+        return row
+
+    def alike(self, a):
+        cosines = {
+            b: sum(1 / log2(len(self.holders(trait))) for trait in shared)
+            / sqrt(len(self.traits(a)) * len(self.traits(b)))
+            for b in self.entities - {a}
+            if (shared := self.traits(a) & self.traits(b))
+        }
+        return {b: x for b, x in cosines.items() if x >= MIN_LIKENESS * max(cosines.values())}
+
+    def votes(self, s, t):
+        voters = {h: x for h, x in self.alike(s).items() if self.answers(h)}
+        ayes = [x for h, x in voters.items() if t in self.answers(h)]
+        mirrors = [self.alike(answer).get(t, 0) for answer in self.answers(s)]
+        return {
+            "vote_best": max(ayes, default=0),
+            "vote_squared": sum(x**2 for x in ayes) / (sum(x**2 for x in voters.values()) or 1),
+            "vote_fourth": sum(x**4 for x in ayes) / (sum(x**4 for x in voters.values()) or 1),
+            "mirror_vote_best": max(mirrors, default=0),
+            "mirror_vote_squared": mean([x**2 for x in mirrors]),
+            "likeness": self.alike(s).get(t, 0),
+        }
+
+    def nearness(self, s, t):
+        now, chances = {s: 1}, []
+        for _ in range(self.n_near_steps):
+            then = Counter()
+            for entity, chance in now.items():
+                for _, other in self.traits(entity):
+                    then[other] += (other != s) * chance / len(self.traits(entity))
+            now = then
+            chances.append(now[t])
+        return {
+            "links": sum(other == t for _, other in self.traits(s)),
+            "near_two": chances[1],
+            "near_three": chances[2],
+            "near_more": sum(chance * DECAY**i for i, chance in enumerate(chances[3:])),
+        }
+
+    def having(self, role):
+        return {entity for entity, other in plain.links(self.learned_on) if other == role}
+
+    def roles(self, entity):
+        return {role for role, _ in self.traits(entity)}
+
+    def fits(self, entity, role):
+        return [
+            len(self.having(role) & self.having(other)) / (len(self.having(other)) + FIT_SMOOTHING)
+            for other in self.roles(entity) - {role}
+        ]
+
+    def loop_rate(self):
+        loops = sum(h == t and r == self.role // 2 for h, r, t in self.learned_on)
+        return loops / (len(self.having(self.role)) + 1)
+
+    def ends(self, s, t):
+        role, inverse = self.role, self.role ^ 1
+        size = sum(r == role // 2 for _, r, _ in self.learned_on)
+        return {
+            "source_degree": len(self.traits(s)),
+            "source_answers": len(self.answers(s)),
+            "source_inverses": len(self.step[s, inverse]),
+            "source_fit": max(self.fits(s, role), default=0),
+            "candidate_degree": len(self.traits(t)),
+            "candidate_sources": len(self.step[t, inverse]),
+            "candidate_answers": len(self.answers(t)),
+            "candidate_fit": max(self.fits(t, inverse), default=0),
+            "candidate_mean_fit": mean(self.fits(t, inverse)),
+            "shared_roles": mean([role in self.roles(s) for role in self.roles(t)]),
+            "self_loop": (s == t) * (1 + 10 * self.loop_rate()),
+            "relation_size": size,
+            "answers_per_source": size / len(self.having(role)),
+            "sources_per_answer": size / len(self.having(inverse)),
+        }
+
+    def blend(self, row, is_self):
+        weights = {"path_sum": 0.05, "constant_best": 0.3, "mirror_best": 0.3}
+        weights |= {"vote_squared": 0.5, "mirror_vote_best": 0.5, "constant_active_mean": 1}
+        weights |= dict.fromkeys(["path_best", "path_second", "path_third", "path_flow"], 1)
+        weights |= dict.fromkeys(["near_two", "near_three", "near_more"], 1)
+        total = sum(weight * row[name] for name, weight in weights.items())
+        total += row["candidate_sources"] / (row["relation_size"] + 1)
+        total += 1e-7 * (1 + sqrt(row["candidate_degree"]))
+        is_usual = row["candidate_sources"] and row["sources_per_answer"] > 1.2
+        return total * (1 if is_usual else 0.05 + row["candidate_fit"]) + is_self * self.loop_rate()
