@@ -2,17 +2,21 @@
 
 import argparse
 import re
+from typing import Any
 
 import numpy as np
 
 from benchmarks.common import load, resumable, seeded_sample, show
 from skgaifman import GaifmanRanker, KBCompletionScorer
+from skgaifman._parallel import run_tasks
 from skgaifman.estimators import _judge, _training
+from skgaifman.estimators._answers import Calibration
 from skgaifman.estimators._examples import Examples
+from skgaifman.estimators._judge import Judge
 from skgaifman.evidence._columns import GROUPS, INPUTS
 from skgaifman.nn import ListwiseNet
 
-VALID_FACTS = 3000
+VALID_FACTS = 2000
 #: The blend mixes all groups, so every row but the first is without it.
 ROWS = {
     "all": [],
@@ -25,20 +29,24 @@ def measure(name: str) -> dict[str, float]:
     """Gather the evidence once, and fit one net for each row. The shortlists stay the same."""
     data, judges = load(name), {}
 
-    def fit_all(net: ListwiseNet, examples: Examples, n_roles: int, seed: int, n_jobs: int):
-        for title, groups in ROWS.items():
-            dropped = {column for group in groups for column in GROUPS[group]}
-            kept = np.array([re.findall(r"\w+", name)[-1] not in dropped for name in INPUTS])
-            masked = examples._replace(inputs=examples.inputs * kept)
-            judge = _judge.fit_judge(net, masked, n_roles, seed, n_jobs)
-            judges[title] = judge._replace(scale=np.where(kept, judge.scale, np.inf))
-        return _judge.fit_judge(net, examples, n_roles, seed, n_jobs)
+    def fit_without(groups: list[str], net: ListwiseNet, examples: Examples, *rest: int) -> Judge:
+        dropped = {column for group in groups for column in GROUPS[group]}
+        kept = np.array([re.findall(r"\w+", name)[-1] not in dropped for name in INPUTS])
+        judge = _judge.fit_judge(net, examples._replace(inputs=examples.inputs * kept), *rest)
+        return judge._replace(scale=np.where(kept, judge.scale, np.inf))
 
+    def fit_all(*arguments: Any) -> Judge:
+        tasks = [(groups, *arguments) for groups in ROWS.values()]
+        judges.update(zip(ROWS, run_tasks(fit_without, tasks, n_jobs=2), strict=True))
+        return judges["all"]
+
+    # This process is the benchmark's own. Calibration is monotone, and so changes no rank.
     _judge.N_NETS, _training.fit_judge = 1, fit_all
-    model = GaifmanRanker(random_state=0).fit(data.train)
+    _training._calibrate_candidates = lambda *_: Calibration(0.1, 0)
+    model = GaifmanRanker(n_jobs=2, random_state=0).fit(data.train)
     scorer, valid = KBCompletionScorer(data.facts), seeded_sample(data.valid, VALID_FACTS)
     results = {}
-    for title, judge in {**judges, "blend alone": _judge.Judge.untrained()}.items():
+    for title, judge in {**judges, "blend alone": Judge.untrained()}.items():
         model._model = model._model._replace(judge=judge)
         results[title] = scorer(model, valid)
     return results

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from skgaifman._types import Ints
+from skgaifman._types import Flags, Ints
 
 
-def sort_keys(columns: Iterable[Ints]) -> Ints:
+def sort_keys(columns: Iterable[Ints | Flags]) -> Ints:
     """Return one integer per row that orders and equates rows as their columns do."""
     keys: Ints = np.zeros(1, dtype=np.int64)
     for column in columns:

@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, is_jitted
 
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -68,13 +68,13 @@ def mix(key: Any, value: Any) -> Any:
 
 
 @inline
-def below(bits: Any, bound: int) -> Any:
+def below(bits: Any, bound: Int) -> Any:
     """Turn 64 random bits into an integer in ``range(bound)``, for a bound under 2**32."""
     return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
 
 
 @inline
-def locate(values: Ints, start: int, stop: int, wanted: int) -> int:
+def locate(values: Ints, start: Int, stop: Int, wanted: Int) -> Int:
     """Return where ``wanted`` is in the strictly rising ``values[start:stop]``, or -1."""
     at, size = np.int64(start), np.int64(stop) - np.int64(start)
     if size == 0:
@@ -83,24 +83,24 @@ def locate(values: Ints, start: int, stop: int, wanted: int) -> int:
         half = size >> 1
         at += half * (values[np.uint64(at + half)] <= wanted)  # no branch to mispredict
         size -= half
-    return at if values[np.uint64(at)] == wanted else -1  # type: ignore[return-value]
+    return at if values[np.uint64(at)] == wanted else -1
 
 
 @inline
-def spread(size: int, quota: int, key: Any) -> tuple[int, int, int]:
+def spread(size: Int, quota: Int, key: Any) -> tuple[Int, Int, Int]:
     """Plan to pick ``quota`` of ``size`` places, evenly spaced from a random start, or all.
 
     Returns how many, and the first place and the step in fixed point, for `picked`.
     """
-    size = np.int64(size)  # type: ignore[assignment]
+    size = np.int64(size)
     if size <= quota:
         return size, 0, 1 << _FRACTION_BITS
     step = (size << _FRACTION_BITS) // quota
-    return quota, np.int64(mix(key, size) % np.uint64(step)), step  # type: ignore[return-value]
+    return quota, np.int64(mix(key, size) % np.uint64(step)), step
 
 
 @inline
-def picked(plan: tuple[int, int, int], start: int, i: int) -> Any:
+def picked(plan: tuple[Int, Int, Int], start: Int, i: Int) -> Any:
     """Return the i-th place of a `spread`, counted from ``start``."""
     return np.uint64(np.int64(start) + ((plan[1] + i * plan[2]) >> _FRACTION_BITS))
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._kernels import inline
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 
 
 class Slots(NamedTuple):
@@ -23,14 +23,14 @@ def allocate_slots(n_keys: int, capacity: int) -> Slots:
 
 
 @inline
-def slot_of(slots: Slots, key: int) -> Any:
+def slot_of(slots: Slots, key: Int) -> Any:
     """Return a key's slot, or -1."""
     slot = slots.where[key]
     return np.int64(slot) if (slot < slots.size[0]) & (slots.keys[slot] == key) else -1
 
 
 @inline
-def claim(slots: Slots, key: int) -> tuple[Any, bool]:
+def claim(slots: Slots, key: Int) -> tuple[Any, bool]:
     """Return a key's slot, and whether it was given only now."""
     slot, size = slots.where[key], slots.size[0]
     if (slot < size) & (slots.keys[slot] == key):

@@ -12,6 +12,8 @@ Fact: TypeAlias = tuple[Label, ...]
 Facts: TypeAlias = Any
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
+#: An integer in a kernel. numba infers and checks its width, which mypy cannot follow.
+Int: TypeAlias = Any
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._kernels import inline, kernel, mix
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 
 
 class _Csr(NamedTuple):
@@ -38,7 +38,7 @@ def distinct_rows(X: sparse.csr_matrix, columns: Ints) -> tuple[sparse.csr_matri
 
 
 @inline
-def _equal(X: _Csr, row: int, other: int) -> bool:
+def _equal(X: _Csr, row: Int, other: Int) -> bool:
     start, other_start = np.int64(X.indptr[row]), np.int64(X.indptr[other])
     length = X.indptr[row + 1] - start
     if X.indptr[other + 1] - other_start != length:
@@ -51,7 +51,7 @@ def _equal(X: _Csr, row: int, other: int) -> bool:
 
 
 @kernel
-def _collect(X: _Csr, renamed: Ints, slots: Ints, out: _Csr, which: Ints) -> int:
+def _collect(X: _Csr, renamed: Ints, slots: Ints, out: _Csr, which: Ints) -> Int:
     """Append each row to ``out`` unless the hash table ``slots`` has it; return their number."""
     n = 0
     for row in range(len(which)):

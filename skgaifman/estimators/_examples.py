@@ -1,7 +1,7 @@
 """The base model's training lists, from facts that the evidence has not seen."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,8 @@ class Examples(NamedTuple):
 def stack(parts: list[Examples]) -> Examples:
     """Join examples, and empty ``parts`` on the way so that they are not held twice."""
     n_lists = sum(len(part.roles) for part in parts)
-    whole = Examples(*(np.empty((n_lists, *array.shape[1:]), array.dtype) for array in parts[0]))
+    arrays: list[Any] = [np.empty((n_lists, *like.shape[1:]), like.dtype) for like in parts[0]]
+    whole = Examples(*arrays)
     while parts:
         part = parts.pop()
         for into, array in zip(whole, part, strict=True):

@@ -43,7 +43,7 @@ class Judge(NamedTuple):
         if not self.models:
             return X[:, INPUTS.index("log(blend)")].astype(np.float64)
         if is_listwise(self.models[0]):
-            return sum(model.score_rows(X, role) for model in self.models) / len(self.models)
+            return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
         return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
 
 

@@ -150,7 +150,7 @@ def _describe_both_ends(
 
 def _calibrate_candidates(judge: Judge, examples: Examples) -> Calibration:
     some = slice(None, None, len(examples.roles) // CALIBRATION_SIZE + 1)
-    X, roles, targets = (part[some] for part in examples)
+    X, roles, targets = examples.inputs[some], examples.roles[some], examples.targets[some]
     log_odds = np.empty(targets.shape)
     for role, at in groups(roles):
         rows = X[at].reshape(-1, X.shape[2])

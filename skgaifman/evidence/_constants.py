@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix, picked, spread
 from skgaifman._slots import slot_of
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.evidence._sheet import Query, Sheet, Totals, add, row_of
 from skgaifman.evidence._traits import list_traits
 from skgaifman.kb._adjacency import Adjacency, group_of
@@ -21,8 +21,8 @@ MIN_HOLDERS = 8
 
 @inline
 def _count_answers(
-    graph: Adjacency, query: Query, trait: int, quota: int, key: Any, counts: Totals
-) -> tuple[int, int]:
+    graph: Adjacency, query: Query, trait: Int, quota: Int, key: Any, counts: Totals
+) -> tuple[Int, Int]:
     """Count the answers of a trait's other holders; return how many were asked, and had any."""
     counts.slots.size[0] = n_asked = n_active = 0
     holders = spread(graph.sizes[trait], quota, key)
@@ -39,7 +39,7 @@ def _count_answers(
 
 @kernel
 def add_constants(
-    graph: Adjacency, query: Query, budget: int, traits: Ints, counts: Totals, sheet: Sheet
+    graph: Adjacency, query: Query, budget: Int, traits: Ints, counts: Totals, sheet: Sheet
 ) -> None:
     """For each trait of the source, note what share of its other holders has each answer."""
     n_traits = list_traits(graph, query.source, MAX_TRAITS, query.key, traits)
@@ -63,7 +63,7 @@ def add_constants(
 
 
 @kernel
-def profile_answers(graph: Adjacency, query: Query, traits: Ints, profile: Totals) -> int:
+def profile_answers(graph: Adjacency, query: Query, traits: Ints, profile: Totals) -> Int:
     """Set ``profile`` to the share of the known answers with each trait; return the work done."""
     profile.slots.size[0] = total = 0
     answers = spread(graph.sizes[query.answers], MAX_ANSWERS, query.key)
@@ -77,7 +77,7 @@ def profile_answers(graph: Adjacency, query: Query, traits: Ints, profile: Total
 
 
 @inline
-def _answer_share(graph: Adjacency, query: Query, trait: int, of_answers: float) -> Any:
+def _answer_share(graph: Adjacency, query: Query, trait: Int, of_answers: float) -> Any:
     """Return what share of a trait's holders, but for the candidate, are known answers."""
     others = np.int64(graph.sizes[trait]) - 1
     # Where answers were sampled, one hit stands for many, and so must the smoothing.
@@ -87,7 +87,7 @@ def _answer_share(graph: Adjacency, query: Query, trait: int, of_answers: float)
 
 @kernel
 def add_mirrors(
-    graph: Adjacency, query: Query, budget: int, traits: Ints, profile: Totals, sheet: Sheet
+    graph: Adjacency, query: Query, budget: Int, traits: Ints, profile: Totals, sheet: Sheet
 ) -> None:
     """For each trait of a known answer, note for its holders what share of them are answers."""
     total = profile_answers(graph, query, traits, profile)
@@ -104,7 +104,7 @@ def add_mirrors(
 
 @kernel
 def finish_mirrors(
-    graph: Adjacency, query: Query, candidate: int, traits: Ints, profile: Totals, row: Any
+    graph: Adjacency, query: Query, candidate: Int, traits: Ints, profile: Totals, row: Any
 ) -> None:
     """Count the same rules from a candidate's own traits, which misses none of a large group."""
     if profile.slots.size[0] == 0:

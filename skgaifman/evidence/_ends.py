@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._kernels import inline, kernel
-from skgaifman._types import Floats
+from skgaifman._types import Floats, Int
 from skgaifman.evidence._sheet import Query
 from skgaifman.kb._adjacency import Adjacency, group_of, place_in
 
@@ -22,7 +22,7 @@ class Profile(NamedTuple):
 
 
 @inline
-def fit_of(graph: Adjacency, entity: int, role: int, fits: Floats) -> tuple[int, float, float]:
+def fit_of(graph: Adjacency, entity: Int, role: Int, fits: Floats) -> tuple[Int, float, float]:
     """Return how many links of a role an entity has, and the best and mean fit of its others."""
     count, best, total, n = 0, 0.0, 0.0, 0
     for group in range(graph.offsets[entity], graph.offsets[entity + 1]):
@@ -50,7 +50,7 @@ def describe_source(graph: Adjacency, query: Query, profile: Profile, row: Any) 
 
 @kernel
 def describe_candidate(
-    graph: Adjacency, query: Query, candidate: int, profile: Profile, row: Any
+    graph: Adjacency, query: Query, candidate: Int, profile: Profile, row: Any
 ) -> None:
     """Fill a candidate's own columns, at the cost of a search for each of its roles."""
     inverse = np.int64(graph.reverse[query.role])

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._types import Int
 from skgaifman.evidence._sheet import Budget, Query, Sheet, Totals, add, row_of
 from skgaifman.kb._adjacency import Adjacency
 
@@ -13,7 +14,7 @@ DECAY = 0.5
 
 
 @inline
-def _step(graph: Adjacency, source: int, budget: int, key: Any, now: Totals, then: Totals) -> None:
+def _step(graph: Adjacency, source: Int, budget: Int, key: Any, now: Totals, then: Totals) -> None:
     """Spread each entity's chance over its links, unless that is worth less than one of them."""
     then.slots.size[0] = 0
     for slot in range(now.slots.size[0]):

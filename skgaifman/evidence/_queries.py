@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix
 from skgaifman._slots import slot_of
-from skgaifman._types import Flags, Floats, Ints
+from skgaifman._types import Flags, Floats, Int, Ints
 from skgaifman.evidence._constants import add_constants, add_mirrors, finish_mirrors
 from skgaifman.evidence._ends import Profile, describe_candidate, describe_source, fit_of
 from skgaifman.evidence._nearness import add_nearness
@@ -56,7 +56,7 @@ class Lists(NamedTuple):
 
 
 @kernel
-def _gather(c: Context, source: int, wanted: int, work: Work) -> Query:
+def _gather(c: Context, source: Int, wanted: Int, work: Work) -> Query:
     """Fill the sheet for a query. ``wanted`` gets the first row, so that it is sure of one."""
     graph, sheet = c.graph, work.sheet
     key = mix(c.seed, c.keys[source] if graph.degrees[source] else np.uint32(0))
@@ -77,7 +77,7 @@ def _gather(c: Context, source: int, wanted: int, work: Work) -> Query:
 
 
 @inline
-def _blend(c: Context, entity: int, is_self: bool, row: Any) -> float:
+def _blend(c: Context, entity: Int, is_self: bool, row: Any) -> float:
     """Mix an entity's evidence into one cheap, positive score."""
     inverse = np.int64(c.graph.reverse[c.role])
     count, fit, _ = fit_of(c.graph, entity, inverse, c.profile.answer_fit)
@@ -95,7 +95,7 @@ def _blend(c: Context, entity: int, is_self: bool, row: Any) -> float:
 
 @kernel
 def _describe(
-    c: Context, query: Query, entity: int, is_self: bool, work: Work, out: Lists, at: int
+    c: Context, query: Query, entity: Int, is_self: bool, work: Work, out: Lists, at: Int
 ) -> None:
     """Write all evidence for an entity on the sheet to row ``at``."""
     slot = slot_of(work.sheet.slots, entity)
@@ -110,7 +110,7 @@ def _describe(
 
 
 @inline
-def _sift(heap: Ints, size: int, values: Floats, slot: int) -> None:
+def _sift(heap: Ints, size: Int, values: Floats, slot: Int) -> None:
     """Replace the least of a heap by ``slot``."""
     at = 0
     while 2 * at + 1 < size:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._kernels import inline
 from skgaifman._slots import Slots, allocate_slots, claim
-from skgaifman._types import Floats
+from skgaifman._types import Floats, Int
 from skgaifman.evidence._columns import NAMES, as_records
 
 #: Entities that one query keeps evidence or counts for. Later ones are ignored.
@@ -26,9 +26,9 @@ class Budget(NamedTuple):
 class Query(NamedTuple):
     """The question ``role(source, ?)``."""
 
-    source: int
-    role: int
-    answers: int  # the group of the known ones
+    source: Int
+    role: Int
+    answers: Int  # the group of the known ones
     key: Any  # of its random draws
 
 
@@ -61,7 +61,7 @@ def allocate_totals(n_keys: int) -> Totals:
 
 
 @inline
-def row_of(sheet: Sheet, entity: int) -> Any:
+def row_of(sheet: Sheet, entity: Int) -> Any:
     """Return an entity's record, which starts as zeros."""
     slot, fresh = claim(sheet.slots, entity)
     if fresh:
@@ -71,7 +71,7 @@ def row_of(sheet: Sheet, entity: int) -> Any:
 
 
 @inline
-def add(totals: Totals, key: int, value: float) -> None:
+def add(totals: Totals, key: Int, value: float) -> None:
     """Add to a key's sum."""
     slot, fresh = claim(totals.slots, key)
     totals.values[slot] = np.float32(value) + (np.float32(0) if fresh else totals.values[slot])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgaifman._kernels import kernel, mix, picked, spread
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.evidence._constants import MAX_ANSWERS, MAX_TRAITS, MIN_HOLDERS
 from skgaifman.evidence._sheet import Query, Sheet, Totals, add, row_of
 from skgaifman.evidence._traits import list_traits
@@ -19,7 +19,7 @@ MIN_LIKENESS = 0.15
 
 @kernel
 def find_alike(
-    graph: Adjacency, entity: int, budget: int, key: Any, traits: Ints, alike: Totals
+    graph: Adjacency, entity: Int, budget: Int, key: Any, traits: Ints, alike: Totals
 ) -> float:
     """Set ``alike`` to each other entity's cosine over shared traits; return the greatest.
 
@@ -47,7 +47,7 @@ def find_alike(
 
 @kernel
 def add_votes(
-    graph: Adjacency, query: Query, budget: int, traits: Ints, alike: Totals, sheet: Sheet
+    graph: Adjacency, query: Query, budget: Int, traits: Ints, alike: Totals, sheet: Sheet
 ) -> None:
     """Let the entities that are like the source vote for their own answers."""
     greatest = find_alike(graph, query.source, budget, query.key, traits, alike)
@@ -74,7 +74,7 @@ def add_votes(
 
 @kernel
 def add_mirror_votes(
-    graph: Adjacency, query: Query, budget: int, traits: Ints, alike: Totals, sheet: Sheet
+    graph: Adjacency, query: Query, budget: Int, traits: Ints, alike: Totals, sheet: Sheet
 ) -> None:
     """Let the known answers vote for the entities that are like them."""
     models = spread(graph.sizes[query.answers], MAX_MODELS, query.key)

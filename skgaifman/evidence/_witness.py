@@ -15,7 +15,7 @@ from skgaifman.evidence._sheet import Budget, allocate_sheet, allocate_totals
 from skgaifman.kb._adjacency import Adjacency
 from skgaifman.paths._walk import allocate_trail
 
-#: The most frequent answers of a role that every query considers.
+#: Entities that every query of a role considers, whether or not any evidence reaches them.
 N_POPULAR = 256
 
 
@@ -35,12 +35,18 @@ class Terrain(NamedTuple):
 
 
 def survey(graph: Adjacency, keys: Ints) -> Terrain:
-    """Find each role's most frequent answers."""
-    owners, popular = graph.owners(), {}
+    """Find each role's most frequent answers, and after them the entities with the most links."""
+    owners, hubs = graph.owners(), _largest(graph.degrees[:-1]).astype(np.uint32)
+    popular = dict.fromkeys(range(len(graph.reverse)), hubs)
     for role, at in groups(graph.roles):
-        largest = np.argsort(-graph.sizes[at].astype(np.int64), kind="stable")[:N_POPULAR]
-        popular[int(graph.reverse[role])] = owners[at[largest]]
+        answers = owners[at[_largest(graph.sizes[at])]]
+        others = np.setdiff1d(hubs, answers, assume_unique=True)
+        popular[int(graph.reverse[role])] = np.append(answers, others)[:N_POPULAR]
     return Terrain(graph, keys, popular)
+
+
+def _largest(counts: Ints) -> Ints:
+    return np.argsort(-counts.astype(np.int64), kind="stable")[:N_POPULAR]
 
 
 class Witness(NamedTuple):
@@ -52,7 +58,7 @@ class Witness(NamedTuple):
     def of(cls, terrain: Terrain, target: Target, budget: Budget, seed: int) -> "Witness":
         """Apply what was learned of a role to a graph."""
         graph, role = terrain.graph, target.role
-        popular = terrain.popular.get(role, np.empty(0, dtype=np.uint32))
+        popular = terrain.popular[role]
         profile = target.profile(len(graph.reverse))
         return cls(Context(graph, terrain.keys, role, target.rules, profile, popular, budget, seed))
 

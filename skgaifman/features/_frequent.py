@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 
 from skgaifman._arrays import groups, offsets_of
 from skgaifman._checks import check_count, draw_seed
-from skgaifman._types import RandomState
+from skgaifman._types import Ints, RandomState
 from skgaifman.features._frequent_kernels import PathColumns, evaluate
 from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._neighborhoods import Neighborhoods
@@ -65,7 +65,8 @@ class FrequentPaths(BaseEstimator):
         max_length = check_count("max_length", self.max_length, most=MAX_LENGTH)
         n_paths = check_count("n_paths", self.n_paths)
         rng, coded = np.random.default_rng(draw_seed(self.random_state)), graph._graph
-        schema, mined = coded.schema, [np.empty((0, max_length), dtype=np.int32)]
+        schema = coded.schema
+        mined: list[Ints] = [np.empty((0, max_length), dtype=np.int32)]
         for relation, at in groups(coded.facts.relations):
             if schema.arities[relation] == 2 and arity >= 2:
                 pairs = coded.facts.arguments[rng.permutation(at)[:MINED_FACTS], :2]

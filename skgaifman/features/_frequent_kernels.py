@@ -7,7 +7,7 @@ from scipy import sparse
 
 from skgaifman._kernels import inline, kernel, locate
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
-from skgaifman._types import Floats, Ints
+from skgaifman._types import Floats, Int, Ints
 from skgaifman.features._paper_kernels import EDGES_PER_SEARCH
 from skgaifman.kb._index import Index
 from skgaifman.kb._neighborhoods import Batch
@@ -26,7 +26,7 @@ class PathColumns(NamedTuple):
     trie: Trie
     children: Ints  # by node: its children are children[node]:children[node + 1]
     columns: Ints  # by node, or -1; rising
-    count: int
+    width: int
 
 
 class _Local(NamedTuple):
@@ -59,7 +59,7 @@ def evaluate(index: Index, batch: Batch, paths: PathColumns) -> sparse.csr_matri
     owners = np.repeat(np.arange(len(batch.tuples)), batch.counts)
     largest = int(np.diff(batch.offsets).max(initial=0))
     members = allocate_slots(index.n_entities, largest)
-    blocks, done, room = [sparse.csr_matrix((0, paths.count), dtype=np.float32)], 0, ROOM
+    blocks, done, room = [sparse.csr_matrix((0, paths.width), dtype=np.float32)], 0, ROOM
     while done < len(owners):
         local = _Local(members, np.zeros(largest + 1, np.int64), *np.empty((2, room), np.int64))
         nodes, reached, earlier = np.empty((3, room), dtype=np.int64)
@@ -70,13 +70,13 @@ def evaluate(index: Index, batch: Batch, paths: PathColumns) -> sparse.csr_matri
         out = _Out(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
         n = _fill(index, batch, owners, done, paths, local, steps, out)
         parts = out.values[: indptr[n]], out.indices[: indptr[n]], indptr[: n + 1]
-        blocks.append(sparse.csr_matrix(parts, (n, paths.count)))
+        blocks.append(sparse.csr_matrix(parts, (n, paths.width)))
         done, room = done + n, 2 * room
     return sparse.vstack(blocks, format="csr").sorted_indices()
 
 
 @inline
-def _is_inside(index: Index, fact: int, members: Slots) -> bool:
+def _is_inside(index: Index, fact: Int, members: Slots) -> bool:
     inside = True
     for place in range(index.arguments.shape[1] if index.arguments.shape[1] > 2 else 0):
         entity = index.arguments[fact, place]
@@ -85,7 +85,7 @@ def _is_inside(index: Index, fact: int, members: Slots) -> bool:
 
 
 @kernel
-def _induce(index: Index, members: Ints, hidden: int, local: _Local) -> bool:
+def _induce(index: Index, members: Ints, hidden: Int, local: _Local) -> bool:
     """List the links of the facts among the members; return whether there was room."""
     slots, end = local.members, 0
     slots.size[0] = 0
@@ -114,7 +114,7 @@ def _induce(index: Index, members: Ints, hidden: int, local: _Local) -> bool:
 
 
 @inline
-def _arrive(steps: _Steps, end: int, node: int, member: int, count: float) -> int:
+def _arrive(steps: _Steps, end: Int, node: Int, member: Int, count: float) -> Int:
     """Add walks to the step for a node and a member; return the new number of steps."""
     last = steps.last[node]
     last = step = last if last < end and steps.nodes[last] == node else -1
@@ -129,7 +129,7 @@ def _arrive(steps: _Steps, end: int, node: int, member: int, count: float) -> in
 
 
 @kernel
-def _follow(paths: PathColumns, local: _Local, start: int, goal: int, steps: _Steps) -> int:
+def _follow(paths: PathColumns, local: _Local, start: Int, goal: Int, steps: _Steps) -> Int:
     """Walk breadth first from ``start``; return the number of steps, or ``_NO_ROOM``."""
     steps.nodes[0], steps.members[0], steps.counts[0] = 0, start, 1
     step, end = 0, 1
@@ -154,12 +154,12 @@ def _fill(
     index: Index,
     batch: Batch,
     owners: Ints,
-    first: int,
+    first: Int,
     paths: PathColumns,
     local: _Local,
     steps: _Steps,
     out: _Out,
-) -> int:
+) -> Int:
     """Write CSR rows from sample ``first`` on, until room runs out; return how many.
 
     A row costs the links among its members, once for each path that is under way.

@@ -56,7 +56,7 @@ class PaperFeatures(BaseEstimator):
                 kind: np.where(t < 0, len(codes), t).astype(np.uint32) for kind, t in tables.items()
             },
             reverse=np.append(schema.roles.reverse, n_roles).astype(np.uint32),
-            count=len(codes),
+            width=len(codes),
         )
         self._names = [name for _, name in codes]
         return self

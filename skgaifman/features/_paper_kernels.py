@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._kernels import inline, kernel, locate, lowest_bit
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.kb._index import NO_FACT, Index
 from skgaifman.kb._neighborhoods import Batch
 from skgaifman.kb._table import PADDING
@@ -21,14 +21,14 @@ class Columns(NamedTuple):
     """The column of each formula, by two positions i <= j and a role.
 
     One spare role, the last, stands for all that is not to be seen. It and the formulas that do
-    not exist have the spare column ``count``, so that kernels need no branch for them.
+    not exist have the spare column ``width``, so that kernels need no branch for them.
     """
 
     direct: Ints  # the role leads from si to sj
     touch: Ints  # it leads from si to anything; here j == i
     chain: Ints  # it leads from si to sj in two steps
     reverse: Ints  # by role
-    count: int
+    width: int
 
 
 class _Work(NamedTuple):
@@ -46,33 +46,36 @@ class _Work(NamedTuple):
 def evaluate(index: Index, batch: Batch, columns: Columns) -> sparse.csr_matrix:
     """Return the truth of each formula in each sample."""
     n_samples, width = len(batch.offsets) - 1, batch.tuples.shape[1]
+    start, stop, unpaid = np.zeros((3, width), dtype=np.int64)
     work = _Work(
-        *np.zeros((3, width), dtype=np.int64),
+        start,
+        stop,
+        unpaid,
         via=np.zeros((width, index.n_entities + 1), dtype=np.uint32),
         found=np.empty(index.n_entities + width + 1, dtype=np.uint32),
         inside=np.zeros(index.n_entities + 1, dtype=np.int32),
         roles=np.zeros(len(columns.reverse), dtype=np.int32),
-        bits=np.zeros(columns.count // 64 + 1, dtype=np.int64),
-        summary=np.zeros(columns.count // 64**2 + 1, dtype=np.int64),
+        bits=np.zeros(columns.width // 64 + 1, dtype=np.int64),
+        summary=np.zeros(columns.width // 64**2 + 1, dtype=np.int64),
     )
     owners = np.repeat(np.arange(len(batch.tuples), dtype=np.uint32), batch.counts)
     indptr = np.zeros(n_samples + 1, dtype=np.int32)
-    indices = np.empty(n_samples * ONES_PER_ROW + columns.count + 1, dtype=np.int32)
+    indices = np.empty(n_samples * ONES_PER_ROW + columns.width + 1, dtype=np.int32)
     done = 0
     while (done := _fill(index, batch, owners, columns, work, done, indptr, indices)) < n_samples:
         indices = np.concatenate([indices, np.empty_like(indices)])
     ones = np.ones(indptr[-1], dtype=np.float32)
-    return sparse.csr_matrix((ones, indices[: len(ones)], indptr), (n_samples, columns.count))
+    return sparse.csr_matrix((ones, indices[: len(ones)], indptr), (n_samples, columns.width))
 
 
 @inline
-def _set(work: _Work, column: int) -> None:
+def _set(work: _Work, column: Int) -> None:
     work.bits[column >> 6] |= 1 << (column & 63)
     work.summary[column >> 12] |= 1 << ((column >> 6) & 63)
 
 
 @inline
-def _flush(work: _Work, indices: Ints, end: int) -> int:
+def _flush(work: _Work, indices: Ints, end: Int) -> Int:
     """Move the row's columns to ``indices[end:]`` in rising order; return the new end."""
     for group in range(len(work.summary)):
         words, work.summary[group] = work.summary[group], 0
@@ -88,7 +91,7 @@ def _flush(work: _Work, indices: Ints, end: int) -> int:
 
 
 @inline
-def _role(index: Index, work: _Work, link: int, hidden: int, tick: int) -> Any:
+def _role(index: Index, work: _Work, link: Int, hidden: Int, tick: Int) -> Any:
     """Return a link's role, or the spare one if it is new or its fact is not in the sample."""
     spare = np.uint32(len(work.roles) - 1)
     if hidden != NO_FACT and index.link_facts[link] == hidden:
@@ -102,7 +105,7 @@ def _role(index: Index, work: _Work, link: int, hidden: int, tick: int) -> Any:
 
 
 @inline
-def _mark_edge(index: Index, table: Ints, work: _Work, edge: int, hidden: int, tick: int) -> None:
+def _mark_edge(index: Index, table: Ints, work: _Work, edge: Int, hidden: Int, tick: Int) -> None:
     """Set the column that ``table`` gives for each role along an edge."""
     for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
         _set(work, table[_role(index, work, link, hidden, tick)])
@@ -114,10 +117,10 @@ def _mark_chains(
     table: Ints,
     reverse: Ints,
     work: _Work,
-    out: int,
-    back: int,
-    hidden: int,
-    tick: int,
+    out: Int,
+    back: Int,
+    hidden: Int,
+    tick: Int,
 ) -> None:
     """Set the columns of the roles that lead along edge ``out``, and on against edge ``back``."""
     for link in range(index.link_offsets[out], index.link_offsets[out + 1]):
@@ -131,14 +134,14 @@ def _mark_chains(
 
 
 @inline
-def _edge(work: _Work, position: int, entity: int) -> tuple[int, bool]:
+def _edge(work: _Work, position: Int, entity: Int) -> tuple[Int, bool]:
     """Return the edge from a position to a member, and whether there is one."""
     edge = np.int64(work.via[position, entity]) - 1  # stored plus one, so that zero is none
-    return edge, (work.start[position] <= edge) & (edge < work.stop[position])  # type: ignore[return-value]
+    return edge, (work.start[position] <= edge) & (edge < work.stop[position])
 
 
 @inline
-def _find_edges(index: Index, work: _Work, position: int, entity: int, members: Ints) -> int:
+def _find_edges(index: Index, work: _Work, position: Int, entity: Int, members: Ints) -> Int:
     """Put the edges from an entity to the members in ``work.found``; return their number.
 
     A hub is searched for each member, until it has stayed in its position for long enough to
@@ -165,7 +168,7 @@ def _find_edges(index: Index, work: _Work, position: int, entity: int, members: 
 
 @inline
 def _evaluate_sample(
-    index: Index, columns: Columns, work: _Work, own: Ints, members: Ints, hidden: int, tick: int
+    index: Index, columns: Columns, work: _Work, own: Ints, members: Ints, hidden: Int, tick: Int
 ) -> None:
     """Set the bits of one sample. ``tick`` marks its members, or is 0 if no fact is wide."""
     for i in range(len(members) if tick else 0):
@@ -197,17 +200,17 @@ def _fill(
     owners: Ints,
     columns: Columns,
     work: _Work,
-    first: int,
+    first: Int,
     indptr: Ints,
     indices: Ints,
-) -> int:
+) -> Int:
     """Write CSR rows from sample ``first`` on; return the first for which there is no room.
 
     A row costs the size of its sample plus the links at the tuple's entities within it.
     """
     is_wide = index.arguments.shape[1] > 2
     for sample in range(max(first, 0), len(owners)):
-        if indptr[sample] + columns.count >= len(indices):
+        if indptr[sample] + columns.width >= len(indices):
             return sample
         members = batch.members[batch.offsets[sample] : batch.offsets[sample + 1]]
         own, hidden = batch.tuples[owners[sample]], batch.hidden[owners[sample]]
@@ -215,6 +218,6 @@ def _fill(
             _evaluate_sample(index, columns, work, own, members, hidden, is_wide * (sample + 1))
         else:  # the usual case, which with constants compiles to loops that test nothing
             _evaluate_sample(index, columns, work, own, members, np.int32(NO_FACT), np.int64(0))
-        work.bits[columns.count >> 6] &= ~(1 << (columns.count & 63))
+        work.bits[columns.width >> 6] &= ~(1 << (columns.width & 63))
         indptr[sample + 1] = _flush(work, indices, indptr[sample])
     return len(owners)

@@ -55,7 +55,9 @@ def _checked(family: FeatureFamily, values: Any, shape: tuple[int, int]) -> spar
             "must give a row for each neighbourhood and a column for each name."
         )
     if type(family) is not PaperFeatures:  # whose kernel guarantees all this, on the hottest path
+        block = block.copy()
         block.check_format()
+        block.indices, block.indptr = block.indices.astype(np.int32), block.indptr.astype(np.int32)
         block.sum_duplicates()
         if not np.isfinite(block.data).all():
             raise ValueError(

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._arrays import offsets_of, run_starts, sort_keys
 from skgaifman._kernels import inline, kernel, locate
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.kb._index import list_links
 from skgaifman.kb._schema import Schema
 
@@ -59,22 +59,22 @@ def build_adjacency(n_entities: int, schema: Schema, relations: Ints, arguments:
 
 
 @inline
-def group_of(graph: Adjacency, entity: int, role: int) -> Any:
+def group_of(graph: Adjacency, entity: Int, role: Int) -> Any:
     """Return an entity's group for a role, or the empty one."""
     group = locate(graph.roles, graph.offsets[entity], graph.offsets[entity + 1], role)
     return np.uint32(group if group >= 0 else len(graph.roles))
 
 
 @inline
-def place_in(graph: Adjacency, group: int, entity: int) -> int:
+def place_in(graph: Adjacency, group: Int, entity: Int) -> Int:
     """Return an entity's place in a group, or -1."""
     start = np.int64(graph.starts[group])
     link = locate(graph.targets, start, start + graph.sizes[group], entity)
-    return link - start if link >= 0 else -1  # type: ignore[return-value]
+    return link - start if link >= 0 else -1
 
 
 @inline
-def count_groups(graph: Adjacency, entity: int) -> int:
+def count_groups(graph: Adjacency, entity: Int) -> Int:
     """Return how many roles leave an entity."""
     count = 0
     for group in range(graph.offsets[entity], graph.offsets[entity + 1]):
@@ -83,7 +83,7 @@ def count_groups(graph: Adjacency, entity: int) -> int:
 
 
 @kernel
-def _take_out(graph: Adjacency, source: int, role: int, target: int) -> None:
+def _take_out(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
     """Move a link just past the end of its group, keeping the order of the others."""
     group = group_of(graph, source, role)
     start = np.int64(graph.starts[group])
@@ -95,7 +95,7 @@ def _take_out(graph: Adjacency, source: int, role: int, target: int) -> None:
 
 
 @kernel
-def _put_back(graph: Adjacency, source: int, role: int) -> None:
+def _put_back(graph: Adjacency, source: Int, role: Int) -> None:
     group = group_of(graph, source, role)
     link = np.int64(graph.starts[group]) + graph.sizes[group]
     while link > graph.starts[group] and graph.targets[link - 1] > graph.targets[link]:
@@ -107,14 +107,14 @@ def _put_back(graph: Adjacency, source: int, role: int) -> None:
 
 
 @kernel
-def unlink(graph: Adjacency, source: int, role: int, target: int) -> None:
+def unlink(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
     """Remove a binary fact from an `editable` graph, at the cost of shifting its two groups."""
     _take_out(graph, source, role, target)
     _take_out(graph, target, np.int64(graph.reverse[role]), source)
 
 
 @kernel
-def relink(graph: Adjacency, source: int, role: int, target: int) -> None:
+def relink(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
     """Undo the last `unlink`."""
     _put_back(graph, source, role)
     _put_back(graph, target, np.int64(graph.reverse[role]))

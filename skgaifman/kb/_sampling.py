@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._kernels import below, inline, kernel, locate, mix
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.kb._index import NO_FACT, Index
 from skgaifman.kb._table import PADDING
 
@@ -62,7 +62,7 @@ def allocate_pools(index: Index, width: int, depth: int) -> Pools:
 
 
 @inline
-def _place(pools: Pools, position: int, entity: int) -> int:
+def _place(pools: Pools, position: Int, entity: Int) -> Int:
     """Return the place of an entity in a position's ball, or -1."""
     start, stop = pools.start[position], pools.stop[position]
     if pools.where.shape[1] == 0:
@@ -73,7 +73,7 @@ def _place(pools: Pools, position: int, entity: int) -> int:
 
 @kernel
 def _grow_ball(
-    index: Index, pools: Pools, position: int, center: int, depth: int, hidden: int
+    index: Index, pools: Pools, position: Int, center: Int, depth: Int, hidden: Int
 ) -> None:
     """Search breadth first, but not along edges that only the hidden fact supports."""
     start = position * (index.n_entities + 1)
@@ -98,7 +98,7 @@ def _grow_ball(
 
 @inline
 def _find_ball(
-    index: Index, pools: Pools, position: int, entity: int, depth: int, hidden: int
+    index: Index, pools: Pools, position: Int, entity: Int, depth: Int, hidden: Int
 ) -> None:
     """Find one position's ball, or keep that of the tuple before."""
     center = min(entity, index.n_entities)
@@ -113,7 +113,7 @@ def _find_ball(
 
 
 @inline
-def _find_gaps(pools: Pools, position: int, own: Ints) -> None:
+def _find_gaps(pools: Pools, position: Int, own: Ints) -> None:
     """Turn a ball into a pool. ``own`` holds the tuple's distinct entities."""
     n_gaps = 0
     for i in range(len(own)):
@@ -129,7 +129,7 @@ def _find_gaps(pools: Pools, position: int, own: Ints) -> None:
 
 
 @inline
-def _nth(pools: Pools, position: int, n: int) -> int:
+def _nth(pools: Pools, position: Int, n: Int) -> Int:
     """Return the n-th entity of a pool."""
     at = pools.start[position] + n
     for gap in range(pools.stop[position] - pools.start[position] - pools.size[position]):
@@ -138,7 +138,7 @@ def _nth(pools: Pools, position: int, n: int) -> int:
 
 
 @inline
-def _take_all(pools: Pools, arity: int, out: Samples, start: int, end: int, tick: int) -> int:
+def _take_all(pools: Pools, arity: Int, out: Samples, start: Int, end: Int, tick: Int) -> Int:
     """Add all balls to the sample ``members[start:end]``, and return its new end."""
     for at in range(np.uint64(start), np.uint64(end)):
         out.taken[min(out.members[at], np.uint32(len(out.taken) - 1))] = tick
@@ -153,8 +153,8 @@ def _take_all(pools: Pools, arity: int, out: Samples, start: int, end: int, tick
 
 @inline
 def _take_shares(
-    pools: Pools, arity: int, share: int, key: Any, out: Samples, end: int, tick: int
-) -> int:
+    pools: Pools, arity: Int, share: Int, key: Any, out: Samples, end: Int, tick: Int
+) -> Int:
     """Append up to ``share`` entities of each pool, by Floyd's method; return the new end.
 
     Position i marks its picks with ``tick + i``, as the pools are drawn from independently.
@@ -174,7 +174,7 @@ def _take_shares(
 
 @inline
 def _top_up(
-    pools: Pools, total: int, key: Any, out: Samples, end: int, stop: int, tick: int
+    pools: Pools, total: Int, key: Any, out: Samples, end: Int, stop: Int, tick: Int
 ) -> None:
     """Fill ``members[end:stop]`` uniformly from the rest of the union, which must suffice.
 
@@ -199,7 +199,7 @@ def _top_up(
 
 
 @inline
-def _take_own(tuples: Ints, row: int, members: Ints, start: int) -> tuple[int, int]:
+def _take_own(tuples: Ints, row: Int, members: Ints, start: Int) -> tuple[Int, Int]:
     """Write a tuple's distinct entities at ``start``; return its arity and their number."""
     arity = n_own = 0
     while arity < tuples.shape[1] and tuples[row, arity] != PADDING:
@@ -213,7 +213,7 @@ def _take_own(tuples: Ints, row: int, members: Ints, start: int) -> tuple[int, i
 
 
 @kernel
-def room_for_a_tuple(n_entities: int, width: int, plan: Plan) -> int:
+def room_for_a_tuple(n_entities: Int, width: Int, plan: Plan) -> Int:
     """Return how many members the sampling of one tuple writes at most."""
     everything = n_entities + width + 1  # one more, as writes come before the test for repeats
     return everything if plan.k >= everything else (max(plan.n_draws, width) + 1) * plan.k
@@ -223,12 +223,12 @@ def room_for_a_tuple(n_entities: int, width: int, plan: Plan) -> int:
 def _draw(
     keys: Ints,
     entities: Ints,
-    n_own: int,
+    n_own: Int,
     plan: Plan,
     pools: Pools,
     out: Samples,
-    start: int,
-    tick: int,
+    start: Int,
+    tick: Int,
 ) -> None:
     """Write ``n_draws`` samples of ``k`` entities at ``start``, where the tuple's own stand."""
     arity, own = len(entities), out.members[start : start + n_own]
@@ -251,7 +251,7 @@ def _draw(
 @kernel
 def draw_samples(
     index: Index, keys: Ints, tuples: Ints, hidden: Ints, plan: Plan, pools: Pools, out: Samples
-) -> tuple[int, int]:
+) -> tuple[Int, Int]:
     """Sample tuples until ``out`` is full; return how many tuples and samples were done.
 
     At depth 1 a sample costs about ``k`` steps and a few binary searches, whatever the degrees.

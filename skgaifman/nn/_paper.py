@@ -165,7 +165,7 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
     def get_dataset(self, X: Any, y: Any = None) -> Any:
         if is_dataset(X):
             return X
-        return _Rows(_as_csr(X), np.zeros(X.shape[0], np.int64) if y is None else np.int64(y))
+        return _Rows(_as_csr(X), np.asarray(np.zeros(X.shape[0]) if y is None else y, np.int64))
 
     def infer(self, x: sparse.csr_matrix, **fit_params: Any) -> torch.Tensor:
         return self.module_(x.data, x.indices, x.indptr)

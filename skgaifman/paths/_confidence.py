@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix
 from skgaifman._slots import Slots, allocate_slots, claim
-from skgaifman._types import Floats, Ints
+from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._adjacency import Adjacency, group_of, place_in
 from skgaifman.paths._trie import Trie
 from skgaifman.paths._walk import N_BUCKETS, Trail, allocate_trail, bucket_of, walk
@@ -25,6 +25,8 @@ class Rules(NamedTuple):
     """A trie whose paths have been judged as predictors of one role."""
 
     trie: Trie
+    right: Floats  # by node: how many of its predictions were
+    predicted: Floats
     confidence: Floats  # by node, and whether the arrival is linked to the source
     bucketed: Floats  # by those and the bucket
     weights: Floats  # likewise: terms of a log-linear model of all paths together
@@ -65,14 +67,15 @@ def estimate_rules(
         tally.predicted + BUCKET_PRIOR
     )
     bucketed, weights = bucketed[..., :_ANY], tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
-    return Rules(trie, *(np.ascontiguousarray(part) for part in (confidence, bucketed, weights)))
+    totals = right.sum(axis=1), predicted.sum(axis=1)
+    return Rules(trie, *totals, confidence, np.ascontiguousarray(bucketed), weights)
 
 
 @inline
 def _count_arrivals(
     graph: Adjacency,
-    answers: int,
-    parity: int,
+    answers: Int,
+    parity: Int,
     recursive: Any,
     trail: Trail,
     reached: _Reached,
@@ -145,10 +148,10 @@ def _learn(
     graph: Adjacency,
     trie: Trie,
     recursive: Any,
-    role: int,
+    role: Int,
     sources: Ints,
-    width: int,
-    seed: int,
+    width: Int,
+    seed: Int,
     trail: Trail,
     reached: _Reached,
     tally: _Tally,

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix, picked, spread
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.kb._adjacency import Adjacency, count_groups
 
 MAX_LENGTH = 8
@@ -60,10 +60,7 @@ def mine_paths(
     """
     n_levels = (max_length + 1) // 2
     n_nodes = 1 + 2 * TREE_WIDTH * n_levels
-    forward, backward = (
-        _Tree(*np.zeros((3, n_nodes), dtype=np.int64), np.zeros(n_levels + 2, dtype=np.int64))
-        for _ in range(2)
-    )
+    forward, backward = _allocate_tree(n_nodes, n_levels), _allocate_tree(n_nodes, n_levels)
     ends = _Ends(allocate_slots(len(graph.degrees), n_nodes), *np.zeros((2, n_nodes + 1), np.int64))
     room = min(MAX_SEQUENCES, len(pairs) * max_length * MAX_MEETINGS) + 1
     counts = _Counts(
@@ -81,6 +78,11 @@ def mine_paths(
     return sequences[np.argsort(-worth, kind="stable")[:n_paths]]
 
 
+def _allocate_tree(n_nodes: int, n_levels: int) -> _Tree:
+    entities, parents, roles = np.zeros((3, n_nodes), dtype=np.int64)
+    return _Tree(entities, parents, roles, np.zeros(n_levels + 2, dtype=np.int64))
+
+
 def reversed_paths(sequences: Ints, reverse: Ints) -> Ints:
     """Return the sequences that lead the other way."""
     places = (sequences != END).sum(axis=1, keepdims=True) - 1 - np.arange(sequences.shape[1])
@@ -89,14 +91,14 @@ def reversed_paths(sequences: Ints, reverse: Ints) -> Ints:
 
 
 @inline
-def _is_on_path(tree: _Tree, node: int, entity: int) -> bool:
+def _is_on_path(tree: _Tree, node: Int, entity: Int) -> bool:
     while node and tree.entities[node] != entity:
         node = tree.parents[node]
     return bool(tree.entities[node] == entity)
 
 
 @kernel
-def _grow(graph: Adjacency, tree: _Tree, depth: int, goal: int, key: Any) -> None:
+def _grow(graph: Adjacency, tree: _Tree, depth: Int, goal: Int, key: Any) -> None:
     """Add level ``depth``. Each node gets its share of ``TREE_WIDTH``, and none passes ``goal``."""
     first, end = tree.levels[depth - 1], tree.levels[depth]
     nodes = spread(end - first, TREE_WIDTH // 4, key)
@@ -119,7 +121,7 @@ def _grow(graph: Adjacency, tree: _Tree, depth: int, goal: int, key: Any) -> Non
 
 
 @inline
-def _chain_level(tree: _Tree, depth: int, ends: _Ends) -> None:
+def _chain_level(tree: _Tree, depth: Int, ends: _Ends) -> None:
     ends.slots.size[0] = 0
     for node in range(tree.levels[depth], tree.levels[depth + 1]):
         slot, fresh = claim(ends.slots, tree.entities[node])
@@ -128,7 +130,7 @@ def _chain_level(tree: _Tree, depth: int, ends: _Ends) -> None:
 
 
 @inline
-def _count(counts: _Counts, fact: int) -> None:
+def _count(counts: _Counts, fact: Int) -> None:
     """Add a fact to the support of the sequence that stands after the last row."""
     row, digest = counts.size[0], np.uint64(0)
     for step in range(counts.sequences.shape[1]):
@@ -146,7 +148,7 @@ def _count(counts: _Counts, fact: int) -> None:
 
 
 @inline
-def _join(forward: _Tree, a: int, backward: _Tree, b: int, reverse: Ints, out: Ints) -> bool:
+def _join(forward: _Tree, a: Int, backward: _Tree, b: Int, reverse: Ints, out: Ints) -> bool:
     """Write the roles from the root to ``a``, then from ``b`` to its root, if that is simple."""
     step = 0
     node = a
@@ -167,9 +169,9 @@ def _join(forward: _Tree, a: int, backward: _Tree, b: int, reverse: Ints, out: I
 @kernel
 def _count_sequences(
     graph: Adjacency,
-    role: int,
+    role: Int,
     pairs: Ints,
-    seed: int,
+    seed: Int,
     forward: _Tree,
     backward: _Tree,
     ends: _Ends,

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._kernels import inline, kernel, mix, picked, spread
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
-from skgaifman._types import Floats, Ints
+from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._adjacency import Adjacency, group_of
 from skgaifman.paths._trie import Trie
 
@@ -52,15 +52,16 @@ def allocate_trail(graph: Adjacency, trie: Trie, width: int) -> Trail:
 
 
 @inline
-def bucket_of(trail: Trail, arrival: int) -> tuple[Any, Any]:
+def bucket_of(trail: Trail, arrival: Int) -> tuple[Any, Any]:
     """Return whether an arrival is linked to the source, and how often its chance halves 1."""
     linked = slot_of(trail.linked, trail.entities[arrival]) >= 0
-    exponent = np.int64(np.float32(trail.chances[arrival] * ROOT_TWO).view(np.uint32) >> 23) - 127
+    bits: Int = np.float32(trail.chances[arrival] * ROOT_TWO).view(np.uint32)
+    exponent: Int = np.int64(bits >> 23) - 127
     return np.uint64(linked), np.uint64(min(max(-exponent, 0), N_BUCKETS - 1))
 
 
 @inline
-def _find_linked(graph: Adjacency, source: int, role: int, linked: Slots) -> None:
+def _find_linked(graph: Adjacency, source: Int, role: Int, linked: Slots) -> None:
     linked.size[0] = 0
     for group in range(graph.offsets[source], graph.offsets[source + 1]):
         if graph.roles[group] != role:
@@ -69,7 +70,7 @@ def _find_linked(graph: Adjacency, source: int, role: int, linked: Slots) -> Non
 
 
 @inline
-def _find_exits(graph: Adjacency, trail: Trail, parent: int, role: int) -> tuple[int, int, float]:
+def _find_exits(graph: Adjacency, trail: Trail, parent: Int, role: Int) -> tuple[Int, Int, float]:
     """List the parent's arrivals that have the role; return their number, links and chance."""
     n, n_links, chance = 0, 0, 0.0
     for arrival in range(trail.starts[parent], trail.starts[parent + 1]):
@@ -85,13 +86,13 @@ def _find_exits(graph: Adjacency, trail: Trail, parent: int, role: int) -> tuple
 def _leave(
     graph: Adjacency,
     trail: Trail,
-    way: int,
+    way: Int,
     links: Any,
-    skip: int,
-    first: int,
-    end: int,
+    skip: Int,
+    first: Int,
+    end: Int,
     scale: float,
-) -> int:
+) -> Int:
     """Follow some links of one exit, adding to the arrivals ``first:end``; return the new end.
 
     A walk does not return to its source, nor to the only entity that it came from. Links whose
@@ -124,11 +125,11 @@ def _leave(
 def walk(
     graph: Adjacency,
     trie: Trie,
-    source: int,
-    target: int,
-    width: int,
+    source: Int,
+    target: Int,
+    width: Int,
     key: Any,
-    blocked: int,
+    blocked: Int,
     trail: Trail,
 ) -> None:
     """Fill ``trail`` with the arrivals of every path from ``source``.

@@ -147,7 +147,7 @@ def test_a_random_graph_scores_at_chance(model):
 
 def test_an_unseen_entity_is_an_isolated_node(model, graph):
     row = [("new", *graph[-1][1:])]
-    isolated = model.with_facts(graph | [("new", "exists")])
+    isolated = model.with_facts(graph | row)  # the row's own fact is hidden
     np.testing.assert_array_equal(output(model, row), output(isolated, row))
     assert np.isfinite(
         output(model, [("new", "lives_in", "newer"), ("new", "speaks", "new")])

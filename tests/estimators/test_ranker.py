@@ -55,17 +55,20 @@ def test_planted_rules_are_recovered_with_their_confidences():
     facts = make_knowledge_base(2400, noise=0, random_state=0)
     model = linear(max_length=2, shortlist=5).fit(facts)
     schema = model._graph.schema
-    # Confidences count only heads that have the relation, and most children have a parent.
+    # Only heads with some child_of fact count, and 0.9 of 0.99 such children's facts are there.
     for relation, (body, confidence) in {
         **PLANTED_RULES,
         "child_of": ("parent_of(s2, s1)", 0.91),
     }.items():
         rules = model._model.targets[2 * schema.relations.require(relation, "relation")].rules
         found = {
-            path_formula(schema, rules.trie.path(node), "s1", "s2"): rules.confidence[node].max()
+            path_formula(schema, rules.trie.path(node), "s1", "s2"): node
             for node in range(1, len(rules.confidence))
         }
-        assert found[body] == pytest.approx(confidence, abs=0.06)
+        node = found[body]
+        assert rules.right[node] / rules.predicted[node] == pytest.approx(confidence, abs=0.04)
+        assert rules.confidence[node].min() < confidence + 0.04
+        assert rules.confidence[node].max() > confidence - 0.04
 
 
 def test_scores_come_in_three_tiers(model, train):

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
-from skgaifman import GaifmanTransformer
+from skgaifman import GaifmanClassifier, GaifmanTransformer
 from skgaifman.features import PaperFeatures
 
 FACTS = [("a", "r", "b"), ("b", "r", "c")]
@@ -44,3 +46,24 @@ def test_families_stand_side_by_side_and_are_copied():
 def test_bad_families_are_named(features, message):
     with pytest.raises(ValueError, match=message):
         GaifmanTransformer(features=features).fit_transform(FACTS)
+
+
+def test_wide_and_unsorted_indices_reach_no_kernel():
+    class Unsorted(Size):
+        def get_feature_names_out(self):
+            return ["one", "size"]
+
+        def transform(self, neighborhoods):
+            values = [x for one in neighborhoods for x in (len(one.entities), 1)]
+            at = np.arange(len(values) + 1, dtype=np.int64)
+            return sparse.csr_array((values, 1 - at[:-1] % 2, at[::2]))
+
+    class Dense(Unsorted):
+        def transform(self, neighborhoods):
+            return super().transform(neighborhoods).toarray()
+
+    first, second = (
+        GaifmanClassifier(LogisticRegression(), features=[family], random_state=0).fit(FACTS)
+        for family in (Unsorted(), Dense())
+    )
+    np.testing.assert_array_equal(first.predict_proba(FACTS), second.predict_proba(FACTS))

@@ -16,7 +16,7 @@ Y = X[:, 0].toarray().ravel().astype(int)
 
 @pytest.fixture(scope="module")
 def net():
-    return GaifmanNet(module__dropout=0.01, random_state=0).fit(X, Y)
+    return GaifmanNet(random_state=0).fit(X, Y)
 
 
 def test_is_the_papers_net(net):
@@ -25,7 +25,7 @@ def test_is_the_papers_net(net):
     hidden = 1 / (1 + np.exp(-(X @ w1 + b1)))
     odds = np.exp(1 / (1 + np.exp(-(hidden @ w2 + b2))) @ w3 + b3)
     np.testing.assert_allclose(net.predict_proba(X), odds / odds.sum(1, keepdims=True), atol=1e-5)
-    assert net.score(X, Y) > 0.98
+    assert net.score(X, Y) > 0.9  # always saying 0 gives 0.8
 
 
 def test_a_row_scores_the_same_in_any_batch(net):

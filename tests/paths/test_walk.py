@@ -77,7 +77,7 @@ def test_confidences_and_weights_match_the_reference(facts):
     trie = plain.trie_of([(0, 1, 0), (0, 2), (2, 3, 0), (1,), (3, 0)])
     sources = sorted({h for h, r, _ in facts if r == 0}) * 2
     rules = estimate_rules(plain.adjacency(facts), trie, 0, np.array(sources), 100, seed=0)
-    for found, expected in zip(rules[1:], plain_estimate(facts, trie, 0, sources), strict=True):
+    for found, expected in zip(rules[3:], plain_estimate(facts, trie, 0, sources), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
