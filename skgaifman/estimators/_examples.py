@@ -19,7 +19,7 @@ LIST_LENGTH = 48
 MAX_RIGHT = 12
 N_TOP = 20
 #: Queries in one task.
-TASK_QUERIES = 64
+TASK_QUERIES = 32
 
 
 class Examples(NamedTuple):

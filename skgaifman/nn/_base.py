@@ -13,9 +13,7 @@ from skgaifman._parallel import slices
 from skgaifman._types import RandomState
 from skgaifman.nn._runtime import one_thread
 
-#: Rows in one forward pass: its activations stay in the processor's cache.
-BLOCK_ROWS = 512
-#: Blocks are padded to a multiple of this. BLAS sums a ragged edge in another order, which would
+#: Blocks of rows are padded to a multiple of this. BLAS sums a ragged edge in another order, which would
 #: make a row's score depend on its batch, and untie equal rows.
 ALIGN_ROWS = 64
 

@@ -10,9 +10,12 @@ from torch import nn
 
 from skgaifman._parallel import slices
 from skgaifman._types import Floats, Ints, RandomState
-from skgaifman.nn._base import ALIGN_ROWS, BLOCK_ROWS, SeededNet
+from skgaifman.nn._base import ALIGN_ROWS, SeededNet
 from skgaifman.nn._layers import Dense
 from skgaifman.nn._runtime import one_thread
+
+#: Rows in one forward pass: enough that threads seldom wait for each other to get the GIL.
+BLOCK_ROWS = 2048
 
 
 class EvidenceMLP(nn.Module):
@@ -39,9 +42,9 @@ class EvidenceMLP(nn.Module):
     def forward(self, X: torch.Tensor, roles: torch.Tensor) -> torch.Tensor:
         """Score ``X`` of shape (lists, candidates, features), given the role of each list."""
         first, *others = self.layers
-        x = first(X.flatten(0, 1)).unflatten(0, X.shape[:2]) + self.roles[roles, None]
-        x = x.flatten(0, 1)
-        for layer in others:
+        x = torch.matmul(X, first.weight).add_((self.roles[roles] + first.bias)[:, None])
+        x = others[0](x.relu_().flatten(0, 1))
+        for layer in others[1:]:
             x = layer(x.relu_())
         return x.view(X.shape[:2])
 
@@ -86,12 +89,12 @@ class ListwiseNet(SeededNet):
     Parameters
     ----------
     module : torch module class, default=EvidenceMLP
-    lr : float, default=0.008
+    lr : float, default=0.01
         AdamW's rate at the first epoch. It falls linearly over the others.
     max_epochs : int, default=6
-    batch_size : int, default=48
+    batch_size : int, default=96
         Lists in a batch.
-    batches_per_epoch : (int, int), default=(10, 1000)
+    batches_per_epoch : (int, int), default=(30, 500)
         An epoch is one pass over the lists, but within these bounds.
     random_state : int, RandomState or None, default=None
     """
@@ -102,10 +105,10 @@ class ListwiseNet(SeededNet):
         *,
         criterion: Any = ListwiseLoss,
         optimizer: Any = torch.optim.AdamW,
-        lr: float = 0.008,
+        lr: float = 0.01,
         max_epochs: int = 6,
-        batch_size: int = 48,
-        batches_per_epoch: tuple[int, int] = (10, 1000),
+        batch_size: int = 96,
+        batches_per_epoch: tuple[int, int] = (30, 500),
         train_split: Any = None,
         verbose: int = 0,
         random_state: RandomState = None,

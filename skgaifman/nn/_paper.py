@@ -16,9 +16,12 @@ from torch import nn
 from skgaifman._checks import check_share
 from skgaifman._parallel import slices
 from skgaifman._types import Floats, Ints, RandomState
-from skgaifman.nn._base import ALIGN_ROWS, BLOCK_ROWS, SeededNet
+from skgaifman.nn._base import ALIGN_ROWS, SeededNet
 from skgaifman.nn._layers import Dense, SparseProduct, weights
 from skgaifman.nn._runtime import one_thread
+
+#: Rows in one forward pass: its activations stay in the processor's cache.
+BLOCK_ROWS = 512
 
 
 class SparseMLP(nn.Module):
