@@ -1,4 +1,4 @@
-"""The ranker's filtered ranks of whole test sets, with its time and memory on two threads."""
+"""The ranker's filtered ranks of whole test sets, and the first seed's time and memory."""
 
 import argparse
 from typing import Any, NamedTuple
@@ -42,14 +42,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
     parser.add_argument("--part", choices=["valid", "test"], default="test")
+    parser.add_argument("--seeds", type=int, default=3, help="the most seeds for a row")
     arguments, table = parser.parse_args(), []
     for title in arguments.rows:
         row, part = ROWS[title], arguments.part
         runs = pd.DataFrame(
             resumable(f"ranker-{title}-{part}-{seed}", measure, row, part, seed)
-            for seed in range(row.n_seeds)
+            for seed in range(min(row.n_seeds, arguments.seeds))
         )
-        table.append({"set": title, "seeds": len(runs), **runs.mean(), "mrr sd": runs.mrr.std()})
+        figures = {**runs.iloc[0], **runs[METRICS].mean(), "mrr sd": runs.mrr.std()}
+        table.append({"set": title, "seeds": len(runs), **figures})
     show(table)
 
 

@@ -96,7 +96,7 @@ def measure(name: str) -> list[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["wn18rr", "fb15k-237"])
+    parser.add_argument("names", nargs="*", default=["wn18rr"])
     for name in parser.parse_args().names:
         rows = resumable(f"ranker-speed-{name}", measure, name)
         one, two = (row["fit s"] + row["rank s"] for row in rows[:2])

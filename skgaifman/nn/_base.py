@@ -40,7 +40,7 @@ class _Batches:
 class SeededNet(NeuralNet):
     """A net that is safe to train on any thread, from a data set indexed by whole batches."""
 
-    batches_per_epoch: tuple[int, int]
+    batches_per_epoch: Any
     random_state: RandomState
 
     def _fit_seeded(self, X: Any, y: Any, shape: dict[str, int], **fit_params: Any) -> Self:
@@ -57,6 +57,10 @@ class SeededNet(NeuralNet):
         self.optimizer_.state.clear()
         self.module_.eval()
         return self
+
+    def _batch_bounds(self) -> tuple[int, int]:
+        """Return the fewest and the most batches in an epoch."""
+        return self.batches_per_epoch
 
     # The rest are skorch's hooks.
 
@@ -78,7 +82,7 @@ class SeededNet(NeuralNet):
         size = check_count("batch_size", self.batch_size)
         if not training:
             return [dataset[np.arange(len(dataset))[rows]] for rows in slices(len(dataset), size)]
-        count = int(np.clip(math.ceil(len(dataset) / size), *self.batches_per_epoch))
+        count = int(np.clip(math.ceil(len(dataset) / size), *self._batch_bounds()))
         return _Batches(dataset, size, count, self.rng_)
 
     def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:

@@ -22,6 +22,8 @@ from skgaifman.nn._runtime import one_thread
 
 #: Rows in one forward pass: its activations stay in the processor's cache.
 BLOCK_ROWS = 512
+#: A step updates the weights of every column, so this bounds the work of an epoch.
+COLUMNS_PER_EPOCH = 20_000
 
 
 class SparseMLP(nn.Module):
@@ -94,9 +96,10 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
         Adam's rate at the first epoch. It falls linearly over the others.
     max_epochs : int, default=10
     batch_size : int, default=256
-    batches_per_epoch : (int, int), default=(8, 40)
+    batches_per_epoch : (int, int) or "auto", default="auto"
         An epoch is one pass over the rows, but within these bounds: a relation of one fact needs
-        more steps than that, and one of a million facts far fewer.
+        more steps than that, and one of a million facts far fewer. "auto" is at least 8, and at
+        most 40 to 150: more where the input is narrow, since steps are cheap there.
     random_state : int, RandomState or None, default=None
         Seeds the weights, the batches and the dropout, without torch's global generator.
     """
@@ -110,7 +113,7 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
         lr: float = 0.01,
         max_epochs: int = 10,
         batch_size: int = 256,
-        batches_per_epoch: tuple[int, int] = (8, 40),
+        batches_per_epoch: tuple[int, int] | str = "auto",
         train_split: Any = None,
         verbose: int = 0,
         random_state: RandomState = None,
@@ -162,6 +165,11 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
                 false, true = logits.cpu().numpy()[: rows.stop - rows.start].T
                 margins[rows] = true - false
         return expit(np.column_stack([-margins, margins]))
+
+    def _batch_bounds(self) -> tuple[int, int]:
+        if self.batches_per_epoch != "auto":
+            return super()._batch_bounds()
+        return 8, min(max(COLUMNS_PER_EPOCH // self.n_features_in_, 40), 150)
 
     # The rest are skorch's hooks.
 

@@ -70,3 +70,11 @@ def test_bad_input(net):
         net.predict_proba(X[:, 1:])
     with pytest.raises(ValueError, match="y must hold a 0 or a 1"):
         GaifmanNet().fit(X, Y + 1)
+
+
+@pytest.mark.parametrize(("n_rows", "width", "batches"), [(5, 9, 8), (400, 9, 150), (400, 900, 40)])
+def test_narrow_input_gets_more_steps(n_rows, width, batches):
+    net = GaifmanNet(batch_size=2, max_epochs=1).fit(
+        np.ones((n_rows, width)), np.arange(n_rows) % 2
+    )
+    assert net.history[-1, "train_batch_count"] == batches
