@@ -10,7 +10,7 @@ from scipy import sparse
 from benchmarks.common import load, resumable, seeded_sample, show, timed
 from skgaifman import GaifmanClassifier, GaifmanTransformer, KnowledgeBase
 
-N_PATTERNS = 40
+N_PATTERNS = 20
 #: Plain Python gets a random part of each pattern's candidates.
 PLAIN_CANDIDATES = 1000
 KS = [5, 10, 20, 50, 100, None]

@@ -46,7 +46,8 @@ class GaifmanRanker(Predictor):
         Candidates of a query that the base model orders. The others follow in the blend's order.
     holdout : {"random", "unlinked"}, default="random"
         Which facts the base model learns from. "unlinked" takes only those whose two entities
-        share no other fact. It suits test sets that were built that way, and harms all others.
+        share no other fact, and shortlists only such candidates. It suits test sets that were
+        built that way, and harms all others.
     background : facts or None, default=None
         Facts that belong to the graph but are not learned.
     n_jobs : int or None, default=None
@@ -122,8 +123,9 @@ class GaifmanRanker(Predictor):
         given = self._fit_graph(X, y)
         facts, false = self._binary_rows(given)
         relations = self._graph.facts.relations[facts]
-        self._settings = choose_settings(self._graph.adjacency, relations, max_length)
-        course = Course(self._settings, self.holdout, size, self._seed, self.n_jobs, self.verbose)
+        settings = choose_settings(self._graph.adjacency, relations, max_length)
+        self._settings = settings._replace(lists_linked=self.holdout == "random")
+        course = Course(self._settings, size, self._seed, self.n_jobs, self.verbose)
         self._model = train(self._graph, facts, false, estimator, course)
         self._terrain = survey(self._graph.adjacency, self._graph.entity_keys)
         self.relations_ = self._schema.relations.labels[np.unique(relations)]
@@ -180,9 +182,7 @@ class GaifmanRanker(Predictor):
         is_learned = np.isin(first[relations], list(model.targets))
         for role, rows in groups(np.where(is_learned, first[relations] + inverse, -1)):
             if role >= 0:
-                witness = Witness.of(
-                    self._terrain, model.targets[role], self._settings.budget, self._seed
-                )
+                witness = Witness.of(self._terrain, model.targets[role], self._settings, self._seed)
                 answerer = Answerer(witness, model.judge, model.calibration, self._shortlist_size())
                 for part in slices(len(rows), TASK_QUERIES):
                     yield answerer, rows[part]

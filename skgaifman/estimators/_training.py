@@ -30,7 +30,6 @@ class Course(NamedTuple):
     """The choices of one fit."""
 
     settings: Settings
-    holdout: str
     shortlist: int
     seed: int
     n_jobs: int | None
@@ -85,7 +84,7 @@ def gather_examples(
 ) -> tuple[Examples, list[_Described]]:
     """Hold out facts round by round, learn from the rest, and see how they would be found."""
     rng = np.random.default_rng(course.seed)
-    pool = facts if course.holdout == "random" else unlinked(graph, facts)
+    pool = facts if course.settings.lists_linked else unlinked(graph, facts)
     if not len(pool):
         raise ValueError(
             "holdout='unlinked' finds no fact to hold out: the two entities of every fact share "
@@ -103,8 +102,9 @@ def gather_examples(
             graph, adjacency, facts, left, course._replace(seed=seed), f"{title}: formulas"
         )
         terrain = survey(adjacency, graph.entity_keys)
-        budget = course.settings.budget
-        witnesses = {role: Witness.of(terrain, t, budget, seed) for role, t in targets.items()}
+        witnesses = {
+            role: Witness.of(terrain, t, course.settings, seed) for role, t in targets.items()
+        }
         true = graph.facts.take(held)
         roles, pairs = graph.schema.roles.first[true.relations], true.arguments[:, :2]
         progress = course.progress(f"{title}: evidence")

@@ -23,6 +23,12 @@ GROUPS: dict[str, dict[str, float | None]] = {
         "path_of_three": _SHARE,
         "path_of_more": _SHARE,
         "path_weights": None,
+        "back_best": _SHARE,
+        "back_sum": _SHARE,
+        "back_flow": _TINY,
+        "apart_best": _SHARE,
+        "apart_second": _SHARE,
+        "apart_sum": _SHARE,
     },
     "constants": {
         "constant_best": _SHARE,

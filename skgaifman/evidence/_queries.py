@@ -32,6 +32,7 @@ class Context(NamedTuple):
     popular: Ints  # the role's most frequent answers, which are always candidates
     budget: Budget
     seed: int
+    lists_linked: bool  # whether an entity that shares a fact with the source may be shortlisted
 
 
 class Work(NamedTuple):
@@ -82,7 +83,7 @@ def _blend(c: Context, entity: Int, is_self: bool, row: Any) -> float:
     inverse = np.int64(c.graph.reverse[c.role])
     count, fit, _ = fit_of(c.graph, entity, inverse, c.profile.answer_fit)
     popularity = count / (c.profile.size + 1)
-    paths = row.path_best + row.path_second + row.path_third + 0.05 * row.path_sum + row.path_flow
+    paths = row.apart_best + row.path_best + row.path_second + 0.05 * row.path_sum + row.path_flow
     constants = 0.3 * (row.constant_best + row.mirror_best) + row.constant_active_mean
     votes = 0.5 * (row.vote_squared + row.mirror_vote_best)
     nearness = row.near_two + row.near_three + row.near_more
@@ -138,7 +139,9 @@ def _choose(c: Context, query: Query, work: Work) -> None:
         work.blends[slot] = _blend(c, entity, entity == query.source, sheet.rows[slot])
         is_better = work.blends[slot] > work.blends[heap[0]] and c.graph.degrees[entity]
         if is_better and place_in(c.graph, query.answers, entity) < 0:
-            _sift(heap, len(heap), work.blends, slot)
+            is_linked = entity != query.source and slot_of(work.trail.linked, entity) >= 0
+            if c.lists_linked or not is_linked:
+                _sift(heap, len(heap), work.blends, slot)
     for size in range(len(heap) - 1, 0, -1):
         least = heap[0]
         _sift(heap, size, work.blends, heap[size])

@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     budget: Budget
     round_size: int  # facts held out at a time
     n_rounds: int
+    lists_linked: bool = True  # False if only unlinked facts are held out, and so shortlisted
 
     def n_sources(self, n_facts: int) -> int:
         """Return from how many entities the confidences of a relation's role are estimated."""
@@ -56,13 +57,13 @@ def choose_settings(graph: Adjacency, relations: Ints, max_length: int | None) -
     round_size = _clip(HOLDOUT_SHARE * n_facts, min(MIN_ROUND, n_facts // 4 + 1), N_HELD_OUT)
     return Settings(
         max_length=max_length or reach,
-        n_paths=_clip(2200 / fan**0.4, 300, 1000),
+        n_paths=_clip(1800 / fan**0.3, 300, 1000),
         n_mined_facts=_clip(16_000 / fan, 100, 2000),
         sources_per_root=max(ESTIMATION_WALKS / (2 * np.sqrt(np.bincount(relations)).sum()), 2),
         budget=Budget(
-            step=192,
-            constants=2048,
-            likeness=2048,
+            step=384,
+            constants=8192,
+            likeness=8192,
             nearness=_clip(7000 / fan, 256, 1024),
             n_near_steps=reach + 1 if reach > 3 else 2,
         ),

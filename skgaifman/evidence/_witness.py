@@ -11,7 +11,8 @@ from skgaifman.evidence._columns import NAMES, as_records
 from skgaifman.evidence._constants import MAX_TRAITS
 from skgaifman.evidence._learning import Target
 from skgaifman.evidence._queries import Context, Lists, Work
-from skgaifman.evidence._sheet import Budget, allocate_sheet, allocate_totals
+from skgaifman.evidence._settings import Settings
+from skgaifman.evidence._sheet import allocate_sheet, allocate_totals
 from skgaifman.kb._adjacency import Adjacency
 from skgaifman.paths._walk import allocate_trail
 
@@ -55,12 +56,16 @@ class Witness(NamedTuple):
     context: Context
 
     @classmethod
-    def of(cls, terrain: Terrain, target: Target, budget: Budget, seed: int) -> "Witness":
+    def of(cls, terrain: Terrain, target: Target, settings: Settings, seed: int) -> "Witness":
         """Apply what was learned of a role to a graph."""
         graph, role = terrain.graph, target.role
         popular = terrain.popular[role]
         profile = target.profile(len(graph.reverse))
-        return cls(Context(graph, terrain.keys, role, target.rules, profile, popular, budget, seed))
+        learned, choices = (
+            (target.rules, profile, popular),
+            (settings.budget, seed, settings.lists_linked),
+        )
+        return cls(Context(graph, terrain.keys, role, *learned, *choices))
 
     def shortlist(self, sources: Ints, size: int) -> Shortlists:
         """Shortlist the candidates of each source, which does not touch the other entities."""

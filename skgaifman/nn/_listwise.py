@@ -56,7 +56,7 @@ class ListwiseLoss(nn.Module):
     ``pointwise`` adds that much logistic loss, which makes scores comparable across lists.
     """
 
-    def __init__(self, pointwise: float = 0.05) -> None:
+    def __init__(self, pointwise: float = 0.02) -> None:
         super().__init__()
         self.pointwise = pointwise
 
@@ -89,12 +89,12 @@ class ListwiseNet(SeededNet):
     Parameters
     ----------
     module : torch module class, default=EvidenceMLP
-    lr : float, default=0.01
+    lr : float, default=0.006
         AdamW's rate at the first epoch. It falls linearly over the others.
     max_epochs : int, default=6
-    batch_size : int, default=96
+    batch_size : int, default=48
         Lists in a batch.
-    batches_per_epoch : (int, int), default=(30, 500)
+    batches_per_epoch : (int, int), default=(30, 1000)
         An epoch is one pass over the lists, but within these bounds.
     random_state : int, RandomState or None, default=None
     """
@@ -105,10 +105,10 @@ class ListwiseNet(SeededNet):
         *,
         criterion: Any = ListwiseLoss,
         optimizer: Any = torch.optim.AdamW,
-        lr: float = 0.01,
+        lr: float = 0.006,
         max_epochs: int = 6,
-        batch_size: int = 96,
-        batches_per_epoch: tuple[int, int] = (30, 500),
+        batch_size: int = 48,
+        batches_per_epoch: tuple[int, int] = (30, 1000),
         train_split: Any = None,
         verbose: int = 0,
         random_state: RandomState = None,

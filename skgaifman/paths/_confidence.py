@@ -9,7 +9,7 @@ from skgaifman._slots import Slots, allocate_slots, claim
 from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._adjacency import Adjacency, group_of, place_in
 from skgaifman.paths._trie import Trie
-from skgaifman.paths._walk import N_BUCKETS, Trail, allocate_trail, bucket_of, walk
+from skgaifman.paths._walk import N_BUCKETS, Trail, allocate_trail, bucket_of, is_linked, walk
 
 #: Wrong predictions added to every path, so that two lucky ones do not make a sure rule.
 SMOOTHING = 5
@@ -25,20 +25,22 @@ class Rules(NamedTuple):
     """A trie whose paths have been judged as predictors of one role."""
 
     trie: Trie
-    right: Floats  # by node: how many of its predictions were
-    predicted: Floats
-    confidence: Floats  # by node, and whether the arrival is linked to the source
-    bucketed: Floats  # by those and the bucket
-    weights: Floats  # likewise: terms of a log-linear model of all paths together
+    confidence: Floats  # by node
+    forward: Floats  # by node, and the bucket of the chance of arriving
+    backward: Floats  # by node, and the bucket of the chance of returning
+    apart: Floats  # as `forward`, but by node, whether the arrival is linked, and bucket
+    weights: Floats  # likewise: the terms of a log-linear model of all paths together
 
 
 class _Tally(NamedTuple):
-    """By node, linkedness and bucket. A last bucket, ``_ANY``, takes every arrival."""
+    """By node, linkedness and bucket. A last bucket, ``_ANY``, has the weight of any arrival."""
 
     predicted: Floats
     right: Floats
     weights: Floats
     squares: Floats  # AdaGrad's sums of squared gradients
+    back_predicted: Floats  # by node, and the bucket of the chance of returning
+    back_right: Floats
 
 
 class _Reached(NamedTuple):
@@ -54,21 +56,25 @@ def estimate_rules(
 ) -> Rules:
     """Judge each path by walking it from ``sources``, which all have the role."""
     n_nodes, trail = len(trie.roles), allocate_trail(graph, trie, width)
-    tally = _Tally(*np.zeros((4, n_nodes, 2, _ANY + 1), dtype=np.float32))
+    split = np.zeros((4, n_nodes, 2, _ANY + 1), dtype=np.float32)
+    tally = _Tally(*split, *np.zeros((2, n_nodes, N_BUCKETS), dtype=np.float32))
     slots = allocate_slots(len(graph.degrees), len(trail.entities))
     reached = _Reached(slots, np.empty(len(slots.keys), np.uint8), np.empty(len(slots.keys)))
     first_roles = trie.roles.copy()
     for length in range(2, trie.lengths[-1] + 1):
         first_roles[trie.lengths == length] = first_roles[trie.parents[trie.lengths == length]]
     _learn(graph, trie, first_roles == role, role, sources, width, seed, trail, reached, tally)
-    right, predicted = tally.right[..., _ANY], tally.predicted[..., _ANY]
-    confidence = right / (predicted + SMOOTHING)
-    bucketed = (tally.right + BUCKET_PRIOR * confidence[..., None]) / (
-        tally.predicted + BUCKET_PRIOR
-    )
-    bucketed, weights = bucketed[..., :_ANY], tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
-    totals = right.sum(axis=1), predicted.sum(axis=1)
-    return Rules(trie, *totals, confidence, np.ascontiguousarray(bucketed), weights)
+    right, predicted = tally.right[..., :_ANY], tally.predicted[..., :_ANY]
+    confidence, forward = _confidences(right.sum(axis=1), predicted.sum(axis=1))
+    _, backward = _confidences(tally.back_right, tally.back_predicted)
+    weights = tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
+    return Rules(trie, confidence, forward, backward, _confidences(right, predicted)[1], weights)
+
+
+def _confidences(right: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    """Turn counts whose last axis is the bucket into confidences over all buckets, and in each."""
+    overall = right.sum(axis=-1) / (predicted.sum(axis=-1) + SMOOTHING)
+    return overall, (right + BUCKET_PRIOR * overall[..., None]) / (predicted + BUCKET_PRIOR)
 
 
 @inline
@@ -92,12 +98,17 @@ def _count_arrivals(
                 place = place_in(graph, answers, trail.entities[arrival])
                 reached.kinds[slot] = _WRONG if place < 0 else _ASKED + (place & 1 != parity)
                 reached.values[slot] = 0
-            (linked, own), kind = bucket_of(trail, arrival), reached.kinds[slot]
+            linked, kind = is_linked(trail, arrival), reached.kinds[slot]
+            out, back = bucket_of(trail.chances[arrival]), bucket_of(trail.returns[arrival])
+            reached.values[slot] += (
+                tally.weights[node, linked, out] + tally.weights[node, linked, _ANY]
+            )
             weight = stand_for * (kind == _ASKED) if recursive[node] and kind != _WRONG else 1.0
-            for bucket in (own, np.uint64(_ANY)):
-                reached.values[slot] += tally.weights[node, linked, bucket]
-                tally.predicted[node, linked, bucket] += weight
-                tally.right[node, linked, bucket] += weight * (kind != _WRONG)
+            tally.predicted[node, linked, out] += weight
+            tally.back_predicted[node, back] += weight
+            if kind != _WRONG:
+                tally.right[node, linked, out] += weight
+                tally.back_right[node, back] += weight
 
 
 @inline
@@ -131,7 +142,7 @@ def _descend(trail: Trail, reached: _Reached, tally: _Tally) -> None:
             continue
         for arrival in range(trail.starts[node], trail.starts[node + 1]):
             slot = reached.slots.where[trail.entities[arrival]]
-            linked, own = bucket_of(trail, arrival)
+            linked, own = is_linked(trail, arrival), bucket_of(trail.chances[arrival])
             for bucket in (own, np.uint64(_ANY)):
                 gradients[linked, bucket] += reached.values[slot]
         for side in range(2):

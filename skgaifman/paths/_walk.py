@@ -28,6 +28,7 @@ class Trail(NamedTuple):
     origins: Ints  # the entity one step before
     counts: Floats  # how many walks arrive
     chances: Floats  # that a walk which chooses uniformly at each step arrives
+    returns: Floats  # that such a walk back along the path arrives at the source
     linked: Slots  # the entities that share a fact with the source, but for its answers
     latest: Ints  # by entity: its last arrival
     groups: Ints  # work space for one step: the groups that it leaves by
@@ -44,6 +45,7 @@ def allocate_trail(graph: Adjacency, trie: Trie, width: int) -> Trail:
         origins=np.empty(room, dtype=np.uint32),
         counts=np.empty(room, dtype=np.float32),
         chances=np.empty(room, dtype=np.float32),
+        returns=np.empty(room, dtype=np.float32),
         linked=allocate_slots(len(graph.degrees), MAX_LINKED),
         latest=np.zeros(len(graph.degrees), dtype=np.uint32),
         groups=np.empty(per_node + 1, dtype=np.uint32),
@@ -52,12 +54,17 @@ def allocate_trail(graph: Adjacency, trie: Trie, width: int) -> Trail:
 
 
 @inline
-def bucket_of(trail: Trail, arrival: Int) -> tuple[Any, Any]:
-    """Return whether an arrival is linked to the source, and how often its chance halves 1."""
-    linked = slot_of(trail.linked, trail.entities[arrival]) >= 0
-    bits: Int = np.float32(trail.chances[arrival] * ROOT_TWO).view(np.uint32)
+def bucket_of(chance: Any) -> Int:
+    """Return about how often 1 must be halved to give a chance."""
+    bits: Int = np.float32(chance * ROOT_TWO).view(np.uint32)
     exponent: Int = np.int64(bits >> 23) - 127
-    return np.uint64(linked), np.uint64(min(max(-exponent, 0), N_BUCKETS - 1))
+    return np.uint64(min(max(-exponent, 0), N_BUCKETS - 1))
+
+
+@inline
+def is_linked(trail: Trail, arrival: Int) -> Int:
+    """Return 1 if an arrival's entity shares a fact with the source, and else 0."""
+    return np.uint64(slot_of(trail.linked, trail.entities[arrival]) >= 0)
 
 
 @inline
@@ -103,20 +110,22 @@ def _leave(
     start, share = graph.starts[group], scale / links[0]
     count = np.float32(trail.counts[arrival] * graph.sizes[group] * share)
     chance = np.float32(trail.chances[arrival] * share)
+    returning = np.float32(trail.returns[arrival] * graph.sizes[group] * share)
     for i in range(links[0]):
         link = picked(links, start, i)
         target = graph.targets[link]
         if (target == source) | (target == origin) | (np.int64(link - start) & 1 == skip):
             continue
-        at = trail.latest[target]
+        at, back = trail.latest[target], returning / np.float32(graph.sizes[graph.back[link]])
         if (at >= first) & (at < end) & (trail.entities[at] == target):
             trail.origins[at] = SEVERAL
             trail.counts[at] += count
             trail.chances[at] += chance
+            trail.returns[at] += back
         else:
             new = np.uint64(end)
             trail.latest[target], trail.entities[new], trail.origins[new] = new, target, here
-            trail.counts[new], trail.chances[new] = count, chance
+            trail.counts[new], trail.chances[new], trail.returns[new] = count, chance, back
             end += 1
     return end
 
@@ -141,7 +150,7 @@ def walk(
     """
     _find_linked(graph, source, target, trail.linked)
     trail.entities[0], trail.origins[0] = source, SEVERAL
-    trail.counts[0] = trail.chances[0] = 1
+    trail.counts[0] = trail.chances[0] = trail.returns[0] = 1
     trail.starts[1] = end = 1
     for node in range(1, len(trie.roles)):
         first, parent, role = end, trie.parents[node], trie.roles[node]

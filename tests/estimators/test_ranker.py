@@ -65,10 +65,7 @@ def test_planted_rules_are_recovered_with_their_confidences():
             path_formula(schema, rules.trie.path(node), "s1", "s2"): node
             for node in range(1, len(rules.confidence))
         }
-        node = found[body]
-        assert rules.right[node] / rules.predicted[node] == pytest.approx(confidence, abs=0.04)
-        assert rules.confidence[node].min() < confidence + 0.04
-        assert rules.confidence[node].max() > confidence - 0.04
+        assert rules.confidence[found[body]] == pytest.approx(confidence, abs=0.04)
 
 
 def test_scores_come_in_three_tiers(model, train):

@@ -1,6 +1,6 @@
 """Every evidence column by its definition, for graphs so small that nothing is sampled."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from math import log2, sqrt
 
 from skgaifman.evidence._constants import SMOOTHING
@@ -42,28 +42,36 @@ class Evidence:
         return row | {"blend": self.blend(row, s == t)}
 
     def paths(self, s, t):
-        fired, linked = [], plain.is_linked(self.facts, s, self.role, t)
-        for node in range(1, len(self.rules.confidence)):
-            path, confidence = self.rules.trie.path(node), self.rules.confidence[node, linked]
-            count, chance = plain.arrivals(self.facts, s, path).get(t, (0, 0))
+        rules, linked = self.rules, plain.is_linked(self.facts, s, self.role, t)
+        fired = defaultdict(list)
+        for node, confidence in list(enumerate(rules.confidence))[1:]:
+            path = rules.trie.path(node)
+            count, chance, back = plain.arrivals(self.facts, s, path).get(t, (0, 0, 0))
             if count and confidence:
-                at = node, linked, plain.bucket(chance)
-                learned = self.rules.bucketed[at], self.rules.weights[at]
-                fired.append((*learned, confidence, count, chance, min(len(path), 4)))
-        sure, weights, confidences, *_ = zip(*fired, strict=True) if fired else [()] * 6
-        return {
-            **dict(zip(["path_best", "path_second", "path_third"], top(sure, 3), strict=True)),
-            "path_sum": sum(sure),
-            "path_plain_best": max(confidences, default=0),
-            "path_plain_sum": sum(confidences),
-            "path_count": len(fired),
-            "path_flow": sum(c * chance for _, _, c, _, chance, _ in fired),
-            "path_repeated": max((c * count for _, _, c, count, _, _ in fired), default=0),
-            "path_weights": sum(weights),
-            **{
-                f"path_of_{word}": max((one[0] for one in fired if one[-1] == n), default=0)
-                for n, word in enumerate(["one", "two", "three", "more"], start=1)
-            },
+                bucket = plain.bucket(chance)
+                for kind, value in {
+                    "path": rules.forward[node, bucket],
+                    min(len(path), 4): rules.forward[node, bucket],
+                    "path_plain": confidence,
+                    "back": rules.backward[node, plain.bucket(back)],
+                    "apart": rules.apart[node, linked, bucket],
+                    "path_weights": rules.weights[node, linked, bucket],
+                    "path_flow": confidence * chance,
+                    "back_flow": confidence * back,
+                    "repeated": confidence * count,
+                }.items():
+                    fired[kind].append(value)
+        row = {kind: sum(fired[kind]) for kind in ("path_weights", "path_flow", "back_flow")}
+        for kind in ("path", "path_plain", "back", "apart"):
+            row[f"{kind}_best"], row[f"{kind}_sum"] = top(fired[kind], 1)[0], sum(fired[kind])
+        for length, word in enumerate(["one", "two", "three", "more"], start=1):
+            row[f"path_of_{word}"] = top(fired[length], 1)[0]
+        return row | {
+            "path_second": top(fired["path"], 2)[1],
+            "path_third": top(fired["path"], 3)[2],
+            "apart_second": top(fired["apart"], 2)[1],
+            "path_count": len(fired["path"]),
+            "path_repeated": top(fired["repeated"], 1)[0],
         }
 
     def constants(self, s, t):
@@ -164,7 +172,7 @@ class Evidence:
     def blend(self, row, is_self):
         weights = {"path_sum": 0.05, "constant_best": 0.3, "mirror_best": 0.3}
         weights |= {"vote_squared": 0.5, "mirror_vote_best": 0.5, "constant_active_mean": 1}
-        weights |= dict.fromkeys(["path_best", "path_second", "path_third", "path_flow"], 1)
+        weights |= dict.fromkeys(["path_best", "path_second", "apart_best", "path_flow"], 1)
         weights |= dict.fromkeys(["near_two", "near_three", "near_more"], 1)
         total = sum(weight * row[name] for name, weight in weights.items())
         total += row["candidate_sources"] / (row["relation_size"] + 1)

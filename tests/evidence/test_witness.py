@@ -16,18 +16,20 @@ from tests.paths import plain
 
 AMPLE = Budget(step=100, constants=10**6, likeness=10**6, nearness=10**12, n_near_steps=5)
 SCANT = Budget(step=3, constants=1, likeness=1, nearness=20, n_near_steps=4)
+SETTINGS = Settings(4, 40, 100, 100, AMPLE, round_size=1, n_rounds=1)
 
 
 def target_of(facts, role):
     graph = KnowledgeBase(facts)._graph
     pairs = {role & ~1: graph.facts.arguments[graph.facts.relations == role // 2]}
-    chosen = Settings(4, 40, 100, 100, AMPLE, round_size=1, n_rounds=1)
-    return learn_targets(graph.adjacency, pairs, chosen, 0, None, None)[role]
+    return learn_targets(graph.adjacency, pairs, SETTINGS, 0, None, None)[role]
 
 
-def witness_of(facts, target, budget=AMPLE):
+def witness_of(facts, target, **changes):
     graph = KnowledgeBase(facts)._graph
-    return Witness.of(survey(graph.adjacency, graph.entity_keys), target, budget, seed=0)
+    return Witness.of(
+        survey(graph.adjacency, graph.entity_keys), target, SETTINGS._replace(**changes), seed=0
+    )
 
 
 @settings(max_examples=60)
@@ -61,6 +63,14 @@ def test_the_shortlist_is_the_best_blends_that_are_not_known(facts, role, size):
     assert (scores[0, known] == 1).all()
 
 
+@given(plain.graphs())
+def test_linked_candidates_can_be_left_off_the_shortlist(facts):
+    witness = witness_of(facts, target_of(facts, 0), lists_linked=False)
+    listed = set(witness.shortlist(np.array([0]), 99).entities[0]) - {VACANT, 0}
+    kb = KnowledgeBase(facts)
+    assert listed == set(kb.entities) - set(kb.neighborhood(0))
+
+
 @pytest.mark.parametrize("room", [2**16, 20])
 def test_hiding_equals_deleting_where_everything_is_sampled(monkeypatch, room):
     monkeypatch.setattr(_sheet, "MAX_TOUCHED", room)
@@ -70,7 +80,7 @@ def test_hiding_equals_deleting_where_everything_is_sampled(monkeypatch, room):
     target = target_of(facts, 0)
     for head, _, tail in [(0, 0, 1), (0, 0, 150), *[f for f in facts if f[1] == 0][-3:]]:
         rest = [fact for fact in facts if fact != (head, 0, tail)]
-        hidden, deleted = (witness_of(graph, target, SCANT) for graph in (facts, rest))
+        hidden, deleted = (witness_of(graph, target, budget=SCANT) for graph in (facts, rest))
         pair = np.array([head]), np.array([tail])
         np.testing.assert_array_equal(hidden.describe(*pair, True), deleted.describe(*pair, False))
 

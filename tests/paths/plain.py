@@ -45,18 +45,22 @@ def links(facts):
 
 
 def arrivals(facts, source, path, blocked=()):
-    """Map each entity that a path reaches to its number of walks and their chance."""
-    step, now = links(facts), {source: (1, 1, set())}
+    """Map each entity that a path reaches to its walks: their number, chance and chance back."""
+    step, now = links(facts), {source: (1, 1, 1, set())}
     for depth, role in enumerate(path):
         then = {}
-        for entity, (count, chance, origins) in now.items():
+        for entity, (count, chance, back, origins) in now.items():
             for target in step[entity, role]:
                 if target != source and origins != {target} and (depth or target not in blocked):
-                    before = then.get(target, (0, 0, set()))
-                    share = chance / len(step[entity, role])
-                    then[target] = before[0] + count, before[1] + share, before[2] | {entity}
+                    *sums, others = then.get(target, (0, 0, 0, set()))
+                    more = (
+                        count,
+                        chance / len(step[entity, role]),
+                        back / len(step[target, role ^ 1]),
+                    )
+                    then[target] = *np.add(sums, more), others | {entity}
         now = then
-    return {entity: (count, chance) for entity, (count, chance, _) in now.items()}
+    return {entity: walks[:3] for entity, walks in now.items()}
 
 
 def is_linked(facts, source, role, entity):

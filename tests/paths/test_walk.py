@@ -15,7 +15,10 @@ def walked(graph, trie, source, width=100, key=0):
     trail = allocate_trail(graph, trie, width)
     walk(graph, trie, source, 0, width, np.uint64(key), -1, trail)
     return [
-        {int(trail.entities[a]): (trail.counts[a], trail.chances[a]) for a in range(start, stop)}
+        {
+            int(trail.entities[a]): (trail.counts[a], trail.chances[a], trail.returns[a])
+            for a in range(start, stop)
+        }
         for start, stop in zip(trail.starts, trail.starts[1:], strict=False)
     ]
 
@@ -36,13 +39,14 @@ def test_sampling_at_hubs_is_bounded_and_unbiased():
     runs = [walked(graph, trie, 0, width=7, key=key) for key in range(1500)]
     assert {len(run[1]) for run in runs} == {7}
     for entity, expected in plain.arrivals(facts, 0, (0, 2)).items():
-        mean = np.mean([run[2].get(entity, (0, 0)) for run in runs], axis=0)
+        mean = np.mean([run[2].get(entity, (0, 0, 0)) for run in runs], axis=0)
         assert mean == pytest.approx(expected, rel=0.08)
 
 
 def plain_estimate(facts, trie, role, sources):
     n_nodes = len(trie.roles)
     predicted, right = np.zeros((2, n_nodes, 2, N_BUCKETS))
+    back_predicted, back_right = np.zeros((2, n_nodes, N_BUCKETS))
     weights, squares = np.zeros((2, n_nodes, 2, N_BUCKETS + 1))
     for at, source in enumerate(sources):
         answers = plain.links(facts)[source, role]
@@ -50,13 +54,15 @@ def plain_estimate(facts, trie, role, sources):
         for node in range(1, n_nodes):
             recursive = trie.path(node)[0] == role
             reached = plain.arrivals(facts, source, trie.path(node), asked if recursive else ())
-            for entity, (_, chance) in reached.items():
+            for entity, (_, chance, back) in reached.items():
                 bucket, weight = plain.bucket(chance), 1
                 linked = plain.is_linked(facts, source, role, entity)
                 if recursive and entity in answers:
                     weight = (entity in asked) * len(answers) / len(asked)
                 predicted[node, linked, bucket] += weight
                 right[node, linked, bucket] += weight * (entity in answers)
+                back_predicted[node, plain.bucket(back)] += weight
+                back_right[node, plain.bucket(back)] += weight * (entity in answers)
                 features.setdefault(entity, np.zeros(weights.shape))[node, linked, [bucket, -1]] = 1
         odds = {entity: np.exp((x * weights).sum()) for entity, x in features.items()}
         wrong, found = set(odds) - set(answers), set(odds) & set(asked)
@@ -67,9 +73,16 @@ def plain_estimate(facts, trie, role, sources):
             gradient += (expected - features[answer]) / len(found) ** 0.5
         squares += gradient**2
         weights -= LEARNING_RATE * gradient / (squares + 0.1) ** 0.5
-    confidence = right.sum(axis=2) / (predicted.sum(axis=2) + SMOOTHING)
-    bucketed = (right + BUCKET_PRIOR * confidence[..., None]) / (predicted + BUCKET_PRIOR)
-    return confidence, bucketed, weights[..., :-1] + weights[..., -1:]
+    confidence = right.sum(axis=(1, 2)) / (predicted.sum(axis=(1, 2)) + SMOOTHING)
+    split = right.sum(axis=2) / (predicted.sum(axis=2) + SMOOTHING)
+    prior = BUCKET_PRIOR * confidence[:, None]
+    return (
+        confidence,
+        (right.sum(axis=1) + prior) / (predicted.sum(axis=1) + BUCKET_PRIOR),
+        (back_right + prior) / (back_predicted + BUCKET_PRIOR),
+        (right + BUCKET_PRIOR * split[..., None]) / (predicted + BUCKET_PRIOR),
+        weights[..., :-1] + weights[..., -1:],
+    )
 
 
 @given(plain.graphs())
@@ -77,7 +90,7 @@ def test_confidences_and_weights_match_the_reference(facts):
     trie = plain.trie_of([(0, 1, 0), (0, 2), (2, 3, 0), (1,), (3, 0)])
     sources = sorted({h for h, r, _ in facts if r == 0}) * 2
     rules = estimate_rules(plain.adjacency(facts), trie, 0, np.array(sources), 100, seed=0)
-    for found, expected in zip(rules[3:], plain_estimate(facts, trie, 0, sources), strict=True):
+    for found, expected in zip(rules[1:], plain_estimate(facts, trie, 0, sources), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
