@@ -29,7 +29,7 @@ def measure(name: str) -> dict[str, float]:
     """Gather the evidence once, and fit one net for each row. The shortlists stay the same."""
     data, judges = load(name), {}
 
-    def fit_without(groups: list[str], net: ListwiseNet, examples: Examples, *rest: int) -> Judge:
+    def fit_without(groups: list[str], net: ListwiseNet, examples: Examples, *rest: Any) -> Judge:
         dropped = {column for group in groups for column in GROUPS[group]}
         kept = np.array([re.findall(r"\w+", name)[-1] not in dropped for name in INPUTS])
         judge = _judge.fit_judge(net, examples._replace(inputs=examples.inputs * kept), *rest)

@@ -175,13 +175,23 @@ def _read_triples(path: Path) -> KnowledgeBase:
         try:
             for line, cells in enumerate(csv.reader(file, "excel-tab", quoting=csv.QUOTE_NONE), 1):
                 row = [sys.intern(cell.strip()) for cell in cells]
-                if len(row) == 3 and all(row):
-                    rows.append(row)
+                if _is_triple(row):
+                    rows.append(row[:3])
                 elif any(row):
                     raise ValueError(f"line {line} is {cells!r:.80}")
             return KnowledgeBase(rows)
         except (ValueError, csv.Error) as error:
             raise ValueError(
-                f"{path} is not UTF-8 lines of head, relation and tail with tabs between: {error}. "
-                "Delete it to download it again."
+                f"{path} is not UTF-8 lines of head, relation and tail, with tabs between and no "
+                f"header or quotes: {error}. Mend it, or delete it to download it again."
             ) from None
+
+
+def _is_triple(row: list[str]) -> bool:
+    if len(row) < 3 or not all(row[:3]) or any(row[3:]):
+        return False
+    is_header = row[0].casefold() in ("head", "subject") and row[1].casefold() in (
+        "relation",
+        "predicate",
+    )
+    return not is_header and not (row[1][0] == row[1][-1] == '"')

@@ -53,7 +53,12 @@ def is_listwise(estimator: Any) -> bool:
 
 
 def fit_judge(
-    estimator: Any, examples: Examples, n_roles: int, seed: int, n_jobs: int | None
+    estimator: Any,
+    examples: Examples,
+    n_roles: int,
+    seed: int,
+    n_jobs: int | None,
+    progress: str | None,
 ) -> Judge:
     """Standardise the examples in place, and fit the base model on them."""
     X, roles, targets = examples
@@ -65,7 +70,7 @@ def fit_judge(
     if is_listwise(estimator):
         nets = [seeded_clone(estimator, seed + i) for i in range(N_NETS)]
         tasks = [(net, X, roles, targets, n_roles) for net in nets]
-        return Judge(run_tasks(type(estimator).fit_lists, tasks, n_jobs), center, scale)
+        return Judge(run_tasks(type(estimator).fit_lists, tasks, n_jobs, progress), center, scale)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
     X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]
     params = (

@@ -2,7 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -80,9 +80,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             return float(super().score(X, y, sample_weight))
         if sample_weight is not None:
             raise ValueError("sample_weight applies to accuracy only. Pass y too, or drop it.")
-        facts = KnowledgeBase._from_table(table)
-        ranks = KBCompletionScorer(self.graph_, query=self.query).ranks(self, facts)
-        return float((1 / ranks["rank"]).mean())
+        scorer = KBCompletionScorer(self.graph_, query=self.query)
+        return cast(float, scorer(self, KnowledgeBase._from_table(table)))
 
     def score_candidates(
         self, patterns: Facts, candidates: Iterable[Label] | None = None

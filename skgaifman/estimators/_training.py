@@ -71,7 +71,8 @@ def train(graph: Graph, facts: Ints, false: Rows, estimator: Any, course: Course
         )
         judge = Judge.untrained()
     else:
-        judge = fit_judge(estimator, examples, n_roles, course.seed, course.n_jobs)
+        progress = course.progress("Fitting the base model")
+        judge = fit_judge(estimator, examples, n_roles, course.seed, course.n_jobs, progress)
         calibration = _calibrate_candidates(judge, examples)
     del examples
     fact_calibration = _calibrate_facts(judge, described, len(facts), len(false.relations))

@@ -29,7 +29,7 @@ class Context(NamedTuple):
     role: int
     rules: Rules
     profile: Profile
-    popular: Ints  # the role's most frequent answers, which are always candidates
+    popular: Ints  # entities that are candidates even if no evidence reaches them
     budget: Budget
     seed: int
     lists_linked: bool  # whether an entity that shares a fact with the source may be shortlisted

@@ -58,14 +58,18 @@ class Witness(NamedTuple):
     @classmethod
     def of(cls, terrain: Terrain, target: Target, settings: Settings, seed: int) -> "Witness":
         """Apply what was learned of a role to a graph."""
-        graph, role = terrain.graph, target.role
-        popular = terrain.popular[role]
-        profile = target.profile(len(graph.reverse))
-        learned, choices = (
-            (target.rules, profile, popular),
-            (settings.budget, seed, settings.lists_linked),
+        context = Context(
+            graph=terrain.graph,
+            keys=terrain.keys,
+            role=target.role,
+            rules=target.rules,
+            profile=target.profile(len(terrain.graph.reverse)),
+            popular=terrain.popular[target.role],
+            budget=settings.budget,
+            seed=seed,
+            lists_linked=settings.lists_linked,
         )
-        return cls(Context(graph, terrain.keys, role, *learned, *choices))
+        return cls(context)
 
     def shortlist(self, sources: Ints, size: int) -> Shortlists:
         """Shortlist the candidates of each source, which does not touch the other entities."""

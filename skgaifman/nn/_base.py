@@ -13,8 +13,8 @@ from skgaifman._parallel import slices
 from skgaifman._types import RandomState
 from skgaifman.nn._runtime import one_thread
 
-#: Blocks of rows are padded to a multiple of this. BLAS sums a ragged edge in another order, which would
-#: make a row's score depend on its batch, and untie equal rows.
+#: Blocks of rows are padded to a multiple of this. BLAS sums a ragged edge in another order,
+#: which would make a row's score depend on its batch, and untie equal rows.
 ALIGN_ROWS = 64
 
 

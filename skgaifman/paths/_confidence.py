@@ -22,7 +22,7 @@ _ANY = N_BUCKETS
 
 
 class Rules(NamedTuple):
-    """A trie whose paths have been judged as predictors of one role."""
+    """A trie with the confidences of its paths as predictors of one role."""
 
     trie: Trie
     confidence: Floats  # by node

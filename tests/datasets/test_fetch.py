@@ -10,7 +10,11 @@ import pytest
 from skgaifman import datasets
 from skgaifman.datasets import _fetch
 
-LINES = {"train": b'007\tr\tnan\r\n7\tr\t"b\r\n', "valid": b"7\tr\t007\n", "test": b"7\ts\t7\n"}
+LINES = {
+    "train": b'007\tr\tnan\r\n7\tr\t"b\r\n',
+    "valid": b"7\tr\t007\n",
+    "test": b"\xef\xbb\xbf7\ts\t7\t\n",
+}
 TRAIN = [("007", "r", "nan"), ("7", "r", '"b')]
 
 
@@ -45,6 +49,7 @@ def test_downloads_once(publish, files):
     root = publish(*files)
     data = datasets.fetch_umls()
     assert (list(data.train), len(data.facts), data.DESCR) == (TRAIN, 4, "credit")
+    assert list(data.test) == [("7", "s", "7")]
     kept = sorted(path.name for path in (datasets.get_data_home() / "umls").iterdir())
     assert kept == ["test.tsv", "train.tsv", "valid.tsv"]
     shutil.rmtree(root)
@@ -68,7 +73,14 @@ def test_what_is_missing_is_named(publish, monkeypatch):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"a\tr\tb\n\na\tr\n", "line 3"), (b"a,r,b\n", "line 1"), (b"\xff", "decode"), (b"", "empty")],
+    [
+        (b"a\tr\tb\n\na\tr\n", "line 3"),
+        (b"a,r,b\n", "line 1"),
+        (b"Head\tRelation\tTail\n", "line 1"),
+        (b'"a"\t"r"\t"b"\n', "line 1"),
+        (b"\xff", "decode"),
+        (b"", "empty"),
+    ],
 )
 def test_a_damaged_file_is_named(publish, content, message):
     publish("flat.tar.gz")
