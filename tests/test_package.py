@@ -39,7 +39,7 @@ def test_demo():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
 def test_examples_beat_chance(path):
-    assert runpy.run_path(path)["mrr"] > 0.2  # chance is .03
+    assert runpy.run_path(str(path))["mrr"] > 0.2  # chance is .03
 
 
 @pytest.mark.parametrize(

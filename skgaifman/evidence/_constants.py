@@ -81,8 +81,9 @@ def _answer_share(graph: Adjacency, query: Query, trait: Int, of_answers: float)
     """Return what share of a trait's holders, but for the candidate, are known answers."""
     others = np.int64(graph.sizes[trait]) - 1
     # Where answers were sampled, one hit stands for many, and so must the smoothing.
-    smoothing = SMOOTHING * max(graph.sizes[query.answers] / MAX_ANSWERS, 1) ** 0.5
-    return np.float32(min(of_answers * graph.sizes[query.answers], others) / (others + smoothing))
+    n_answers: Int = graph.sizes[query.answers]
+    smoothing = SMOOTHING * max(n_answers / MAX_ANSWERS, 1) ** 0.5
+    return np.float32(min(of_answers * n_answers, others) / (others + smoothing))
 
 
 @kernel

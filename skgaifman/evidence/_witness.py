@@ -38,7 +38,7 @@ class Terrain(NamedTuple):
 def survey(graph: Adjacency, keys: Ints) -> Terrain:
     """Find each role's most frequent answers, and after them the entities with the most links."""
     owners, hubs = graph.owners(), _largest(graph.degrees[:-1]).astype(np.uint32)
-    popular = dict.fromkeys(range(len(graph.reverse)), hubs)
+    popular: dict[int, Ints] = dict.fromkeys(range(len(graph.reverse)), hubs)
     for role, at in groups(graph.roles):
         answers = owners[at[_largest(graph.sizes[at])]]
         others = np.setdiff1d(hubs, answers, assume_unique=True)

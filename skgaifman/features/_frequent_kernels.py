@@ -116,7 +116,7 @@ def _induce(index: Index, members: Ints, hidden: Int, local: _Local) -> bool:
 @inline
 def _arrive(steps: _Steps, end: Int, node: Int, member: Int, count: float) -> Int:
     """Add walks to the step for a node and a member; return the new number of steps."""
-    last = steps.last[node]
+    last: Int = steps.last[node]
     last = step = last if last < end and steps.nodes[last] == node else -1
     while step >= 0 and steps.members[step] != member:
         step = steps.earlier[step]

@@ -134,7 +134,7 @@ def _mark_chains(
 
 
 @inline
-def _edge(work: _Work, position: Int, entity: Int) -> tuple[Int, bool]:
+def _edge(work: _Work, position: Int, entity: Int) -> tuple[Int, Any]:
     """Return the edge from a position to a member, and whether there is one."""
     edge = np.int64(work.via[position, entity]) - 1  # stored plus one, so that zero is none
     return edge, (work.start[position] <= edge) & (edge < work.stop[position])

@@ -36,17 +36,19 @@ class EvidenceMLP(nn.Module):
         super().__init__()
         generator = torch.Generator().manual_seed(seed)
         self.roles = nn.Parameter(torch.zeros(n_roles, hidden_units[0]))
-        widths = pairwise([n_features, *hidden_units, 1])
-        self.layers = nn.ModuleList(Dense(*ends, generator) for ends in widths)
+        self.first = Dense(n_features, hidden_units[0], generator)
+        self.layers = nn.ModuleList(
+            Dense(*ends, generator) for ends in pairwise([*hidden_units, 1])
+        )
 
     def forward(self, X: torch.Tensor, roles: torch.Tensor) -> torch.Tensor:
         """Score ``X`` of shape (lists, candidates, features), given the role of each list."""
-        first, *others = self.layers
-        x = torch.matmul(X, first.weight).add_((self.roles[roles] + first.bias)[:, None])
-        x = others[0](x.relu_().flatten(0, 1))
-        for layer in others[1:]:
-            x = layer(x.relu_())
-        return x.view(X.shape[:2])
+        x = torch.matmul(X, self.first.weight).add_((self.roles[roles] + self.first.bias)[:, None])
+        x = x.relu_().flatten(0, 1)
+        *hidden, last = self.layers
+        for layer in hidden:
+            x = layer(x).relu_()
+        return last(x).view(X.shape[:2])
 
 
 class ListwiseLoss(nn.Module):
