@@ -1,20 +1,23 @@
 """The classifier's scoring rate on one core, against plain Python, its own net, and ``k``."""
 
 import random
+import time
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from benchmarks.common import load, resumable, seeded_sample, show, timed
+from benchmarks.common import load, resumable, seeded_sample, show
 from skgaifman import GaifmanClassifier, GaifmanTransformer, KnowledgeBase
+from skgaifman.nn import GaifmanNet
 
 N_PATTERNS = 20
 #: Plain Python gets a random part of each pattern's candidates.
 PLAIN_CANDIDATES = 1000
 KS = [5, 10, 20, 50, 100, None]
-REPEATS = 3
+REPEATS = 2
 
 
 class PlainPython:
@@ -52,13 +55,29 @@ class PlainPython:
         return columns
 
 
+def cpu_seconds(job: Callable[..., Any], *arguments: Any) -> float:
+    """Time a job by the processor time of all threads, so that its rate is that of one core."""
+    start = time.process_time()
+    job(*arguments)
+    return time.process_time() - start
+
+
 def measure(name: str) -> dict[str, Any]:
     data = load(name)
     test = seeded_sample(data.test, N_PATTERNS)
     patterns = [(h, r, ...) if i % 2 else (..., r, t) for i, (h, r, t) in enumerate(test)]
     relations = set(test.relations)
     rows = [fact for fact in data.train if fact[1] in relations]
-    model = GaifmanClassifier(n_samples=1, background=data.train, n_jobs=2, random_state=0)
+    # A brief training will do: a net's speed depends on its shape alone.
+    model = GaifmanClassifier(
+        GaifmanNet(max_epochs=1),
+        w=1,
+        n_negatives=5,
+        n_samples=1,
+        background=data.train,
+        n_jobs=2,
+        random_state=0,
+    )
     model.fit(rows).set_params(n_jobs=1).score_candidates(patterns[:1])
     n_tuples = len(patterns) * len(model.entities_)
 
@@ -87,12 +106,12 @@ def measure(name: str) -> dict[str, Any]:
     rates = dict.fromkeys(jobs, 0.0)
     for _ in range(REPEATS):
         for title, (job, n) in jobs.items():
-            rates[title] = max(rates[title], n / timed(job)[1])
+            rates[title] = max(rates[title], n / cpu_seconds(job))
 
     by_k = {}
     for k in KS:
-        model.set_params(k=k, w=1, n_negatives=5, n_jobs=2).fit(rows).set_params(n_jobs=1)
-        by_k[f"k={k}"] = n_tuples / timed(model.score_candidates, patterns)[1]
+        model.set_params(k=k, n_jobs=2).fit(rows).set_params(n_jobs=1)
+        by_k[f"k={k}"] = n_tuples / cpu_seconds(model.score_candidates, patterns)
     return {"rates": rates, "by_k": by_k}
 
 

@@ -30,4 +30,4 @@ def demo() -> None:
         print(f"\n{head} {relation} ?")
         for answer in model.rank((head, relation, ...), top=3).itertuples():
             mark = "  <- held out" if (head, relation, answer.entity) in test else ""
-            print(f"  {answer.probability:.2f}  {answer.entity}{mark}")
+            print(f"  {answer.score:.2f}  {answer.entity}{mark}")
