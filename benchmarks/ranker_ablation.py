@@ -54,7 +54,7 @@ def measure(name: str) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["codex-s", "kinships", "WN18RR_v2"])
+    parser.add_argument("names", nargs="*", default=["codex-s", "kinships"])
     results = {
         name: resumable(f"ablation-{name}", measure, name) for name in parser.parse_args().names
     }

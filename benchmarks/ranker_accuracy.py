@@ -22,7 +22,6 @@ ROWS = {
     "fb15k-237-unlinked": Row("fb15k-237", 3, "unlinked"),
     **{name: Row(name) for name in ("wn18", "fb15k", "umls", "kinships", "codex-s")},
     **{n: Row(n, new_entities=True) for n in ("fb237_v1", "fb237_v2", "WN18RR_v1", "WN18RR_v2")},
-    "fb237_v1-unlinked": Row("fb237_v1", holdout="unlinked", new_entities=True),
 }
 
 
