@@ -36,3 +36,28 @@ def groups(codes: Ints) -> Iterator[tuple[int, Ints]]:
     order = np.argsort(codes, kind="stable")
     for rows in np.split(order, run_starts(codes[order]))[1:]:
         yield int(codes[rows[0]]), rows
+
+
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """Return ``range(start, stop)`` for each pair, one after another."""
+    sizes = stops.astype(np.int64) - starts
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
+def places_in_groups(codes: Ints) -> Ints:
+    """Return, for each row, how many earlier rows have its code."""
+    order = np.argsort(codes, kind="stable")
+    places = np.empty(len(codes), dtype=np.int64)
+    places[order] = np.arange(len(codes)) - codes[order].searchsorted(codes[order])
+    return places
+
+
+def hash_rows(key: int | Ints, columns: Iterable[Ints]) -> Ints:
+    """Hash each row of some columns into a key, as the kernels' ``mix`` does."""
+    bits = np.atleast_1d(key).astype(np.uint64)
+    for column in columns:
+        bits = bits + (column.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        bits = bits ^ (bits >> np.uint64(31))
+    return bits

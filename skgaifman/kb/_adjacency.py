@@ -6,8 +6,8 @@ import numpy as np
 
 from skgaifman._arrays import offsets_of, run_starts, sort_keys
 from skgaifman._kernels import inline, kernel, locate
-from skgaifman._types import Int, Ints
-from skgaifman.kb._index import list_links
+from skgaifman._types import Floats, Int, Ints
+from skgaifman.kb._index import Links, list_links
 from skgaifman.kb._schema import Schema
 
 
@@ -26,20 +26,39 @@ class Adjacency(NamedTuple):
     targets: Ints  # by link; rising within a group
     back: Ints  # by link: the target's group that leads back
     reverse: Ints  # by role
+    weights: Floats  # by link: its confidence; empty if all facts are sure
 
     def owners(self) -> Ints:
         """Return the entity of each group."""
         return np.repeat(np.arange(len(self.degrees), dtype=np.uint32), np.diff(self.offsets))
 
+    def links(self, entity: int, role: int) -> slice:
+        """Return where an entity's links of a role are."""
+        first, stop = self.offsets[entity : entity + 2].tolist()
+        group = first + int(self.roles[first:stop].searchsorted(role))
+        if group == stop or self.roles[group] != role:
+            return slice(0, 0)
+        return slice(int(self.starts[group]), int(self.starts[group] + self.sizes[group]))
+
     def editable(self) -> "Adjacency":
         """Return a copy on which `unlink` may work while other threads read the original."""
-        changed = ("degrees", "sizes", "targets", "back")
+        changed = ("degrees", "sizes", "targets", "back", "weights")
         return self._replace(**{name: np.array(getattr(self, name)) for name in changed})
 
 
-def build_adjacency(n_entities: int, schema: Schema, relations: Ints, arguments: Ints) -> Adjacency:
-    """Index facts. Wide facts that give the same link give it once."""
-    sources, targets, roles, _ = list_links(schema, relations, arguments)
+def build_adjacency(
+    n_entities: int,
+    schema: Schema,
+    relations: Ints,
+    arguments: Ints,
+    confidence: Floats | None = None,
+) -> Adjacency:
+    """Index facts. Wide facts that give the same link give it once, with their best confidence."""
+    links = list_links(schema, relations, arguments)
+    if confidence is not None:
+        surest_first = np.argsort(-confidence[links.facts], kind="stable")
+        links = Links(*(column[surest_first] for column in links))
+    sources, targets, roles, facts = links
     order = np.unique(sort_keys([sources, roles, targets]), return_index=True)[1]
     sources, targets, roles = sources[order], targets[order], roles[order]
     reverse = schema.roles.reverse
@@ -54,8 +73,16 @@ def build_adjacency(n_entities: int, schema: Schema, relations: Ints, arguments:
         targets=targets,
         back=keys[starts].searchsorted(targets.astype(np.int64) * len(reverse) + reverse[roles]),
         reverse=reverse,
+        weights=np.empty(0, np.float32) if confidence is None else confidence[facts[order]],
     )
-    return Adjacency(*(array.astype(np.uint32) for array in arrays))
+    indices: list[Any] = [array.astype(np.uint32) for array in arrays[:-1]]
+    return Adjacency._make([*indices, arrays.weights])
+
+
+@inline
+def weight_of(graph: Adjacency, link: Int) -> Any:
+    """Return a link's confidence."""
+    return graph.weights[link] if len(graph.weights) else np.float32(1)
 
 
 @inline
@@ -82,25 +109,32 @@ def count_groups(graph: Adjacency, entity: Int) -> Int:
     return count
 
 
+@inline
+def _swap(graph: Adjacency, a: Int, b: Int) -> None:
+    graph.targets[a], graph.targets[b] = graph.targets[b], graph.targets[a]
+    graph.back[a], graph.back[b] = graph.back[b], graph.back[a]
+    if len(graph.weights):
+        graph.weights[a], graph.weights[b] = graph.weights[b], graph.weights[a]
+
+
 @kernel
-def _take_out(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
+def take_out(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
     """Move a link just past the end of its group, keeping the order of the others."""
     group = group_of(graph, source, role)
     start = np.int64(graph.starts[group])
     for link in range(start + place_in(graph, group, target), start + graph.sizes[group] - 1):
-        graph.targets[link], graph.targets[link + 1] = graph.targets[link + 1], graph.targets[link]
-        graph.back[link], graph.back[link + 1] = graph.back[link + 1], graph.back[link]
+        _swap(graph, link, link + 1)
     graph.sizes[group] -= 1
     graph.degrees[source] -= 1
 
 
 @kernel
-def _put_back(graph: Adjacency, source: Int, role: Int) -> None:
+def put_back(graph: Adjacency, source: Int, role: Int) -> None:
+    """Undo a group's last `take_out`."""
     group = group_of(graph, source, role)
     link = np.int64(graph.starts[group]) + graph.sizes[group]
     while link > graph.starts[group] and graph.targets[link - 1] > graph.targets[link]:
-        graph.targets[link], graph.targets[link - 1] = graph.targets[link - 1], graph.targets[link]
-        graph.back[link], graph.back[link - 1] = graph.back[link - 1], graph.back[link]
+        _swap(graph, link, link - 1)
         link -= 1
     graph.sizes[group] += 1
     graph.degrees[source] += 1
@@ -109,12 +143,12 @@ def _put_back(graph: Adjacency, source: Int, role: Int) -> None:
 @kernel
 def unlink(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
     """Remove a binary fact from an `editable` graph, at the cost of shifting its two groups."""
-    _take_out(graph, source, role, target)
-    _take_out(graph, target, np.int64(graph.reverse[role]), source)
+    take_out(graph, source, role, target)
+    take_out(graph, target, np.int64(graph.reverse[role]), source)
 
 
 @kernel
 def relink(graph: Adjacency, source: Int, role: Int, target: Int) -> None:
     """Undo the last `unlink`."""
-    _put_back(graph, source, role)
-    _put_back(graph, target, np.int64(graph.reverse[role]))
+    put_back(graph, source, role)
+    put_back(graph, target, np.int64(graph.reverse[role]))

@@ -6,8 +6,8 @@ import numpy as np
 
 from skgaifman._arrays import groups, offsets_of, run_starts, sort_keys
 from skgaifman._checks import MAX_COUNT
-from skgaifman._kernels import kernel, locate
-from skgaifman._types import Ints
+from skgaifman._kernels import inline, kernel, locate
+from skgaifman._types import Int, Ints
 from skgaifman.kb._schema import Schema
 from skgaifman.kb._table import PADDING
 
@@ -29,6 +29,37 @@ class Index(NamedTuple):
     link_roles: Ints  # by link; rising within an edge
     link_facts: Ints  # by link
     arguments: Ints  # by fact and place
+
+    def links_between(self, source: int, target: int) -> slice:
+        """Return where the links from one known entity to another are."""
+        first, stop = self.edge_offsets[source : source + 2].tolist()
+        edge = first + int(self.neighbors[first:stop].searchsorted(np.uint32(target)))
+        if edge == stop or self.neighbors[edge] != target:
+            return slice(0, 0)
+        return slice(*self.link_offsets[edge : edge + 2].tolist())
+
+    def facts_along(self, source: int, role: int, target: int) -> Ints:
+        """Return the facts that make one link."""
+        links = self.links_between(source, target)
+        return self.link_facts[links][self.link_roles[links] == role]
+
+
+class Hidden(NamedTuple):
+    """The facts that each tuple must not see."""
+
+    offsets: Ints  # by tuple
+    facts: Ints  # rising within a tuple
+
+    @classmethod
+    def own(cls, facts: Ints) -> "Hidden":
+        """Hide one fact from each tuple, or none where it is ``NO_FACT``."""
+        return cls(np.append(0, np.cumsum(facts != NO_FACT)), facts[facts != NO_FACT])
+
+
+@inline
+def is_hidden(hidden: Hidden, row: Int, fact: Int) -> bool:
+    """Tell whether a fact is hidden from a tuple."""
+    return bool(locate(hidden.facts, hidden.offsets[row], hidden.offsets[row + 1], fact) >= 0)
 
 
 class Links(NamedTuple):

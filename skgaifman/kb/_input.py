@@ -67,7 +67,7 @@ def parse_candidates(candidates: Iterable[Label]) -> Labels:
 def _as_cells(X: Facts, query: Label, name: str) -> Labels:
     """Return a two-dimensional array of the untouched labels, padded with None."""
     if not isinstance(query, Hashable):
-        raise TypeError(f"query must be None or the name of one relation; got {query!r}.")
+        raise TypeError(f"query must be None, one relation's name or a formula; got {query!r}.")
     if isinstance(X, pd.DataFrame):
         if query is None:
             _check_column_order(X, name)

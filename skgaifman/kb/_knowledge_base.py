@@ -1,20 +1,32 @@
 """The public, immutable set of facts."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from skgaifman._parallel import slices
-from skgaifman._types import Fact, Facts, Label, Labels
+from skgaifman._types import Fact, Facts, Floats, Label, Labels
+from skgaifman.kb._annotations import (
+    NONE,
+    Annotations,
+    parse_attributes,
+    parse_confidence,
+    parse_types,
+)
 from skgaifman.kb._graph import Graph, Rows
 from skgaifman.kb._index import NO_FACT
 from skgaifman.kb._input import parse_rows
 from skgaifman.kb._neighborhoods import make_plan, sample
+from skgaifman.kb._select import arity_of, select
 from skgaifman.kb._table import Table
 from skgaifman.kb._vocabulary import UNKNOWN
+from skgaifman.logic import Formula, parse
+from skgaifman.logic._parser import is_formula
 
 _DECODED_AT_ONCE = 10_000
 
@@ -31,6 +43,13 @@ class KnowledgeBase:
         Rows ``(head, relation, tail)``. Other arities keep the relation second:
         ``(a, relation)``, ``(a, relation, b, c)``, padded with ``None`` in arrays. A label is any
         hashable value. Repeats are dropped, and the other rows keep their order.
+    confidence : array of numbers from 0 to 1, or None, default=None
+        How sure each row is. A repeated fact keeps its highest.
+    types : dict, rows or None, default=None
+        A type, or a list of types, for some entities; or rows ``(entity, type)``.
+    attributes : DataFrame, dict, rows or None, default=None
+        Numbers for some entities: a frame indexed by entity, ``{entity: {name: value}}``, or rows
+        ``(entity, name, value)``. NaN is a missing value.
 
     Examples
     --------
@@ -43,13 +62,22 @@ class KnowledgeBase:
     ['ada', 'england', 'london']
     """
 
-    def __init__(self, facts: Facts) -> None:
-        self._table: Table = _distinct(as_table(facts, name="facts"))
+    def __init__(
+        self, facts: Facts, *, confidence: Any = None, types: Any = None, attributes: Any = None
+    ) -> None:
+        table = as_table(facts, name="facts")
+        if confidence is not None:
+            table = replace(table, confidence=parse_confidence(confidence, len(table)))
+        given = Annotations(
+            NONE if types is None else parse_types(types),
+            NONE if attributes is None else parse_attributes(attributes),
+        )
+        self._table: Table = replace(table, annotations=table.annotations.merged(given)).distinct()
 
     @classmethod
     def _from_table(cls, table: Table) -> Self:
         kb = cls.__new__(cls)
-        kb._table = _distinct(table)
+        kb._table = table.distinct()
         return kb
 
     @cached_property
@@ -75,6 +103,42 @@ class KnowledgeBase:
     def shape(self) -> tuple[int, int]:
         """The shape of ``np.asarray(kb)``: the number of facts, and the largest arity plus one."""
         return len(self), self._table.width + 1
+
+    @property
+    def confidence(self) -> Floats | None:
+        """A copy of each fact's confidence, or None if none was given."""
+        return None if self._table.confidence is None else self._table.confidence.copy()
+
+    @property
+    def types(self) -> dict[Label, list[Label]]:
+        """The sorted types of each entity that has any, whether or not it is in a fact."""
+        found: dict[Label, list[Label]] = {}
+        for entity, name, _ in zip(*self._table.annotations.types.columns(), strict=True):
+            found.setdefault(entity, []).append(name)
+        return found
+
+    @property
+    def attributes(self) -> pd.DataFrame:
+        """A row for each entity that has any attribute, with NaN for those that it lacks."""
+        known = self._table.annotations.attributes
+        entities, names = (
+            pd.Index(v.labels, dtype=object, tupleize_cols=False)
+            for v in (known.entities, known.names)
+        )
+        return pd.DataFrame(known.numbers(entities, names), entities, names)
+
+    def select(self, formula: str | Formula) -> list[tuple[Label, ...]]:
+        """Return the sorted tuples ``(s1, ..., sn)`` of which a formula is true in the whole graph.
+
+        Variables range over `entities`. A closed formula gives ``[()]`` if it is true.
+
+        Examples
+        --------
+        >>> kb = KnowledgeBase([("ada", "born_in", "london"), ("london", "city_in", "england")])
+        >>> kb.select("exists x: born_in(s1, x) & city_in(x, s2)")
+        [('ada', 'england')]
+        """
+        return list(map(tuple, self.entities[select(self._graph, parse(formula))]))
 
     def neighborhood(self, entities: Any, depth: int = 1) -> list[Label]:
         """Return the sorted entities within ``depth`` steps in the Gaifman graph.
@@ -121,9 +185,7 @@ class KnowledgeBase:
         return self._from_table(self._table.take(np.arange(len(self))[rows]))
 
     def __or__(self, other: Facts) -> Self:
-        if is_empty(other):
-            return self
-        return self._from_table(self._table.concatenate(as_table(other, name="facts")))
+        return self._from_table(_joined(self._table, other, "facts"))
 
     def __ror__(self, other: Facts) -> Self:
         return self if is_empty(other) else type(self)(other) | self
@@ -157,32 +219,50 @@ class KnowledgeBase:
         return {"_table": self._table}
 
 
-def _distinct(table: Table) -> Table:
-    first = table.first_rows()
-    return table if len(first) == len(table) else table.take(np.sort(first))
-
-
 def is_empty(facts: Facts) -> bool:
     """Tell whether ``facts`` is a collection with no rows."""
     return hasattr(facts, "__len__") and not isinstance(facts, str) and len(facts) == 0
 
 
-def as_table(X: Facts, query: Label = None, name: str = "X") -> Table:
+def as_table(X: Facts, query: Any = None, name: str = "X") -> Table:
     """Code any kind of rows. A knowledge base holds whole facts, with or without a ``query``."""
+    relation = target_name(query)
     if not isinstance(X, KnowledgeBase):
-        return parse_rows(X, query, name)
-    if not len(X):
-        return parse_rows([], query, name)
-    if query is not None and X.relations.tolist() != [query]:
+        table = parse_rows(X, relation, name)
+    elif not len(X):
+        table = parse_rows([], relation, name)
+    elif relation is not None and X.relations.tolist() != [relation]:
         raise ValueError(
-            f"With query={query!r}, {name} holds the tuples of that relation alone, but this "
+            f"With query={query!r}, {name} holds the tuples of that target alone, but this "
             f"KnowledgeBase has {X.relations[:5].tolist()}. Pass other facts as background."
         )
-    return X._table
+    else:
+        table = X._table
+    check_width(table, query, name)
+    return table
+
+
+def target_name(query: Any) -> Label:
+    """Return the relation that the rows of a ``query`` get: for a formula, its text."""
+    return str(parse(query)) if is_formula(query) else query
+
+
+def check_width(table: Table, query: Any, name: str) -> None:
+    """Raise unless rows are as long as the tuples of a query that is a formula."""
+    if is_formula(query) and table.width != (arity := arity_of(parse(query))):
+        raise ValueError(
+            f"The query has {arity} free variable(s), but the rows of {name} have {table.width} "
+            "value(s). Give one entity for each of s1..sn."
+        )
+
+
+def _joined(table: Table, other: Facts, name: str) -> Table:
+    if isinstance(other, KnowledgeBase):  # even an empty one has its side information
+        return table.concatenate(other._table)
+    return table if is_empty(other) else table.concatenate(as_table(other, name=name))
 
 
 def build_graph(true_rows: Table, background: Facts) -> KnowledgeBase:
     """Return all that a model may see: its true rows and the background."""
-    if background is not None and not is_empty(background):
-        true_rows = true_rows.concatenate(as_table(background, name="background"))
-    return KnowledgeBase._from_table(true_rows)
+    table = true_rows if background is None else _joined(true_rows, background, "background")
+    return KnowledgeBase._from_table(table)

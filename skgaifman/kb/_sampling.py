@@ -10,7 +10,7 @@ import numpy as np
 
 from skgaifman._kernels import below, inline, kernel, locate, mix
 from skgaifman._types import Int, Ints
-from skgaifman.kb._index import NO_FACT, Index
+from skgaifman.kb._index import Hidden, Index, is_hidden
 from skgaifman.kb._table import PADDING
 
 
@@ -21,16 +21,17 @@ class Plan(NamedTuple):
     depth: int
     n_draws: int
     seed: int
+    doubts: bool = False  # whether a fact is dropped more often the lower its confidence
 
 
 class Pools(NamedTuple):
     """Work space for the pools of one tuple. Most arrays have a row per position."""
 
-    entities: Ints  # all balls; at depth 1 this is the index's own `neighbors`
-    grown: Ints  # at other depths, the same array, for writing: the index may be read-only
+    entities: Ints  # all balls; unless they are searched for, this is the index's own `neighbors`
+    grown: Ints  # otherwise the same array, for writing: the index may be read-only
     start: Ints
     stop: Ints
-    where: Ints  # at other depths: an entity's place in `entities`, if the two agree
+    where: Ints  # if they are searched for: an entity's place in `entities`, if the two agree
     center: Ints  # whose ball this is, if the next tuple may use it again
     gaps: Ints  # the rising places in the ball of the tuple's own entities
     size: Ints
@@ -45,12 +46,15 @@ class Samples(NamedTuple):
     taken: Ints  # by entity: the tick at which it was last taken
 
 
-def allocate_pools(index: Index, width: int, depth: int) -> Pools:
-    """Make work space. The system provides only those pages of it that a kernel touches."""
-    room = 0 if depth == 1 else index.n_entities + 1
+def allocate_pools(index: Index, width: int, search: bool) -> Pools:
+    """Make work space. The system provides only those pages of it that a kernel touches.
+
+    Balls need no ``search`` at depth 1 if hidden facts join only the tuple's own entities.
+    """
+    room = index.n_entities + 1 if search else 0
     grown = np.zeros(width * room, dtype=np.uint32)
     return Pools(
-        entities=index.neighbors if depth == 1 else grown,
+        entities=grown if search else index.neighbors,
         grown=grown,
         start=np.zeros(width, dtype=np.int64),
         stop=np.zeros(width, dtype=np.int64),
@@ -73,9 +77,9 @@ def _place(pools: Pools, position: Int, entity: Int) -> Int:
 
 @kernel
 def _grow_ball(
-    index: Index, pools: Pools, position: Int, center: Int, depth: Int, hidden: Int
+    index: Index, pools: Pools, position: Int, center: Int, depth: Int, hidden: Hidden, row: Int
 ) -> None:
-    """Search breadth first, but not along edges that only the hidden fact supports."""
+    """Search breadth first, but not along edges that only hidden facts support."""
     start = position * (index.n_entities + 1)
     pools.start[position], pools.stop[position] = start, start + 1
     pools.grown[start] = center
@@ -88,7 +92,7 @@ def _grow_ball(
                 if _place(pools, position, neighbor) >= 0:
                     continue
                 for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
-                    if index.link_facts[link] != hidden:
+                    if not is_hidden(hidden, row, index.link_facts[link]):
                         pools.grown[pools.stop[position]] = neighbor
                         pools.where[position, neighbor] = pools.stop[position]
                         pools.stop[position] += 1
@@ -98,18 +102,19 @@ def _grow_ball(
 
 @inline
 def _find_ball(
-    index: Index, pools: Pools, position: Int, entity: Int, depth: Int, hidden: Int
+    index: Index, pools: Pools, position: Int, entity: Int, depth: Int, hidden: Hidden, row: Int
 ) -> None:
     """Find one position's ball, or keep that of the tuple before."""
     center = min(entity, index.n_entities)
-    if depth == 1:  # the hidden fact joins only the tuple's own entities, which no pool holds
+    hides = hidden.offsets[row + 1] > hidden.offsets[row]
+    if pools.where.shape[1] == 0:
         pools.start[position] = index.edge_offsets[center]
         pools.stop[position] = index.edge_offsets[center + 1]
     elif center == index.n_entities:
         pools.stop[position], pools.center[position] = pools.start[position], -1
-    elif hidden != NO_FACT or pools.center[position] != center:
-        _grow_ball(index, pools, position, center, depth, hidden)
-        pools.center[position] = center if hidden == NO_FACT else -1
+    elif hides or pools.center[position] != center:
+        _grow_ball(index, pools, position, center, depth, hidden, row)
+        pools.center[position] = -1 if hides else center
 
 
 @inline
@@ -250,7 +255,7 @@ def _draw(
 
 @kernel
 def draw_samples(
-    index: Index, keys: Ints, tuples: Ints, hidden: Ints, plan: Plan, pools: Pools, out: Samples
+    index: Index, keys: Ints, tuples: Ints, hidden: Hidden, plan: Plan, pools: Pools, out: Samples
 ) -> tuple[Int, Int]:
     """Sample tuples until ``out`` is full; return how many tuples and samples were done.
 
@@ -266,7 +271,7 @@ def draw_samples(
         arity, n_own = _take_own(tuples, row, out.members, start)
         largest = 0
         for position in range(arity):
-            _find_ball(index, pools, position, tuples[row, position], plan.depth, hidden[row])
+            _find_ball(index, pools, position, tuples[row, position], plan.depth, hidden, row)
             largest = max(largest, pools.stop[position] - pools.start[position])
         size, count = largest, 1
         if largest <= plan.k:

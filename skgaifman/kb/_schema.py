@@ -54,6 +54,11 @@ class Schema:
             np.concatenate([self.arities, other.arities[new]]),
         )
 
+    def role(self, relation: int, source: int, target: int) -> int:
+        """Return the role that leads from one place of a relation to another."""
+        offset = source * (self.arities[relation] - 1) + target - (target > source)
+        return int(self.roles.first[relation] + offset)
+
     @cached_property
     def roles(self) -> Roles:
         """Number the roles by relation, then by source place, then by target place."""
@@ -66,6 +71,6 @@ class Schema:
         ]
         codes = {triple: code for code, triple in enumerate(triples)}
         reverse = [codes[relation, target, source] for relation, source, target in triples]
-        relation, source, target = np.array(triples, dtype=np.int32).T.copy()
+        relation, source, target = np.array(triples, dtype=np.int32).reshape(-1, 3).T.copy()
         first = np.searchsorted(relation, np.arange(len(self.arities) + 1)).astype(np.int32)
         return Roles(first, relation, source, target, np.array(reverse, dtype=np.int32))

@@ -1,17 +1,19 @@
 """Integer-coded rows: the one form that facts and patterns take inside the package."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
 from skgaifman._arrays import sort_keys
-from skgaifman._types import Fact, Flags, Ints, Labels
+from skgaifman._types import Fact, Flags, Floats, Ints, Labels
+from skgaifman.kb._annotations import Annotations
 from skgaifman.kb._schema import Schema
 from skgaifman.kb._vocabulary import Vocabulary
 
 #: The code of a place past the row's arity.
 PADDING = -1
+UNANNOTATED = Annotations()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class Table:
     schema: Schema
     relations: Ints  # (n_rows,)
     arguments: Ints  # (n_rows, largest arity)
+    confidence: Floats | None = None  # (n_rows,)
+    annotations: Annotations = UNANNOTATED
 
     def __len__(self) -> int:
         return len(self.relations)
@@ -51,7 +55,21 @@ class Table:
             Schema(Vocabulary(self.schema.relations.labels[used_relations]), arities),
             relations.astype(np.int32),
             recode(arguments, np.cumsum(used) - 1),
+            None if self.confidence is None else self.confidence[rows],
+            self.annotations,
         )
+
+    def distinct(self) -> "Table":
+        """Drop repeats. A fact keeps its first place and its highest confidence."""
+        _, first, copy_of = np.unique(self.keys(), return_index=True, return_inverse=True)
+        if len(first) == len(self):
+            return self
+        table = self
+        if self.confidence is not None:
+            highest = np.zeros(len(first))
+            np.maximum.at(highest, copy_of, self.confidence)
+            table = replace(self, confidence=highest[copy_of])
+        return table.take(np.sort(first))
 
     def concatenate(self, other: "Table") -> "Table":
         """Return these rows followed by another table's."""
@@ -60,11 +78,20 @@ class Table:
         names = Vocabulary.of(joint.relations.labels)
         schema = Schema(names, joint.arities[joint.relations.encode(names.labels)])
         relations = [schema.encode(part.schema)[part.relations] for part in (self, other)]
-        arguments = np.full((len(self) + len(other), schema.arities.max()), PADDING, np.int32)
+        shape = len(self) + len(other), schema.arities.max(initial=1)
+        arguments = np.full(shape, PADDING, np.int32)
         for start, part in ((0, self), (len(self), other)):
             codes = entities.encode(part.entities.labels)
             arguments[start : start + len(part), : part.width] = recode(part.arguments, codes)
-        return Table(entities, schema, np.concatenate(relations), arguments)
+        confidence = None
+        if self.confidence is not None or other.confidence is not None:
+            confidence = np.concatenate(
+                [np.ones(len(t)) if t.confidence is None else t.confidence for t in (self, other)]
+            )
+        annotations = self.annotations.merged(other.annotations)
+        return Table(
+            entities, schema, np.concatenate(relations), arguments, confidence, annotations
+        )
 
     def to_array(self, rows: Ints | slice = slice(None)) -> Labels:
         """Decode rows to labels, with the relation second and ``None`` as padding."""

@@ -66,6 +66,18 @@ class Vocabulary:
         """Return the labels' codes, with ``UNKNOWN`` for those that have none."""
         return np.fromiter(map(self._codes.get, labels, repeat(UNKNOWN)), np.int32, len(labels))
 
+    @cached_property
+    def _spellings(self) -> dict[str, int]:
+        return {str(label): code for code, label in enumerate(self.labels)}
+
+    def read(self, text: str, kind: str | None = None) -> int:
+        """Return the code of the label that prints as ``text``.
+
+        If there is none, `require` it as that ``kind``, or without one return ``UNKNOWN``.
+        """
+        code = self._codes[text] if text in self._codes else self._spellings.get(text, UNKNOWN)
+        return self.require(text, kind) if code == UNKNOWN and kind else code
+
     def require(self, label: Label, kind: str) -> int:
         """Return one label's code, or raise an error that offers the nearest spellings."""
         if label in self._codes:

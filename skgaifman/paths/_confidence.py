@@ -55,6 +55,23 @@ def estimate_rules(
     graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int
 ) -> Rules:
     """Judge each path by walking it from ``sources``, which all have the role."""
+    tally = _tally(graph, trie, role, sources, width, seed)
+    right, predicted = tally.right[..., :_ANY], tally.predicted[..., :_ANY]
+    confidence, forward = _confidences(right.sum(axis=1), predicted.sum(axis=1))
+    _, backward = _confidences(tally.back_right, tally.back_predicted)
+    weights = tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
+    return Rules(trie, confidence, forward, backward, _confidences(right, predicted)[1], weights)
+
+
+def count_predictions(
+    graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int
+) -> tuple[Floats, Floats]:
+    """Return how many answers each path reaches from ``sources``, and how many entities in all."""
+    tally = _tally(graph, trie, role, sources, width, seed)
+    return tally.back_right.sum(axis=1, dtype=float), tally.back_predicted.sum(axis=1, dtype=float)
+
+
+def _tally(graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int) -> _Tally:
     n_nodes, trail = len(trie.roles), allocate_trail(graph, trie, width)
     split = np.zeros((4, n_nodes, 2, _ANY + 1), dtype=np.float32)
     tally = _Tally(*split, *np.zeros((2, n_nodes, N_BUCKETS), dtype=np.float32))
@@ -64,11 +81,7 @@ def estimate_rules(
     for length in range(2, trie.lengths[-1] + 1):
         first_roles[trie.lengths == length] = first_roles[trie.parents[trie.lengths == length]]
     _learn(graph, trie, first_roles == role, role, sources, width, seed, trail, reached, tally)
-    right, predicted = tally.right[..., :_ANY], tally.predicted[..., :_ANY]
-    confidence, forward = _confidences(right.sum(axis=1), predicted.sum(axis=1))
-    _, backward = _confidences(tally.back_right, tally.back_predicted)
-    weights = tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
-    return Rules(trie, confidence, forward, backward, _confidences(right, predicted)[1], weights)
+    return tally
 
 
 def _confidences(right: Floats, predicted: Floats) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skgaifman._arrays import sort_keys
-from skgaifman._types import Ints
+from skgaifman._types import Int, Ints
 from skgaifman.paths._mining import END
 
 
@@ -19,9 +19,16 @@ class Trie(NamedTuple):
     roles: Ints
     lengths: Ints
 
-    def path(self, node: int) -> list[int]:
+    def path(self, node: Int) -> list[int]:
         """Return a node's roles, first to last."""
         return [*self.path(self.parents[node]), int(self.roles[node])] if node else []
+
+    def keep(self, nodes: Ints) -> tuple["Trie", Ints]:
+        """Return the trie of some of the paths, and the node of each there."""
+        sequences = np.full((len(nodes), self.lengths[nodes].max(initial=0)), END, dtype=np.int64)
+        for sequence, node in zip(sequences, nodes, strict=True):
+            sequence[: self.lengths[node]] = self.path(node)
+        return build_trie(sequences)
 
 
 def build_trie(sequences: Ints) -> tuple[Trie, Ints]:

@@ -7,7 +7,7 @@ import numpy as np
 from skgaifman._kernels import inline, kernel, mix, picked, spread
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
 from skgaifman._types import Floats, Int, Ints
-from skgaifman.kb._adjacency import Adjacency, group_of
+from skgaifman.kb._adjacency import Adjacency, group_of, weight_of
 from skgaifman.paths._trie import Trie
 
 #: Arrivals are told apart by the chance of the walk: about 1, about 1/2, and so on.
@@ -26,7 +26,7 @@ class Trail(NamedTuple):
     starts: Ints  # by node: its arrivals are starts[node]:starts[node + 1]
     entities: Ints
     origins: Ints  # the entity one step before
-    counts: Floats  # how many walks arrive
+    counts: Floats  # how many walks arrive; each counts as the product of its confidences
     chances: Floats  # that a walk which chooses uniformly at each step arrives
     returns: Floats  # that such a walk back along the path arrives at the source
     linked: Slots  # the entities that share a fact with the source, but for its answers
@@ -116,16 +116,18 @@ def _leave(
         target = graph.targets[link]
         if (target == source) | (target == origin) | (np.int64(link - start) & 1 == skip):
             continue
-        at, back = trail.latest[target], returning / np.float32(graph.sizes[graph.back[link]])
+        at, weight = trail.latest[target], weight_of(graph, link)
+        back = weight * returning / np.float32(graph.sizes[graph.back[link]])
         if (at >= first) & (at < end) & (trail.entities[at] == target):
             trail.origins[at] = SEVERAL
-            trail.counts[at] += count
-            trail.chances[at] += chance
+            trail.counts[at] += weight * count
+            trail.chances[at] += weight * chance
             trail.returns[at] += back
         else:
             new = np.uint64(end)
             trail.latest[target], trail.entities[new], trail.origins[new] = new, target, here
-            trail.counts[new], trail.chances[new], trail.returns[new] = count, chance, back
+            trail.counts[new], trail.chances[new] = weight * count, weight * chance
+            trail.returns[new] = back
             end += 1
     return end
 

@@ -1,32 +1,10 @@
-"""Formulas as text, which is how every column is named."""
+"""Paths as formulas."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
-from skgaifman._types import Label
 from skgaifman.kb._schema import Schema
-
-_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_KEYWORDS = ("exists", "forall")
-
-
-def variable(position: int) -> str:
-    """Name the tuple's entity at a position counted from 0."""
-    return f"s{position + 1}"
-
-
-def relation_name(relation: Label) -> str:
-    """Write a relation. An odd name goes in backticks, with its own backticks doubled."""
-    name = str(relation)
-    if _PLAIN_NAME.fullmatch(name) and name not in _KEYWORDS:
-        return name
-    return "`" + name.replace("`", "``") + "`"
-
-
-def atom(relation: Label, terms: Sequence[str]) -> str:
-    """Write ``relation(terms)``."""
-    return f"{relation_name(relation)}({', '.join(terms)})"
+from skgaifman.logic._syntax import atom
 
 
 def path_formula(

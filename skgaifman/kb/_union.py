@@ -1,0 +1,45 @@
+"""Several knowledge bases as one."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+
+from skgaifman._types import Facts, Label, Labels
+from skgaifman.kb._annotations import Annotations, Properties
+from skgaifman.kb._knowledge_base import KnowledgeBase, as_table
+from skgaifman.kb._table import Table
+from skgaifman.kb._vocabulary import Vocabulary, label_array
+
+
+def disjoint_union(parts: Mapping[Label, Facts] | Iterable[Facts]) -> KnowledgeBase:
+    """Join knowledge bases whose entities are distinct even where their labels are equal.
+
+    Each entity's label becomes ``(part, label)``. Relations, types and attribute names are shared.
+    Generated negatives stay within one part.
+
+    Parameters
+    ----------
+    parts : dict or list
+        Sets of facts by their names, or in a list, where their positions name them.
+
+    Examples
+    --------
+    >>> list(disjoint_union({"old": [("a", "r", "b")], "new": [("a", "r", "c")]}))
+    [(('old', 'a'), 'r', ('old', 'b')), (('new', 'a'), 'r', ('new', 'c'))]
+    """
+    named = parts.items() if isinstance(parts, Mapping) else enumerate(parts)
+    tables = [_tagged(as_table(facts, name=f"part {name!r}"), name) for name, facts in named]
+    if not tables:
+        raise ValueError("parts is empty. Give at least one set of facts.")
+    # Even one table goes through `concatenate`, which sorts its new labels.
+    return KnowledgeBase._from_table(reduce(Table.concatenate, tables, tables[0].take(slice(0))))
+
+
+def _tagged(table: Table, name: Label) -> Table:
+    def tag(labels: Labels) -> Labels:
+        return label_array([(name, label) for label in labels])
+
+    columns = [properties.columns() for properties in table.annotations[:2]]
+    types, attributes = (Properties.of(tag(entities), *rest) for entities, *rest in columns)
+    annotations = Annotations(types, attributes, in_parts=True)
+    return replace(table, entities=Vocabulary(tag(table.entities.labels)), annotations=annotations)

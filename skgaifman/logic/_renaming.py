@@ -1,0 +1,22 @@
+"""Formulas with readable names in place of labels."""
+
+import re
+from collections.abc import Mapping
+
+from skgaifman._types import Label
+from skgaifman.logic._syntax import Constant, relation_name
+
+_LABELS = re.compile(r"`((?:[^`]|``)*)`|'((?:[^']|'')*)'|(\w+)(?=[(\[])")
+
+
+def readable(formula: str, names: Mapping[Label, str]) -> str:
+    """Rename the relations and constants in a formula, or in a column's name that is like one."""
+
+    def rename(match: re.Match[str]) -> str:
+        if match[2] is not None:
+            label = match[2].replace("''", "'")
+            return str(Constant(names.get(label, label)))
+        label = match[3] or match[1].replace("``", "`")
+        return relation_name(names[label]) if label in names else match[0]
+
+    return _LABELS.sub(rename, formula)
