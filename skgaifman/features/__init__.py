@@ -1,8 +1,32 @@
 """Feature families: each turns sampled neighbourhoods into named columns."""
 
+from skgaifman.features._aggregations import Aggregations
+from skgaifman.features._annotations import AttributeFeatures, TypeFeatures
 from skgaifman.features._family import FeatureFamily
+from skgaifman.features._formulas import (
+    CountingFeatures,
+    Formulas,
+    RelationProperties,
+    SecondOrderFeatures,
+)
 from skgaifman.features._frequent import FrequentPaths
-from skgaifman.features._paper import PaperFeatures
+from skgaifman.features._paper import DirectRelations, PaperFeatures
+from skgaifman.features._similarity import SimilarityFeatures
 from skgaifman.kb._neighborhoods import Neighborhood, Neighborhoods
 
-__all__ = ["FeatureFamily", "FrequentPaths", "Neighborhood", "Neighborhoods", "PaperFeatures"]
+__all__ = [
+    "Aggregations",
+    "AttributeFeatures",
+    "CountingFeatures",
+    "DirectRelations",
+    "FeatureFamily",
+    "Formulas",
+    "FrequentPaths",
+    "Neighborhood",
+    "Neighborhoods",
+    "PaperFeatures",
+    "RelationProperties",
+    "SecondOrderFeatures",
+    "SimilarityFeatures",
+    "TypeFeatures",
+]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
+from sklearn.base import BaseEstimator
+
 from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._neighborhoods import Neighborhoods
 
@@ -22,3 +24,21 @@ class FeatureFamily(Protocol):
 
     def transform(self, neighborhoods: Neighborhoods) -> Any:
         """Return a dense or sparse matrix with a row for each neighbourhood."""
+
+
+class BuiltIn(BaseEstimator):
+    """A shipped family. What it learns is a few plain values, which a model file can hold.
+
+    All that kernels read is derived from those, in cached properties.
+    """
+
+    def fit(self, graph: KnowledgeBase, arity: int) -> Self:
+        """Choose the columns for ``graph``, and for tuples of up to ``arity`` entities."""
+        for name in [name for name in vars(self) if name.startswith("_")]:
+            delattr(self, name)
+        self._schema, self._arity = graph._table.schema, arity
+        self._learn(graph)
+        return self
+
+    def _learn(self, graph: KnowledgeBase) -> None:
+        """Note what the columns depend on, beside the schema and the arity."""

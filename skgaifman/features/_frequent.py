@@ -1,26 +1,27 @@
 """Mined path formulas as features."""
 
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from skgaifman._arrays import groups, offsets_of
 from skgaifman._checks import check_count, draw_seed
 from skgaifman._types import Ints, RandomState
+from skgaifman.features._family import BuiltIn
 from skgaifman.features._frequent_kernels import PathColumns, evaluate
 from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._neighborhoods import Neighborhoods
-from skgaifman.logic._names import path_formula, variable
+from skgaifman.logic._syntax import variable
 from skgaifman.paths._mining import MAX_LENGTH, mine_paths
+from skgaifman.paths._names import path_formula
 from skgaifman.paths._trie import build_trie
 
 #: Facts of each relation whose paths are listed.
 MINED_FACTS = 300
 
 
-class FrequentPaths(BaseEstimator):
+class FrequentPaths(BuiltIn):
     """Paths of mixed relations from ``s1`` to ``s2``, mined as `GaifmanRanker` mines its own.
 
     For each binary relation, the paths that most often join the two ends of its facts become
@@ -36,6 +37,9 @@ class FrequentPaths(BaseEstimator):
     counts : bool, default=False
         Count the ways in which a path can be walked, rather than give 1 if there is any. The
         formula's variables are then free, so its name has no ``exists``.
+    probabilities : bool, default=False
+        Give the chance that a random walk along the path ends at ``s2``, as the Path Ranking
+        Algorithm does. Such a column is named ``chance`` and the formula.
     random_state : int, RandomState or None, default=0
         Seeds the samples that mining takes of large relations and hubs.
 
@@ -53,14 +57,16 @@ class FrequentPaths(BaseEstimator):
         *,
         n_paths: int = 20,
         counts: bool = False,
+        probabilities: bool = False,
         random_state: RandomState = 0,
     ) -> None:
         self.max_length = max_length
         self.n_paths = n_paths
         self.counts = counts
+        self.probabilities = probabilities
         self.random_state = random_state
 
-    def fit(self, graph: KnowledgeBase, arity: int) -> Self:
+    def _learn(self, graph: KnowledgeBase) -> None:
         """Mine the paths of ``graph``. Tuples of one entity get no columns."""
         max_length = check_count("max_length", self.max_length, most=MAX_LENGTH)
         n_paths = check_count("n_paths", self.n_paths)
@@ -68,27 +74,29 @@ class FrequentPaths(BaseEstimator):
         schema = coded.schema
         mined: list[Ints] = [np.empty((0, max_length), dtype=np.int32)]
         for relation, at in groups(coded.facts.relations):
-            if schema.arities[relation] == 2 and arity >= 2:
+            if schema.arities[relation] == 2 and self._arity >= 2:
                 pairs = coded.facts.arguments[rng.permutation(at)[:MINED_FACTS], :2]
                 role, seed = int(schema.roles.first[relation]), draw_seed(rng)
                 mined.append(mine_paths(coded.adjacency, role, pairs, max_length, n_paths, seed))
-        trie, nodes = build_trie(np.concatenate(mined))
+        self._paths = np.concatenate(mined)
+
+    @cached_property
+    def _columns(self) -> PathColumns:
+        trie, nodes = build_trie(self._paths)
         chosen = np.unique(nodes)
         columns = np.full(len(trie.roles), -1, dtype=np.int32)
         columns[chosen] = np.arange(len(chosen))
         children = offsets_of(trie.parents[1:], len(trie.roles)) + 1
-        self._columns = PathColumns(trie, children, columns, len(chosen))
-        self._names = [
-            path_formula(schema, trie.path(node), variable(0), variable(1), closed=not self.counts)
-            for node in chosen
-        ]
-        return self
+        return PathColumns(trie, children, columns, len(chosen), bool(self.probabilities))
 
     def get_feature_names_out(self) -> list[str]:
         """Return the formula of each column."""
-        return list(self._names)
+        paths = map(self._columns.trie.path, np.flatnonzero(self._columns.columns >= 0))
+        closed, ends = self.probabilities or not self.counts, (variable(0), variable(1))
+        names = [path_formula(self._schema, path, *ends, closed=closed) for path in paths]
+        return [f"chance {name}" for name in names] if self.probabilities else names
 
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
         """Evaluate each path inside each neighbourhood."""
         matrix = evaluate(neighborhoods._graph.index, neighborhoods._batch, self._columns)
-        return matrix if self.counts else matrix.sign()
+        return matrix if self.counts or self.probabilities else matrix.sign()

@@ -1,21 +1,21 @@
 """The formulas of the paper's experiment."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations
-from typing import Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
+from skgaifman.features._family import BuiltIn
 from skgaifman.features._paper_kernels import Columns, evaluate
-from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._neighborhoods import Neighborhoods
 from skgaifman.kb._schema import Schema
-from skgaifman.logic._names import path_formula, variable
+from skgaifman.logic._syntax import variable
+from skgaifman.paths._names import path_formula
 
 
-class PaperFeatures(BaseEstimator):
+class PaperFeatures(BuiltIn):
     """The closed formulas of Niepert (2016); ``features="paper"`` stands for this family.
 
     For pairs, a binary relation ``r`` gives eight columns: ``r(s1, s2)`` and ``r(s2, s1)``;
@@ -26,6 +26,7 @@ class PaperFeatures(BaseEstimator):
 
     Examples
     --------
+    >>> from skgaifman import KnowledgeBase
     >>> kb = KnowledgeBase([("ada", "knows", "bob")])
     >>> print(*PaperFeatures().fit(kb, 2).get_feature_names_out(), sep="\\n")
     knows(s1, s2)
@@ -38,9 +39,11 @@ class PaperFeatures(BaseEstimator):
     exists x: knows(s2, x) & knows(x, s1)
     """
 
-    def fit(self, graph: KnowledgeBase, arity: int) -> Self:
-        """Make columns for the relations of ``graph``, and tuples of up to ``arity`` entities."""
-        schema = graph._table.schema
+    _kinds: tuple[str, ...] = ("direct", "touch", "chain")
+
+    @cached_property
+    def _layout(self) -> tuple[Columns, list[str]]:
+        schema, arity = self._schema, self._arity
         n_roles = len(schema.roles.relation)
         tables = {
             kind: np.full((arity, arity, n_roles + 1), -1, dtype=np.int32)
@@ -48,26 +51,33 @@ class PaperFeatures(BaseEstimator):
         }
         codes: dict[tuple[int, str], int] = {}
         for kind, i, j, role, name in _formulas(schema, arity):
+            if kind not in self._kinds:
+                continue
             # The roles that leave one place of a wide relation share their `touch` formula.
             key = schema.roles.relation[role], name
             tables[kind][i, j, role] = codes.setdefault(key, len(codes))
-        self._columns = Columns(
+        columns = Columns(
             **{
                 kind: np.where(t < 0, len(codes), t).astype(np.uint32) for kind, t in tables.items()
             },
             reverse=np.append(schema.roles.reverse, n_roles).astype(np.uint32),
             width=len(codes),
         )
-        self._names = [name for _, name in codes]
-        return self
+        return columns, [name for _, name in codes]
 
     def get_feature_names_out(self) -> list[str]:
         """Return the formula of each column."""
-        return list(self._names)
+        return list(self._layout[1])
 
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
         """Evaluate each formula inside each neighbourhood, to 0 or 1."""
-        return evaluate(neighborhoods._graph.index, neighborhoods._batch, self._columns)
+        return evaluate(neighborhoods._graph.index, neighborhoods._batch, self._layout[0])
+
+
+class DirectRelations(PaperFeatures):
+    """Those of `PaperFeatures` that join two positions by one fact, such as ``r(s2, s1)``."""
+
+    _kinds = ("direct",)
 
 
 def _formulas(schema: Schema, arity: int) -> Iterator[tuple[str, int, int, int, str]]:

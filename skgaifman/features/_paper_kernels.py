@@ -6,13 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._kernels import inline, kernel, locate, lowest_bit
+from skgaifman._slots import Slots
 from skgaifman._types import Int, Ints
-from skgaifman.kb._index import NO_FACT, Index
-from skgaifman.kb._neighborhoods import Batch
+from skgaifman.kb._index import Index
+from skgaifman.kb._sight import EDGES_PER_SEARCH, Batch, allocate_members, enter, sees
 from skgaifman.kb._table import PADDING
 
-#: Scanning this many edges costs about as much as one binary search.
-EDGES_PER_SEARCH = 8
 #: A first guess at the ones in a row; the output doubles when it is full.
 ONES_PER_ROW = 48
 
@@ -37,7 +36,8 @@ class _Work(NamedTuple):
     unpaid: Ints  # by position: how much more searching would pay for listing all its edges
     via: Ints  # by position and entity: the edge between the two, if within start:stop
     found: Ints  # the edges from one position to the members
-    inside: Ints  # by entity: the last sample that held it; kept only if some fact is wide
+    batch: Batch
+    inside: Slots  # the members; kept only if the sample may not see some link among them
     roles: Ints  # by role: marks those of one edge while another is compared with it
     bits: Ints  # the row so far, a bit per column
     summary: Ints  # a bit per word of `bits` that is not zero
@@ -53,16 +53,16 @@ def evaluate(index: Index, batch: Batch, columns: Columns) -> sparse.csr_matrix:
         unpaid,
         via=np.zeros((width, index.n_entities + 1), dtype=np.uint32),
         found=np.empty(index.n_entities + width + 1, dtype=np.uint32),
-        inside=np.zeros(index.n_entities + 1, dtype=np.int32),
+        batch=batch,
+        inside=allocate_members(index, batch),
         roles=np.zeros(len(columns.reverse), dtype=np.int32),
         bits=np.zeros(columns.width // 64 + 1, dtype=np.int64),
         summary=np.zeros(columns.width // 64**2 + 1, dtype=np.int64),
     )
-    owners = np.repeat(np.arange(len(batch.tuples), dtype=np.uint32), batch.counts)
     indptr = np.zeros(n_samples + 1, dtype=np.int32)
     indices = np.empty(n_samples * ONES_PER_ROW + columns.width + 1, dtype=np.int32)
     done = 0
-    while (done := _fill(index, batch, owners, columns, work, done, indptr, indices)) < n_samples:
+    while (done := _fill(index, columns, work, done, indptr, indices)) < n_samples:
         indices = np.concatenate([indices, np.empty_like(indices)])
     ones = np.ones(indptr[-1], dtype=np.float32)
     return sparse.csr_matrix((ones, indices[: len(ones)], indptr), (n_samples, columns.width))
@@ -91,24 +91,19 @@ def _flush(work: _Work, indices: Ints, end: Int) -> Int:
 
 
 @inline
-def _role(index: Index, work: _Work, link: Int, hidden: Int, tick: Int) -> Any:
-    """Return a link's role, or the spare one if it is new or its fact is not in the sample."""
+def _role(index: Index, work: _Work, link: Int, watched: Int) -> Any:
+    """Return a link's role, or the spare one if it is new or sample ``watched`` does not see it."""
     spare = np.uint32(len(work.roles) - 1)
-    if hidden != NO_FACT and index.link_facts[link] == hidden:
+    if watched >= 0 and not sees(index, work.batch, watched, work.inside, index.link_facts[link]):
         return spare
-    if tick:
-        for place in range(index.arguments.shape[1]):
-            entity = index.arguments[index.link_facts[link], place]
-            if entity != PADDING and work.inside[entity] != tick:
-                return spare
     return min(index.link_roles[link], spare)
 
 
 @inline
-def _mark_edge(index: Index, table: Ints, work: _Work, edge: Int, hidden: Int, tick: Int) -> None:
+def _mark_edge(index: Index, table: Ints, work: _Work, edge: Int, watched: Int) -> None:
     """Set the column that ``table`` gives for each role along an edge."""
     for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
-        _set(work, table[_role(index, work, link, hidden, tick)])
+        _set(work, table[_role(index, work, link, watched)])
 
 
 @inline
@@ -119,18 +114,17 @@ def _mark_chains(
     work: _Work,
     out: Int,
     back: Int,
-    hidden: Int,
-    tick: Int,
+    watched: Int,
 ) -> None:
     """Set the columns of the roles that lead along edge ``out``, and on against edge ``back``."""
     for link in range(index.link_offsets[out], index.link_offsets[out + 1]):
-        work.roles[_role(index, work, link, hidden, tick)] = 1
+        work.roles[_role(index, work, link, watched)] = 1
     for link in range(index.link_offsets[back], index.link_offsets[back + 1]):
-        role = reverse[_role(index, work, link, hidden, tick)]
+        role = reverse[_role(index, work, link, watched)]
         if work.roles[role]:
             _set(work, table[role])
     for link in range(index.link_offsets[out], index.link_offsets[out + 1]):
-        work.roles[_role(index, work, link, hidden, tick)] = 0
+        work.roles[_role(index, work, link, watched)] = 0
 
 
 @inline
@@ -168,11 +162,9 @@ def _find_edges(index: Index, work: _Work, position: Int, entity: Int, members: 
 
 @inline
 def _evaluate_sample(
-    index: Index, columns: Columns, work: _Work, own: Ints, members: Ints, hidden: Int, tick: Int
+    index: Index, columns: Columns, work: _Work, own: Ints, members: Ints, watched: Int
 ) -> None:
-    """Set the bits of one sample. ``tick`` marks its members, or is 0 if no fact is wide."""
-    for i in range(len(members) if tick else 0):
-        work.inside[min(members[i], np.uint32(index.n_entities))] = tick
+    """Set the bits of one sample. ``watched`` is its number, or -1 if it sees every link."""
     for position in range(min(len(own), len(columns.touch))):
         if own[position] == PADDING:
             break
@@ -180,24 +172,22 @@ def _evaluate_sample(
         n_found = _find_edges(index, work, position, entity, members)
         table = columns.touch[position, position]
         for i in range(n_found):
-            _mark_edge(index, table, work, work.found[i], hidden, tick)
+            _mark_edge(index, table, work, work.found[i], watched)
         for earlier in range(position):
             edge, exists = _edge(work, earlier, entity)
             if exists:
-                _mark_edge(index, columns.direct[earlier, position], work, edge, hidden, tick)
+                _mark_edge(index, columns.direct[earlier, position], work, edge, watched)
             table = columns.chain[earlier, position]
             for i in range(n_found):
                 back = work.found[i]
                 out, exists = _edge(work, earlier, index.neighbors[back])
                 if exists:
-                    _mark_chains(index, table, columns.reverse, work, out, back, hidden, tick)
+                    _mark_chains(index, table, columns.reverse, work, out, back, watched)
 
 
 @kernel
 def _fill(
     index: Index,
-    batch: Batch,
-    owners: Ints,
     columns: Columns,
     work: _Work,
     first: Int,
@@ -208,16 +198,18 @@ def _fill(
 
     A row costs the size of its sample plus the links at the tuple's entities within it.
     """
-    is_wide = index.arguments.shape[1] > 2
-    for sample in range(max(first, 0), len(owners)):
+    batch = work.batch
+    all_watched = index.arguments.shape[1] > 2 or len(batch.confidence) > 0
+    for sample in range(max(first, 0), len(batch.owners)):
         if indptr[sample] + columns.width >= len(indices):
             return sample
         members = batch.members[batch.offsets[sample] : batch.offsets[sample + 1]]
-        own, hidden = batch.tuples[owners[sample]], batch.hidden[owners[sample]]
-        if is_wide or hidden != NO_FACT:
-            _evaluate_sample(index, columns, work, own, members, hidden, is_wide * (sample + 1))
-        else:  # the usual case, which with constants compiles to loops that test nothing
-            _evaluate_sample(index, columns, work, own, members, np.int32(NO_FACT), np.int64(0))
+        row = batch.owners[sample]
+        if all_watched or batch.hidden.offsets[row + 1] > batch.hidden.offsets[row]:
+            enter(batch, sample, work.inside)
+            _evaluate_sample(index, columns, work, batch.tuples[row], members, sample)
+        else:  # the usual case, which with a constant compiles to loops that test nothing
+            _evaluate_sample(index, columns, work, batch.tuples[row], members, np.int64(-1))
         work.bits[columns.width >> 6] &= ~(1 << (columns.width & 63))
         indptr[sample + 1] = _flush(work, indices, indptr[sample])
-    return len(owners)
+    return len(batch.owners)

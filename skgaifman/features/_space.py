@@ -1,5 +1,6 @@
 """The columns of several families side by side."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -7,23 +8,21 @@ from scipy import sparse
 from sklearn.base import clone
 
 from skgaifman._types import Labels
+from skgaifman.features._annotations import AttributeFeatures, TypeFeatures
 from skgaifman.features._family import FeatureFamily
+from skgaifman.features._formulas import Formulas
 from skgaifman.features._paper import PaperFeatures
 from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._neighborhoods import Neighborhoods
+from skgaifman.logic import Formula
 
 
 class FeatureSpace:
-    """Fitted copies of the families that a ``features`` parameter lists."""
+    """Fitted families."""
 
-    def __init__(self, features: Any, graph: KnowledgeBase, arity: int) -> None:
-        listed = features if isinstance(features, list | tuple) else [features]
-        if not listed:
-            raise ValueError("features is empty. Use 'paper', or list some feature families.")
-        self.families = [_copy(family) for family in listed]
-        for family in self.families:
-            family.fit(graph, arity)
-        names = [list(family.get_feature_names_out()) for family in self.families]
+    def __init__(self, families: list[FeatureFamily]) -> None:
+        self.families = families
+        names = [list(family.get_feature_names_out()) for family in families]
         self._widths = [len(part) for part in names]
         self.names: Labels = np.array([name for part in names for name in part], dtype=object)
 
@@ -36,15 +35,39 @@ class FeatureSpace:
         return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
 
 
-def _copy(family: Any) -> FeatureFamily:
-    if isinstance(family, str) and family == "paper":
-        return PaperFeatures()
-    if isinstance(family, type) or not isinstance(family, FeatureFamily):
+def fit_space(features: Any, graph: KnowledgeBase, arity: int) -> FeatureSpace:
+    """Fit copies of the families that a ``features`` parameter lists."""
+    listed = features if isinstance(features, list | tuple) else [features]
+    if not listed:
+        raise ValueError("features is empty. Use 'paper', or list formulas or feature families.")
+    families: list[FeatureFamily] = []
+    # Formulas that stand together share one pass over each sample.
+    for are_formulas, run in groupby(listed, _is_formula):
+        if are_formulas:
+            families.append(Formulas(list(run)))
+        else:
+            families += [family for item in run for family in _copies(item, graph)]
+    for family in families:
+        family.fit(graph, arity)
+    return FeatureSpace(families)
+
+
+def _is_formula(item: Any) -> bool:
+    return isinstance(item, Formula) or (isinstance(item, str) and not item.isidentifier())
+
+
+def _copies(item: Any, graph: KnowledgeBase) -> list[FeatureFamily]:
+    if isinstance(item, str) and item == "paper":
+        types, attributes, _ = graph._table.annotations
+        extras = (TypeFeatures(), types), (AttributeFeatures(), attributes)
+        return [PaperFeatures(), *(family for family, known in extras if len(known))]
+    if isinstance(item, type) or not isinstance(item, FeatureFamily):
         raise ValueError(
-            "features must be 'paper' or a list of feature families, such as [PaperFeatures()]: "
-            f"objects with fit, get_feature_names_out and transform. Got {family!r}."
+            "features must be 'paper' or a list of feature families and formulas, such as "
+            "[PaperFeatures(), 'exists x: knows(s1, x)']. A family is an object with fit, "
+            f"get_feature_names_out and transform. Got {item!r}."
         )
-    return clone(family, safe=False)
+    return [clone(item, safe=False)]
 
 
 def _checked(family: FeatureFamily, values: Any, shape: tuple[int, int]) -> sparse.csr_matrix:
