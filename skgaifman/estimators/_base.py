@@ -7,12 +7,16 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._checks import check_truth, draw_seed
-from skgaifman._types import Facts, Flags, Label, RandomState
+from skgaifman._checks import check_choice, check_truth, draw_seed
+from skgaifman._types import Facts, Flags, RandomState
 from skgaifman.kb import KnowledgeBase
+from skgaifman.kb._answer_set import AnswerSet
 from skgaifman.kb._graph import Graph, Rows
 from skgaifman.kb._knowledge_base import as_table, build_graph
 from skgaifman.kb._table import Table
+from skgaifman.kb._vocabulary import UNKNOWN, Vocabulary
+from skgaifman.logic import parse
+from skgaifman.logic._parser import is_formula
 
 
 class TrainingRows(NamedTuple):
@@ -27,8 +31,9 @@ class GraphEstimator(BaseEstimator):
     """An estimator whose graph is its ``background`` plus the true rows that it was fitted on."""
 
     background: Facts
+    hide_target: str = "fact"
     n_jobs: int | None
-    query: Label = None
+    query: Any = None
     random_state: RandomState
 
     def __sklearn_tags__(self) -> Any:
@@ -43,9 +48,19 @@ class GraphEstimator(BaseEstimator):
         """
         check_is_fitted(self)
         model = copy.copy(self)
-        model.graph_ = KnowledgeBase(facts)
-        model._graph = Graph(model.graph_._table, self._schema)
+        model._set_graph(KnowledgeBase(facts))
         return model
+
+    def _set_graph(self, facts: KnowledgeBase) -> None:
+        """Index a graph under the relation codes of the fit."""
+        facts = self._visible(facts)
+        self.graph_, self._graph = facts, Graph(facts._table, self._schema)
+        if is_formula(self.query):
+            self._graph.answers = AnswerSet(self._graph, parse(self.query), self._seed)
+
+    def _visible(self, facts: KnowledgeBase) -> KnowledgeBase:
+        is_hidden = Vocabulary(self._hidden_relations).encode(facts.relations) != UNKNOWN
+        return facts[~is_hidden[facts._table.relations]] if is_hidden.any() else facts
 
     def _forget(self) -> None:
         """Drop what marks the model as fitted, so that a failed fit leaves no mix of two."""
@@ -60,11 +75,19 @@ class GraphEstimator(BaseEstimator):
                 f"y has one class, {classes[0]}, so no row is true. Mark the true rows with 1, "
                 "or pass y=None if they all are."
             )
+        check_choice("hide_target", self.hide_target, ("fact", "relation"))
         self._seed = draw_seed(self.random_state)
-        self.graph_ = build_graph(table.take(is_true), self.background)
+        keeps_out = self.hide_target == "relation" or is_formula(self.query)
+        self._hidden_relations = table.schema.relations.labels[: None if keeps_out else 0]
+        facts = self._visible(build_graph(table.take(is_true & (not keeps_out)), self.background))
+        if not len(facts):
+            raise ValueError(
+                "The rows of X stay out of the graph, so it has no facts. Pass the facts to learn "
+                "from as background."
+            )
         # A relation that only false rows use needs a code too.
-        self._schema = self.graph_._table.schema.extended(table.schema)
-        self._graph = Graph(self.graph_._table, self._schema)
+        self._schema = facts._table.schema.extended(table.schema)
+        self._set_graph(facts)
         return TrainingRows(table, is_true, classes)
 
     def _encode(self, X: Facts) -> Rows:

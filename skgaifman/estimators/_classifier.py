@@ -11,7 +11,10 @@ from skgaifman._arrays import groups
 from skgaifman._checks import check_count
 from skgaifman._parallel import run_tasks, slices
 from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
-from skgaifman.estimators._base_model import check_base_model
+from skgaifman.estimators._candidates import local_candidates
+from skgaifman.estimators._embeddings import embed_entities, embed_rows
+from skgaifman.estimators._findings import Scored
+from skgaifman.estimators._occlusion import weigh_formulas
 from skgaifman.estimators._predictor import Predictor
 from skgaifman.estimators._relation_model import (
     Reader,
@@ -21,7 +24,10 @@ from skgaifman.estimators._relation_model import (
     score_patterns,
     score_rows,
 )
-from skgaifman.features._space import FeatureSpace
+from skgaifman.evidence._reasons import Reason
+from skgaifman.features._space import fit_space
+from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.kb._constraints import SOUND
 from skgaifman.kb._graph import Rows
 from skgaifman.kb._neighborhoods import MAX_DRAWS, make_plan
 from skgaifman.kb._patterns import Patterns
@@ -50,9 +56,15 @@ class GaifmanClassifier(Predictor):
         Neighbourhoods that a prediction averages over.
     depth : int, default=1
         How many steps a neighbourhood reaches from the tuple.
-    features : "paper" or list of feature families, default="paper"
-    query : label or None, default=None
-        A relation. Rows and patterns are then its plain entity tuples.
+    features : "paper" or list of feature families and formulas, default="paper"
+    query : label, formula or None, default=None
+        A relation, or a formula over ``s1..sn``. Rows and patterns are then its plain entity tuples.
+        A formula's answers never join the graph, so its facts go in ``background``.
+    hide_target : {"fact", "relation"}, default="fact"
+        What a row must not see: its own fact, or all facts of the relations in ``X``. Choose
+        "relation" if none of them will be known when you predict.
+    constraints : Constraints or None, default=None
+        Generated negatives have the declared types. Rows that break one get probability 0.
     background : facts or None, default=None
         Facts that belong to the graph but are not trained on.
     max_facts : int or None, default=None
@@ -95,6 +107,8 @@ class GaifmanClassifier(Predictor):
         depth: int = 1,
         features: Any = "paper",
         query: Label = None,
+        hide_target: str = "fact",
+        constraints: Constraints | None = None,
         background: Facts = None,
         max_facts: int | None = None,
         n_jobs: int | None = None,
@@ -109,6 +123,8 @@ class GaifmanClassifier(Predictor):
         self.depth = depth
         self.features = features
         self.query = query
+        self.hide_target = hide_target
+        self.constraints = constraints
         self.background = background
         self.max_facts = max_facts
         self.n_jobs = n_jobs
@@ -138,12 +154,13 @@ class GaifmanClassifier(Predictor):
                 stacklevel=2,
             )
         self._plan = make_plan(self.k, self.depth, w, self._seed, table.width)
-        self._space = FeatureSpace(self.features, self.graph_, table.width)
-        recipe = Recipe(self._base_model(), n_negatives if is_true.all() else None, max_facts)
+        self._space = fit_space(self.features, self.graph_, table.width)
+        n_made = n_negatives if is_true.all() else None
+        recipe = Recipe(self._base_model(), n_made, max_facts, self.constraints)
 
         order = np.unique(2 * table.keys() + is_true, return_index=True)[1]
         rows, is_true = self._graph.encode(table).take(order), is_true[order]
-        reader = Reader(self._graph, self._space, self._plan)
+        reader = Reader(self._graph, self._space, self._plan._replace(doubts=True))
         tasks = [
             (reader, recipe, relation, rows.take(at[is_true[at]]), rows.take(at[~is_true[at]]))
             for relation, at in groups(rows.relations)
@@ -171,13 +188,47 @@ class GaifmanClassifier(Predictor):
         model = self._models[self._schema.relations.require(relation, "relation")]
         return self._space.names[model.columns]
 
-    def _base_model(self) -> Any:
-        if self.estimator is None:
-            from skgaifman.nn import GaifmanNet
+    def embed(self, X: Facts) -> Floats:
+        """Return the net's last hidden layer for each row, averaged over its neighbourhoods.
 
-            return GaifmanNet()
-        check_base_model(self.estimator)
-        return self.estimator
+        Each relation has a net of its own, so only rows of one relation are comparable. A row of
+        a relation that has no net gets zeros.
+        """
+        return embed_rows(self._reader(), self._models, self._encode(X))
+
+    def entity_embeddings(self, n_components: int = 32) -> Floats:
+        """Return a vector for each of ``entities_``, from the `embed` of its facts.
+
+        The mean for each relation and place stands side by side with the others, and a truncated
+        SVD reduces the whole to at most ``n_components``.
+        """
+        n_components = check_count("n_components", n_components)
+        return embed_entities(self._reader(), self._models, n_components)
+
+    def _set_graph(self, facts: KnowledgeBase) -> None:
+        super()._set_graph(facts)
+        _ = self._graph.index  # built once here, and not by each thread or worker
+
+    def _default_base_model(self) -> Any:
+        from skgaifman.nn import GaifmanNet
+
+        return GaifmanNet()
+
+    def _propose(self, relations: list[int], max_queries: int, keep: int | None) -> list[Scored]:
+        graph, parts = self._graph, []
+        for rows in local_candidates(
+            graph, self.query, relations, max_queries, self._seed, self.n_jobs
+        ):
+            rows = rows.take(~graph.holds(rows) & (self._checker.violations(rows) == SOUND))
+            parts.append(Scored(rows, self._fact_probabilities(rows)).best(keep, None))
+        return parts
+
+    def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
+        reader = self._reader()
+        return [
+            weigh_formulas(reader, self._models[relation], rows.take(slice(row, row + 1)), top)
+            for row, relation in enumerate(rows.relations)
+        ]
 
     def _warn_of_constants(self) -> None:
         learned = self.estimators_
@@ -190,6 +241,7 @@ class GaifmanClassifier(Predictor):
             )
 
     def _reader(self) -> Reader:
+        check_is_fitted(self)
         # n_samples only matters now, so it may be changed after fit.
         n_draws = check_count("n_samples", self.n_samples, most=MAX_DRAWS)
         return Reader(self._graph, self._space, self._plan._replace(n_draws=n_draws))

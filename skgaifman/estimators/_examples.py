@@ -5,21 +5,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import groups
+from skgaifman._arrays import groups, sort_keys
 from skgaifman._parallel import run_tasks
-from skgaifman._types import Floats, Ints
-from skgaifman.evidence._columns import as_inputs
+from skgaifman._types import Flags, Floats, Ints
+from skgaifman.evidence._dossier import Dossier, Inquiry
 from skgaifman.evidence._queries import VACANT
+from skgaifman.evidence._scouting import sample_queries
 from skgaifman.evidence._settings import Settings
-from skgaifman.evidence._witness import Witness
-from skgaifman.kb._graph import Graph
+from skgaifman.evidence._witness import Shortlists
+from skgaifman.kb._graph import Graph, Rows
+from skgaifman.kb._index import NO_FACT
 
 #: Candidates kept of one shortlist: its answers, its top, and a reweighted sample of the rest.
 LIST_LENGTH = 48
 MAX_RIGHT = 12
 N_TOP = 20
+#: Of a list without an answer: so many, of which half are its top.
+IDLE_LENGTH = 16
 #: Queries in one task.
 TASK_QUERIES = 32
+#: A unary relation has one query, whose answers are dealt out to at most so many lists.
+UNARY_LISTS = 256
 
 
 class Examples(NamedTuple):
@@ -28,6 +34,19 @@ class Examples(NamedTuple):
     inputs: Floats  # by list, place and column
     roles: Ints
     targets: Floats  # by list and place: a weight, which is negative for a wrong candidate
+
+    def take(self, lists: slice) -> "Examples":
+        """Keep some lists."""
+        return Examples(self.inputs[lists], self.roles[lists], self.targets[lists])
+
+
+class Round(NamedTuple):
+    """One round of holding out."""
+
+    dossier: Dossier  # of the rest
+    whole: Graph
+    size: int  # of a shortlist
+    n_jobs: int | None
 
 
 def stack(parts: list[Examples]) -> Examples:
@@ -44,12 +63,14 @@ def stack(parts: list[Examples]) -> Examples:
 
 
 def unlinked(graph: Graph, facts: Ints) -> Ints:
-    """Return those binary facts whose two entities share no other fact. Self-loops count."""
+    """Return those facts in which two entities share no other fact. Self-loops count."""
     index = graph.index
     n_links = np.diff(index.link_offsets)
     alone = np.zeros(len(index.arguments), dtype=bool)
     alone[index.link_facts[index.link_offsets[:-1][n_links == 1]]] = True
-    return facts[alone[facts] | (index.arguments[facts, 0] == index.arguments[facts, 1])]
+    is_unary = graph.schema.arities[graph.facts.relations[facts]] == 1
+    is_loop = (index.arguments[facts, :1] == index.arguments[facts, :2]).all(axis=1)
+    return facts[alone[facts] | is_loop | is_unary]
 
 
 def hold_out(facts: Ints, settings: Settings, rng: np.random.Generator) -> list[Ints]:
@@ -59,49 +80,72 @@ def hold_out(facts: Ints, settings: Settings, rng: np.random.Generator) -> list[
     return list(np.sort(order, axis=1))
 
 
-def collect_examples(
-    witnesses: dict[int, Witness],
-    roles: Ints,
-    pairs: Ints,
-    size: int,
-    seed: int,
-    n_jobs: int | None,
-    progress: str | None,
-) -> list[Examples]:
-    """Shortlist both queries of each held-out fact, given as its forward role and its pair."""
-    tasks = [
-        (witnesses[role], part, size, seed)
-        for role, part in _queries(np.append(roles, roles + 1), np.vstack([pairs, pairs[:, ::-1]]))
-    ]
-    return run_tasks(_collect, tasks, n_jobs, progress)
+def collect_examples(now: Round, held: Ints, progress: str | None) -> list[tuple[str, Examples]]:
+    """Shortlist each query of each held-out fact. Returns the lists of each task, with its kind."""
+    tasks = [(now.dossier, now.whole, now.size, *task) for task in _queries(now.whole, held)]
+    return run_tasks(_collect, tasks, now.n_jobs, progress)
 
 
-def _queries(roles: Ints, pairs: Ints) -> Iterator[tuple[int, Ints]]:
-    """Yield each role with its pairs, ``TASK_QUERIES`` sources at a time."""
-    for role, at in groups(roles):
-        sources = np.unique(pairs[at, 0], return_inverse=True)[1]
-        for _, part in groups(sources // TASK_QUERIES):
-            yield role, pairs[at[part]]
+def _queries(graph: Graph, held: Ints) -> Iterator[tuple[int, int, Ints, Ints]]:
+    """Yield a relation, a blank, some facts and each one's list, ``TASK_QUERIES`` at a time."""
+    for relation, at in groups(graph.facts.relations[held]):
+        facts, arity = held[at], graph.schema.arities[relation]
+        if arity == 1:
+            yield relation, 0, facts, np.arange(len(facts)) % UNARY_LISTS
+        for blank in range(arity - 1, -1, -1) if arity > 1 else ():
+            keys = sort_keys(np.delete(graph.facts.arguments[facts, :arity], blank, axis=1).T)
+            lists = np.unique(keys, return_inverse=True)[1]
+            for _, part in groups(lists // TASK_QUERIES):
+                yield relation, blank, facts[part], lists[part] % TASK_QUERIES
 
 
-def _collect(witness: Witness, pairs: Ints, size: int, seed: int) -> Examples:
-    role = witness.context.role
-    sources, query = np.unique(pairs[:, 0], return_inverse=True)
-    lists = witness.shortlist(sources, size)
-    n_codes = len(witness.context.graph.degrees) + 1
-    listed = np.arange(len(sources))[:, None] * n_codes + lists.entities
-    right = np.isin(listed, query * n_codes + pairs[:, 1])
-    wrong = ~right & (lists.entities != VACANT)
-    rng = np.random.default_rng([seed, role, sources[0]])
-    places, targets = _subsample(right, wrong, rng)
+def _listed_facts(whole: Graph, inquiry: Inquiry, patterns: Rows, lists: Shortlists) -> Ints:
+    """Return the fact of the whole graph that each place of the lists states, or ``NO_FACT``."""
+    facts, at = np.full(lists.entities.shape, NO_FACT), np.nonzero(lists.entities != VACANT)
+    facts[at] = whole.find(inquiry.filled(patterns, lists, at))
+    return facts
+
+
+def _inputs(
+    inquiry: Inquiry, patterns: Rows, lists: Shortlists, kept: Ints, places: Ints
+) -> Floats:
+    at = np.repeat(kept, places.shape[1]), places.ravel()
+    inputs = inquiry.listed_inputs(patterns, lists, at)
+    return inputs.reshape(*places.shape, inputs.shape[1])
+
+
+def _collect(
+    dossier: Dossier, whole: Graph, size: int, relation: int, blank: int, held: Ints, owners: Ints
+) -> tuple[str, Examples]:
+    inquiry = Inquiry(dossier, relation, blank)
+    patterns = whole.facts.take(held[np.unique(owners, return_index=True)[1]])
+    lists = inquiry.shortlist(patterns, size)
+    facts, n_codes = _listed_facts(whole, inquiry, patterns, lists), len(whole.facts.relations) + 1
+    right = np.isin(np.arange(len(facts))[:, None] * n_codes + facts, owners * n_codes + held)
+    wrong = (facts == NO_FACT) & (lists.entities != VACANT)
+    first = patterns.arguments[0, int(blank == 0 and inquiry.arity > 1)]
+    places, targets = _subsample(
+        right, wrong, np.random.default_rng([dossier.seed, inquiry.role, first])
+    )
+    if whole.confidence is not None:
+        kept = np.take_along_axis(facts, places, axis=1)
+        targets *= np.where(targets > 0, whole.confidence[kept], 1)
     useful = np.flatnonzero(right.any(axis=1) & wrong.any(axis=1))
-    inputs = as_inputs(lists.evidence[useful[:, None], places[useful]])
-    return Examples(inputs, np.full(len(useful), role), targets[useful])
+    inputs = _inputs(inquiry, patterns, lists, useful, places[useful])
+    return inquiry.kind, _padded(inputs, inquiry.role, targets[useful])
 
 
-def _subsample(
-    right: np.ndarray, wrong: np.ndarray, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
+def _padded(inputs: Floats, role: int, targets: Floats) -> Examples:
+    """Give all lists one length, even those of a graph with fewer entities than that."""
+    short = max(LIST_LENGTH - targets.shape[1], 0)
+    inputs, targets = (
+        np.pad(inputs, ((0, 0), (0, short), (0, 0))),
+        np.pad(targets, ((0, 0), (0, short))),
+    )
+    return Examples(inputs, np.full(len(inputs), role), targets)
+
+
+def _subsample(right: Flags, wrong: Flags, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Keep ``LIST_LENGTH`` places of each list, weighted to stand for all of its candidates."""
     luck = rng.random(right.shape)
     chosen = right & (np.where(right, luck, 1).argsort(axis=1).argsort(axis=1) < MAX_RIGHT)
@@ -114,3 +158,49 @@ def _subsample(
         kept = np.take_along_axis(kind, places, axis=1)
         targets += sign * kept * (whole.sum(axis=1) / np.maximum(kept.sum(axis=1), 1))[:, None]
     return places, targets
+
+
+def collect_idle(
+    now: Round, sizes: dict[int, int], n: int, progress: str | None
+) -> list[tuple[str, Examples]]:
+    """Shortlist about ``n`` random queries, and keep those that find no held-out answer.
+
+    ``sizes`` has the number of facts of each relation. The weights make the lists stand for all
+    such queries.
+    """
+    arities = now.whole.schema.arities
+    shares = {relation: size**0.75 for relation, size in sizes.items()}
+    total = sum(share * arities[relation] for relation, share in shares.items())
+    tasks = [
+        (now.dossier, now.whole, now.size, relation, blank, n * share / total)
+        for relation, share in shares.items()
+        for blank in range(arities[relation])
+    ]
+    return [
+        part for parts in run_tasks(_collect_idle, tasks, now.n_jobs, progress) for part in parts
+    ]
+
+
+def _collect_idle(
+    dossier: Dossier, whole: Graph, size: int, relation: int, blank: int, n: float
+) -> list[tuple[str, Examples]]:
+    queries, found = sample_queries(dossier, relation, blank, n, dossier.seed), []
+    inquiry = Inquiry(dossier, relation, blank)
+    rng = np.random.default_rng([dossier.seed, inquiry.role])
+    for start in range(0, len(queries.values), TASK_QUERIES):
+        some = queries.take(slice(start, start + TASK_QUERIES))
+        lists = inquiry.shortlist(patterns := some.rows(), size)
+        idle = np.flatnonzero(
+            (_listed_facts(whole, inquiry, patterns, lists) == NO_FACT).all(axis=1)
+        )
+        # One place is drawn from each of some stretches, which grow longer down the list.
+        half, length = IDLE_LENGTH // 2, lists.entities.shape[1]
+        cuts = np.append(np.arange(half), np.geomspace(half, max(length, half), half + 1).round())
+        cuts = np.minimum(cuts, length).astype(np.int64)
+        places = cuts[:-1] + (rng.random((len(idle), IDLE_LENGTH)) * np.diff(cuts)).astype(np.int64)
+        places = np.minimum(places, length - 1)
+        weights = np.diff(cuts) * (lists.entities[idle[:, None], places] != VACANT)
+        targets = (-weights * some.values[idle, None]).astype(np.float32)
+        inputs = _inputs(inquiry, patterns, lists, idle, places)
+        found.append((inquiry.kind, Examples(inputs, np.full(len(idle), inquiry.role), targets)))
+    return found

@@ -1,5 +1,6 @@
 """The ranker's base model: evidence in, a log-odds out."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from skgaifman._parallel import run_tasks
 from skgaifman._types import Floats
 from skgaifman.estimators._base_model import fit_base_model, seeded_clone, true_probability
 from skgaifman.estimators._examples import Examples
-from skgaifman.evidence._columns import INPUTS
+from skgaifman.estimators._plain_net import PlainNet
 
 #: Listwise nets that are trained from different seeds, at once, and averaged.
 N_NETS = 2
@@ -26,23 +27,28 @@ class Judge(NamedTuple):
     models: list[Any]
     center: Floats
     scale: Floats
+    blend: int = -1  # without models, the column that decides
 
     @classmethod
-    def untrained(cls) -> "Judge":
-        """Make a judge that trusts the blend."""
-        return cls([], np.zeros(len(INPUTS), np.float32), np.ones(len(INPUTS), np.float32))
+    def untrained(cls, names: Sequence[str]) -> "Judge":
+        """Make a judge that trusts the blend, which is one of the ``names``."""
+        return cls([], np.zeros(1, np.float32), np.ones(1, np.float32), names.index("log(blend)"))
+
+    def standardize(self, inputs: Floats) -> Floats:
+        """Return the inputs as the models read them."""
+        return (inputs - self.center) / self.scale
 
     def log_odds(self, inputs: Floats, role: int) -> Floats:
         """Score rows of inputs for one role."""
-        return self.standard_log_odds((inputs - self.center) / self.scale, role)
+        return self.standard_log_odds(self.standardize(inputs), role)
 
     def standard_log_odds(self, X: Floats, role: int) -> Floats:
         """Score rows that are standardised already."""
         if not len(X):
             return np.empty(0)
         if not self.models:
-            return X[:, INPUTS.index("log(blend)")].astype(np.float64)
-        if is_listwise(self.models[0]):
+            return X[:, self.blend].astype(np.float64)
+        if hasattr(self.models[0], "score_rows"):
             return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
         return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
 
@@ -70,7 +76,10 @@ def fit_judge(
     if is_listwise(estimator):
         nets = [seeded_clone(estimator, seed + i) for i in range(N_NETS)]
         tasks = [(net, X, roles, targets, n_roles) for net in nets]
-        return Judge(run_tasks(type(estimator).fit_lists, tasks, n_jobs, progress), center, scale)
+        nets = run_tasks(type(estimator).fit_lists, tasks, n_jobs, progress)
+        if getattr(nets[0], "_is_shipped", False):
+            nets = [PlainNet(net._get_weights(), net) for net in nets]
+        return Judge(nets, center, scale)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
     X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]
     params = (

@@ -1,7 +1,7 @@
 """The prediction methods that all predictors share."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, cast
 
 import numpy as np
@@ -12,19 +12,39 @@ from sklearn.utils.validation import check_is_fitted
 from skgaifman._checks import check_count, check_truth
 from skgaifman._types import Fact, Facts, Floats, Ints, Label, Labels
 from skgaifman.estimators._base import GraphEstimator
-from skgaifman.kb import KnowledgeBase
+from skgaifman.estimators._base_model import check_base_model
+from skgaifman.estimators._findings import (
+    Names,
+    Scored,
+    decode,
+    doubt_text,
+    findings_frame,
+    support_text,
+)
+from skgaifman.evidence._reasons import Reason
+from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.kb._constraints import SOUND, Checker
 from skgaifman.kb._graph import Rows
-from skgaifman.kb._index import NO_FACT
 from skgaifman.kb._input import parse_candidates, parse_rows
-from skgaifman.kb._knowledge_base import as_table
+from skgaifman.kb._knowledge_base import as_table, check_width, target_name
 from skgaifman.kb._patterns import Patterns, encode_patterns
+from skgaifman.kb._table import Table
 from skgaifman.metrics import KBCompletionScorer
+
+#: The score of a candidate that breaks a constraint, which is below any other.
+BARRED = -2.0
+#: ``complete`` judges this many times as many proposals in full as it returns, and a few more.
+SURPLUS, SPARE = 3, 20
+#: The one reason that is shown for a fact is chosen among so many.
+N_REASONS = 5
 
 
 class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     """Checks input and decodes output. Subclasses score rows and patterns in the graph's codes."""
 
     classes_: np.ndarray
+    constraints: Constraints | None
+    estimator: Any
     relations_: Labels
     verbose: bool
 
@@ -36,8 +56,39 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
         """Return the score of each candidate in each pattern."""
 
-    def _likely_answers(self, pattern: Patterns, top: int) -> tuple[Ints, Floats] | None:
-        """Return rising codes that hold the ``top`` new answers, and their scores.
+    @abstractmethod
+    def _propose(self, relations: list[int], max_queries: int, keep: int | None) -> list[Scored]:
+        """Return new rows with rough probabilities, in parts of at most ``keep`` sound ones."""
+
+    @abstractmethod
+    def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
+        """Return the reasons for each row of known entities, strongest first."""
+
+    @abstractmethod
+    def _default_base_model(self) -> Any:
+        """Return the shipped net."""
+
+    def _base_model(self) -> Any:
+        if self.estimator is None:
+            return self._default_base_model()
+        check_base_model(self.estimator)
+        return self.estimator
+
+    def _set_graph(self, facts: KnowledgeBase) -> None:
+        super()._set_graph(facts)
+        is_fitting = not self.__sklearn_is_fitted__()
+        self._checker = Checker(self.constraints, self._graph, strict=is_fitting)
+
+    def _probabilities(self, rows: Rows) -> Floats:
+        return self._fact_probabilities(rows) * (self._checker.violations(rows) == SOUND)
+
+    def _parse_patterns(self, patterns: Facts, name: str) -> Table:
+        table = parse_rows(patterns, target_name(self.query), name, blanks=True)
+        check_width(table, self.query, name)
+        return table
+
+    def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats] | None:
+        """Return the rising codes of the best new answers, and their scores.
 
         None says that only scoring every entity can tell.
         """
@@ -63,7 +114,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def predict_proba(self, X: Facts) -> Floats:
         """Return the probabilities that each row is false and true, its own fact hidden."""
-        true = self._fact_probabilities(self._encode(X))
+        true = self._probabilities(self._encode(X))
         return np.column_stack([1 - true, true])
 
     def predict(self, X: Facts) -> np.ndarray:
@@ -100,15 +151,20 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         scores : array of shape (n_patterns, n_candidates)
         """
         check_is_fitted(self)
-        table = parse_rows(patterns, self.query, "patterns", blanks=True)
+        table = self._parse_patterns(patterns, "patterns")
         labels = None if candidates is None else parse_candidates(candidates)
         coded, codes = encode_patterns(self._graph, table, labels)
-        return self._pattern_scores(coded, self._all_entities() if codes is None else codes)
+        codes = self._all_entities() if codes is None else codes
+        scores = self._pattern_scores(coded, codes)
+        for row in range(len(scores)) if self._checker else ():
+            rows = coded.take(slice(row, row + 1)).fill(codes)
+            scores[row, self._checker.violations(rows) != SOUND] = BARRED
+        return scores
 
     def rank(
         self, pattern: Fact, top: int | None = 10, *, candidates: Iterable[Label] | None = None
     ) -> pd.DataFrame:
-        """Return the best new answers to one pattern. Known facts are left out.
+        """Return the best new answers to one pattern. Known and barred facts are left out.
 
         Parameters
         ----------
@@ -125,18 +181,22 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             Columns ``entity``, ``score`` and ``probability``, best first.
         """
         check_is_fitted(self)
-        top = None if top is None else check_count("top", top)
-        table = parse_rows([pattern], self.query, "pattern", blanks=True)
+        top = _limit("top", top)
+        table = self._parse_patterns([pattern], "pattern")
         self._require_known(table.schema.relations.labels[0], table.entities.labels)
         labels = None
         if candidates is not None:
             labels = parse_candidates(dict.fromkeys(parse_candidates(candidates)))
             self._require_known(table.schema.relations.labels[0], labels)
         patterns, codes = encode_patterns(self._graph, table, labels)
-        likely = self._likely_answers(patterns, top) if top and codes is None else None
-        if likely is None:
+        likely = self._likely_answers(patterns) if top and codes is None else None
+        if likely is not None:
+            is_sound = self._checker.violations(patterns.fill(likely[0])) == SOUND
+            likely = likely[0][is_sound], likely[1][is_sound]
+        if likely is None or len(likely[0]) < (top or 0):
             codes = self._all_entities() if codes is None else np.sort(codes)
-            codes = codes[self._graph.find(patterns.fill(codes)) == NO_FACT]
+            rows = patterns.fill(codes)
+            codes = codes[~self._graph.holds(rows) & (self._checker.violations(rows) == SOUND)]
             likely = codes, self._pattern_scores(patterns, codes)[0]
         codes, scores = likely
         best = np.argsort(-scores, kind="stable")[:top]
@@ -145,6 +205,115 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         return pd.DataFrame(
             {"entity": entities, "score": scores[best], "probability": probabilities}
         )
+
+    def complete(
+        self,
+        top: int | None = 100,
+        relations: Iterable[Label] | None = None,
+        *,
+        per_relation: int | None = None,
+        max_queries: int = 20_000,
+        names: Names = None,
+    ) -> pd.DataFrame:
+        """Return the likeliest facts that the graph lacks, each with a reason.
+
+        Parameters
+        ----------
+        top : int or None, default=100
+            How many facts, or None for all that are considered.
+        relations : list of labels or None, default=None
+            Complete these relations only.
+        per_relation : int or None, default=None
+            The most facts of any one relation.
+        max_queries : int, default=20000
+            The most patterns to ask. Where more are plausible, a quick look chooses among them.
+        names : dict or None, default=None
+            Readable names for labels, to use in the reasons.
+
+        Returns
+        -------
+        facts : DataFrame
+            Columns ``head``, ``relation``, ``tail``, ``probability``, ``reason`` and ``fact``,
+            which is the whole tuple; likeliest first.
+        """
+        top, per_relation = _limit("top", top), _limit("per_relation", per_relation)
+        codes, max_queries = (
+            self._relation_codes(relations),
+            check_count("max_queries", max_queries),
+        )
+        wide, wide_each = (n and SURPLUS * n + SPARE for n in (top, per_relation))
+        width = self._graph.schema.arities[codes].max()
+        proposed = Scored.join(self._propose(codes, max_queries, wide_each or wide), width)
+        rows = proposed.best(wide, wide_each).rows
+        found = Scored(rows, self._fact_probabilities(rows)).best(None, None)
+        found = found.one_value_each(self._graph, self._checker.functional).best(top, per_relation)
+        reasons = [support_text(some, names) for some in self._reasons(found.rows, N_REASONS)]
+        reasons = [reason or "No formula speaks for it." for reason in reasons]
+        return findings_frame(decode(self._graph, found.rows), found.probabilities, reasons)
+
+    def audit(
+        self,
+        top: int | None = 100,
+        relations: Iterable[Label] | None = None,
+        *,
+        per_relation: int | None = None,
+        names: Names = None,
+    ) -> pd.DataFrame:
+        """Return the known facts that the rest of the graph supports least.
+
+        Each fact of the learned relations is judged with itself hidden. Those that break a
+        constraint come first, whatever their relation. The parameters and the columns are those
+        of `complete`.
+        """
+        top, per_relation = _limit("top", top), _limit("per_relation", per_relation)
+        graph, codes = self._graph, self._relation_codes(relations)
+        is_asked = np.isin(graph.facts.relations, codes)
+        violations = self._checker.violations(graph.facts)
+        is_broken = (violations != SOUND) & (is_asked | (relations is None))
+        if not (is_asked | is_broken).any():
+            raise ValueError(
+                "The graph holds no fact of the relations that the model learned, so there is "
+                "nothing to audit. Use predict_proba on the rows that you doubt."
+            )
+        support = np.zeros(len(is_asked))
+        support[is_asked] = self._fact_probabilities(graph.facts.take(is_asked))
+        doubts = Scored(graph.facts, 2 * is_broken - support).take(is_asked | is_broken)
+        facts = graph.find(doubts.best(top, per_relation).rows)
+        judged = facts[~is_broken[facts]]
+        reasons = dict(zip(judged, self._reasons(graph.facts.take(judged), N_REASONS), strict=True))
+        texts = [
+            doubt_text(graph, self._checker, fact, violations[fact], reasons.get(fact, []), names)
+            for fact in facts
+        ]
+        return findings_frame(graph.decode(facts), (support * ~is_broken)[facts], texts)
+
+    def explain(self, fact: Fact, top: int | None = 10) -> pd.DataFrame:
+        """Return the formulas behind a fact's score, known or not. It is never its own witness.
+
+        Returns
+        -------
+        reasons : DataFrame
+            Columns ``formula``, ``weight`` and ``witnesses``, a list of known facts that make the
+            formula true; at most ``top``, strongest first. The ranker's weight is the rule's
+            confidence. The classifier's is what the formula adds to the log-odds.
+        """
+        check_is_fitted(self)
+        table = as_table([fact], self.query, "fact")
+        self._require_known(table.schema.relations.labels[0], table.entities.labels)
+        (reasons,) = self._reasons(self._graph.encode(table), _limit("top", top))
+        return pd.DataFrame(reasons, columns=list(Reason._fields)).astype({"weight": float})
+
+    def _relation_codes(self, relations: Iterable[Label] | None) -> list[int]:
+        check_is_fitted(self)
+        known = self._graph.schema.relations
+        if isinstance(relations, str) or (isinstance(relations, Hashable) and relations in known):
+            relations = cast(Any, [relations])
+        listed = list(self.relations_ if relations is None else relations)
+        if not listed:
+            raise ValueError("relations is empty. Name some, or pass None for all.")
+        for relation in listed:
+            self._require_known(relation, [])
+        return sorted(set(known.encode(listed).tolist()))
 
     def _all_entities(self) -> Ints:
         return np.arange(len(self.entities_), dtype=np.int32)
@@ -162,3 +331,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def _progress(self, title: str) -> str | None:
         return title if self.verbose else None
+
+
+def _limit(name: str, value: int | None) -> int | None:
+    return None if value is None else check_count(name, value)

@@ -1,30 +1,43 @@
 """The ranker, which learns its formulas."""
 
-import warnings
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import groups
-from skgaifman._checks import check_choice, check_count
+from skgaifman._arrays import groups, sort_keys
+from skgaifman._checks import check_choice, check_count, check_share
 from skgaifman._parallel import run_tasks, slices
-from skgaifman._types import Facts, Floats, Ints, RandomState
+from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
 from skgaifman.estimators._answers import Answerer
 from skgaifman.estimators._base import TrainingRows
-from skgaifman.estimators._base_model import check_base_model
 from skgaifman.estimators._examples import TASK_QUERIES
+from skgaifman.estimators._findings import Scored
+from skgaifman.estimators._plain_net import PlainNet
 from skgaifman.estimators._predictor import Predictor
-from skgaifman.estimators._training import Course, train
-from skgaifman.evidence._columns import INPUTS
+from skgaifman.estimators._stacking import ModelEvidence, check_extra_models
+from skgaifman.estimators._training import Course, compile_dossier, fit_assessors, gather_material
+from skgaifman.evidence import _rule_table
+from skgaifman.evidence._dossier import Dossier, kind_of
+from skgaifman.evidence._reasons import Reason, find_reasons
+from skgaifman.evidence._scouting import scout
 from skgaifman.evidence._settings import choose_settings
-from skgaifman.evidence._witness import Witness, survey
+from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.kb._constraints import SOUND, Checker
 from skgaifman.kb._graph import Rows
-from skgaifman.kb._index import NO_FACT
 from skgaifman.kb._patterns import Patterns
+from skgaifman.metrics import KBCompletionScorer
 from skgaifman.paths._mining import MAX_LENGTH
 
 MAX_SHORTLIST = 10_000
+#: Hiding known facts takes a copy of the links, so a task gets at least a row for so many.
+LINKS_PER_ROW = 20_000
+#: Each round fits every extra model anew.
+MAX_STACKING_ROUNDS = 5
 
 
 class GaifmanRanker(Predictor):
@@ -33,7 +46,7 @@ class GaifmanRanker(Predictor):
     One walk from the query's entity gathers named evidence for all candidates. A cheap blend of
     it makes a shortlist, which one base model for all relations puts in order. The base model
     learns from facts that were held out of the graph, so it is never shown a fact as its own
-    evidence. It learns binary relations; facts of other arities serve as evidence.
+    evidence. Facts may have any arity, and confidences, types and attributes are used.
 
     Parameters
     ----------
@@ -48,6 +61,16 @@ class GaifmanRanker(Predictor):
         Which facts the base model learns from. "unlinked" takes only those whose two entities
         share no other fact, and shortlists only such candidates. It suits test sets that were
         built that way, and harms all others.
+    missing_share : float or "auto", default="auto"
+        The share of all true facts that the graph lacks. Probabilities rise with it, and rankings
+        do not depend on it. "auto" estimates it from how often the surest rules fail.
+    n_validation : int, default=0
+        Keep up to so many held-out facts from the base model, and rank them: see ``validation_``.
+    constraints : Constraints or None, default=None
+        Candidates that break them get the lowest score and probability 0.
+    extra_models : list of estimators or None, default=None
+        Other models of facts, whose scores become evidence. Each round fits them without its
+        held-out facts.
     background : facts or None, default=None
         Facts that belong to the graph but are not learned.
     n_jobs : int or None, default=None
@@ -64,11 +87,17 @@ class GaifmanRanker(Predictor):
         The graph's entities, and the relations that were learned. Others have probability 0.
     max_length_ : int
         The path length that was used.
+    missing_share_ : float
+        The missing share that was used. It is NaN if the graph was too small to tell.
+    validation_ : DataFrame or None
+        The filtered ranks of the validation facts, as `KBCompletionScorer.ranks` gives them. They
+        are ranked in a graph that lacks a tenth of its facts.
     estimators_ : list
         The fitted base models, whose scores are averaged. It is empty if the graph was too small
         to learn from; the blend then decides alone.
     evidence_names_ : array of str
-        The columns that the base model reads. They are standardised.
+        The columns that the base model reads. They are standardised. Unary, binary and wider
+        relations each have their own base model; these two describe the commonest kind's.
     classes_ : array of shape (2,)
 
     Examples
@@ -89,6 +118,10 @@ class GaifmanRanker(Predictor):
         max_length: int | str = "auto",
         shortlist: int = 200,
         holdout: str = "random",
+        missing_share: float | str = "auto",
+        n_validation: int = 0,
+        constraints: Constraints | None = None,
+        extra_models: list[Any] | None = None,
         background: Facts = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -98,13 +131,17 @@ class GaifmanRanker(Predictor):
         self.max_length = max_length
         self.shortlist = shortlist
         self.holdout = holdout
+        self.missing_share = missing_share
+        self.n_validation = n_validation
+        self.constraints = constraints
+        self.extra_models = extra_models
         self.background = background
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
     def fit(self, X: Facts, y: Any = None) -> Self:
-        """Learn the formulas of each binary relation of ``X``, and the base model.
+        """Learn the formulas of each relation of ``X``, and the base model.
 
         Parameters
         ----------
@@ -119,21 +156,52 @@ class GaifmanRanker(Predictor):
         max_length = None
         if self.max_length != "auto":
             max_length = check_count("max_length, unless 'auto',", self.max_length, most=MAX_LENGTH)
-        estimator = self._base_model()
+        missing = None
+        if self.missing_share != "auto":
+            missing = max(check_share("missing_share, unless 'auto',", self.missing_share), 1e-9)
+        n_validation = check_count("n_validation", self.n_validation, least=0)
+        estimator, extra_models = self._base_model(), check_extra_models(self.extra_models)
         given = self._fit_graph(X, y)
-        facts, false = self._binary_rows(given)
-        relations = self._graph.facts.relations[facts]
-        settings = choose_settings(self._graph.adjacency, relations, max_length)
-        self._settings = settings._replace(lists_linked=self.holdout == "random")
-        course = Course(self._settings, size, self._seed, self.n_jobs, self.verbose)
-        self._model = train(self._graph, facts, false, estimator, course)
-        self._terrain = survey(self._graph.adjacency, self._graph.entity_keys)
-        self.relations_ = self._schema.relations.labels[np.unique(relations)]
-        self.max_length_ = self._settings.max_length
-        self.estimators_ = self._model.judge.models
-        self.evidence_names_ = np.array(INPUTS, dtype=object)
+        graph, (facts, false) = self._graph, self._distinct_rows(given)
+        settings = choose_settings(graph, facts, max_length)
+        settings = settings._replace(lists_linked=self.holdout == "random")
+        if extra_models:
+            settings = settings._replace(n_rounds=min(settings.n_rounds, MAX_STACKING_ROUNDS))
+        course = Course(
+            settings,
+            size,
+            missing,
+            n_validation,
+            extra_models,
+            self._seed,
+            self.n_jobs,
+            self.verbose,
+        )
+        material = gather_material(graph, facts, false, course)
+        self._assessors, self.missing_share_ = fit_assessors(
+            graph, facts, len(false.relations), material, estimator, course
+        )
+        relations = np.unique(graph.facts.relations[facts])
+        self.relations_ = self._schema.relations.labels[relations]
+        self.max_length_ = settings.max_length
+        self.validation_ = material.validation and self._validate(*material.validation)
+        del material
+        self._dossier = compile_dossier(graph, facts, relations, course, "Learning formulas")
         self.classes_ = given.classes
         return self
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The fitted base models, whose scores are averaged."""
+        check_is_fitted(self)
+        models = next(iter(self._assessors.values())).judge.models
+        return [m.as_net(self._base_model()) if isinstance(m, PlainNet) else m for m in models]
+
+    @property
+    def evidence_names_(self) -> Labels:
+        """The columns that the base model reads."""
+        check_is_fitted(self)
+        return np.array(self._dossier.input_names(next(iter(self._assessors))), dtype=object)
 
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy whose whole graph, background included, is ``facts``.
@@ -142,80 +210,120 @@ class GaifmanRanker(Predictor):
         ones. To add facts, use ``model.with_facts(model.graph_ | new)``.
         """
         model = super().with_facts(facts)
-        model._terrain = survey(model._graph.adjacency, model._graph.entity_keys)
+        extras = [
+            extra.with_facts(model.graph_) if isinstance(extra, ModelEvidence) else extra
+            for extra in self._dossier.extras
+        ]
+        model._dossier = replace(self._dossier, graph=model._graph, extras=extras)
         return model
 
-    def _base_model(self) -> Any:
-        if self.estimator is None:
-            from skgaifman.nn import ListwiseNet
+    def rules(
+        self, relations: Iterable[Label] | None = None, *, per_relation: int | None = 20
+    ) -> pd.DataFrame:
+        """Return the surest path rules of each binary relation, measured on the graph.
 
-            return ListwiseNet()
-        check_base_model(self.estimator)
-        return self.estimator
+        Parameters
+        ----------
+        relations : list of labels or None, default=None
+        per_relation : int or None, default=20
+            How many rules of each relation, or None for all that were mined.
+
+        Returns
+        -------
+        rules : DataFrame
+            ``relation``, and the formulas ``body`` and ``head``. ``support`` counts the facts
+            that the body predicts, and ``head_coverage`` is their share of the relation.
+            ``confidence`` is their share of all predictions, and ``pca_confidence`` of those for
+            entities that have some answer. Large relations are sampled.
+        """
+        top = None if per_relation is None else check_count("per_relation", per_relation)
+        codes, arities = self._relation_codes(relations), self._graph.schema.arities
+        tasks = [(self._dossier, code, top) for code in codes if arities[code] == 2]
+        parts = run_tasks(_rule_table.measure_rules, tasks, self.n_jobs, self._progress("Rules"))
+        return pd.DataFrame([row for part in parts for row in part], columns=_rule_table.COLUMNS)
+
+    def _default_base_model(self) -> Any:
+        from skgaifman.nn import ListwiseNet
+
+        return ListwiseNet()
 
     def _shortlist_size(self) -> int:
         return check_count("shortlist", self.shortlist, least=2, most=MAX_SHORTLIST)
 
-    def _binary_rows(self, given: TrainingRows) -> tuple[Ints, Rows]:
+    def _distinct_rows(self, given: TrainingRows) -> tuple[Ints, Rows]:
         """Return the graph's facts that are to be learned, and the distinct false rows."""
-        table, is_true = given.table, given.is_true
-        is_binary = table.schema.arities[table.relations] == 2
-        if not is_binary.all():
-            others = table.schema.relations.labels[table.schema.arities != 2][:5].tolist()
-            message = f"GaifmanRanker learns binary relations, but X has others, such as {others}."
-            if not (is_binary & is_true).any():
-                raise ValueError(f"{message} Use GaifmanClassifier for those.")
-            warnings.warn(
-                f"{message} They serve as evidence only. Pass them as background to say so, or "
-                "use GaifmanClassifier to learn them.",
-                stacklevel=3,
-            )
-        rows = self._graph.encode(table)
-        facts = np.unique(self._graph.find(rows.take(is_binary & is_true)))
-        false = np.flatnonzero(is_binary & ~is_true)
-        false = false[np.unique(table.keys()[false], return_index=True)[1]]
+        rows, false = self._graph.encode(given.table), np.flatnonzero(~given.is_true)
+        facts = np.unique(self._graph.find(rows.take(given.is_true)))
+        false = false[np.unique(given.table.keys()[false], return_index=True)[1]]
         return facts, rows.take(false)
 
-    def _by_role(self, relations: Ints, inverse: Any) -> Iterator[tuple[Answerer, Ints]]:
-        """Yield each learned role's answerer with its rows, ``TASK_QUERIES`` at a time."""
-        model, first = self._model, self._graph.schema.roles.first
-        is_learned = np.isin(first[relations], list(model.targets))
-        for role, rows in groups(np.where(is_learned, first[relations] + inverse, -1)):
-            if role >= 0:
-                witness = Witness.of(self._terrain, model.targets[role], self._settings, self._seed)
-                answerer = Answerer(witness, model.judge, model.calibration, self._shortlist_size())
-                for part in slices(len(rows), TASK_QUERIES):
+    def _validate(self, facts: Ints, dossier: Dossier) -> pd.DataFrame:
+        """Rank some facts with a round's dossier, which has not seen them."""
+        model = copy.copy(self)
+        model._dossier, model._graph = dossier, dossier.graph
+        model._checker = Checker(self.constraints, dossier.graph, strict=False)
+        model.graph_, model.classes_ = self.graph_[:0], np.array([0, 1])
+        held = KnowledgeBase._from_table(self._graph.to_table(facts))
+        return KBCompletionScorer(self.graph_).ranks(model, held)
+
+    def _answerer(self, relation: int, blank: int) -> Answerer:
+        assessor = self._assessors[kind_of(self._graph.schema.arities[relation])]
+        return Answerer(assessor, int(relation), int(blank), self._shortlist_size())
+
+    def _by_place(
+        self, relations: Ints, blanks: Ints, size: int
+    ) -> Iterator[tuple[Answerer, Ints]]:
+        """Yield the answerer of each learned relation and blank, with ``size`` rows at a time."""
+        for _, rows in groups(sort_keys([relations, blanks])):
+            if self._dossier.has_learned(relations[rows[0]]):
+                answerer = self._answerer(relations[rows[0]], blanks[rows[0]])
+                for part in slices(len(rows), size):
                     yield answerer, rows[part]
 
     def _fact_probabilities(self, rows: Rows) -> Floats:
-        is_known = self._graph.find(rows) != NO_FACT
-        parts = [(side, *part) for side in (0, 1) for part in self._by_role(rows.relations, side)]
-        tasks = [
-            (answerer, rows.arguments[at, side], rows.arguments[at, 1 - side], is_known[at].any())
-            for side, answerer, at in parts
-        ]
-        results = run_tasks(Answerer.log_odds, tasks, self.n_jobs, self._progress("Scoring"))
-        log_odds = np.full((2, len(is_known)), -np.inf)
-        for (side, _, at), result in zip(parts, results, strict=True):
-            log_odds[side, at] = result
-        return self._model.fact_calibration(log_odds.mean(axis=0))
+        arities = self._graph.schema.arities[rows.relations]
+        size = max(TASK_QUERIES, len(self._graph.adjacency.targets) // LINKS_PER_ROW)
+        row, blank = np.nonzero(np.arange(rows.arguments.shape[1]) < arities[:, None])
+        parts = [(a, row[at]) for a, at in self._by_place(rows.relations[row], blank, size)]
+        tasks = [(answerer, self._dossier, rows.take(at)) for answerer, at in parts]
+        results = run_tasks(Answerer.log_odds, tasks, self.n_jobs, self._progress("Judging facts"))
+        log_odds, probabilities = np.zeros((2, len(arities)))
+        for (_, at), result in zip(parts, results, strict=True):
+            log_odds[at] += result / arities[at]
+        for answerer, at in parts:
+            probabilities[at] = answerer.assessor.probabilities(log_odds[at])
+        return probabilities
 
     def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
         distinct, columns = np.unique(candidates, return_inverse=True)
         scores = np.zeros((len(patterns.blanks), len(distinct)))
-        parts = list(self._by_role(patterns.rows.relations, patterns.blanks == 0))
+        parts = list(self._by_place(patterns.rows.relations, patterns.blanks, TASK_QUERIES))
         if len(distinct):
-            tasks = [(answerer, _sources(patterns.take(at)), distinct) for answerer, at in parts]
+            tasks = [(a, self._dossier, patterns.rows.take(at), distinct) for a, at in parts]
             results = run_tasks(Answerer.scores, tasks, self.n_jobs, self._progress("Scoring"))
             for (_, at), result in zip(parts, results, strict=True):
                 scores[at] = result
         return scores if np.array_equal(distinct, candidates) else scores[:, columns]
 
-    def _likely_answers(self, pattern: Patterns, top: int) -> tuple[Ints, Floats] | None:
-        ((answerer, _),) = self._by_role(pattern.rows.relations, pattern.blanks == 0)
-        entities, scores = answerer.best(_sources(pattern)[0])
-        return (entities, scores) if top <= len(entities) else None
+    def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats]:
+        answerer = self._answerer(pattern.rows.relations[0], pattern.blanks[0])
+        return answerer.best(self._dossier, pattern.rows)
+
+    def _propose(self, relations: list[int], max_queries: int, keep: int | None) -> list[Scored]:
+        dossier, progress = self._dossier, self._progress("Choosing queries")
+        tasks = [
+            (self._answerer(*queries[:2]), dossier, self._checker, queries.take(part).rows(), keep)
+            for queries in scout(dossier, relations, max_queries, self.n_jobs, progress)
+            for part in slices(len(queries.values), TASK_QUERIES)
+        ]
+        return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
+
+    def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
+        return find_reasons(self._dossier, rows, top)
 
 
-def _sources(patterns: Patterns) -> Ints:
-    return patterns.rows.arguments[np.arange(len(patterns.blanks)), 1 - patterns.blanks]
+def _propose(
+    answerer: Answerer, dossier: Dossier, checker: Checker, patterns: Rows, keep: int | None
+) -> Scored:
+    found = Scored(*answerer.propose(dossier, patterns))
+    return found.take(checker.violations(found.rows) == SOUND).best(keep, None)

@@ -10,6 +10,7 @@ from skgaifman._types import Floats, Ints
 from skgaifman.estimators._base_model import fit_base_model, true_probability
 from skgaifman.estimators._distinct import distinct_rows
 from skgaifman.features._space import FeatureSpace
+from skgaifman.kb._constraints import Checker, Constraints
 from skgaifman.kb._graph import Graph, Rows
 from skgaifman.kb._negatives import corrupt
 from skgaifman.kb._neighborhoods import mean_by_row, sample
@@ -25,6 +26,9 @@ class Reader(NamedTuple):
     space: FeatureSpace
     plan: Plan
 
+    def __sizeof__(self) -> int:
+        return self.graph.__sizeof__()
+
 
 class Recipe(NamedTuple):
     """How to train."""
@@ -32,6 +36,7 @@ class Recipe(NamedTuple):
     estimator: Any
     n_negatives: int | None  # None if the false rows are given
     max_facts: int | None
+    constraints: Constraints | None
 
 
 class RelationModel(NamedTuple):
@@ -48,12 +53,14 @@ def fit_relation(
     """Fit on one relation's sorted rows. The result depends on no other relation's fit."""
     name = reader.graph.schema.relations.labels[relation]
     rng = np.random.default_rng([reader.plan.seed, label_key(name)])
+    withheld = None if reader.graph.holds(true).all() else true
     if recipe.max_facts is not None and len(true.relations) > recipe.max_facts:
         share = recipe.max_facts / len(true.relations)
         true, false = (_thin(rows, share, rng) for rows in (true, false))
     false_reader = reader
     if recipe.n_negatives is not None:
-        false = corrupt(reader.graph, true, recipe.n_negatives, rng)
+        checker = Checker(recipe.constraints, reader.graph, strict=False)
+        false = corrupt(reader.graph, true, recipe.n_negatives, rng, checker, withheld)
         false_reader = reader._replace(plan=reader.plan._replace(n_draws=1))
     if not len(true.relations) or not len(false.relations):
         return RelationModel(None, np.empty(0, np.int32), float(len(true.relations) > 0))

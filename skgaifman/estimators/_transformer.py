@@ -12,10 +12,11 @@ from skgaifman._checks import MAX_COUNT, check_count
 from skgaifman._parallel import run_chunks
 from skgaifman._types import Facts, Label, Labels, RandomState
 from skgaifman.estimators._base import GraphEstimator
-from skgaifman.features._space import FeatureSpace
+from skgaifman.features._space import fit_space
 from skgaifman.kb._graph import Rows
 from skgaifman.kb._neighborhoods import MAX_DRAWS, make_plan, sample
-from skgaifman.logic._names import relation_name
+from skgaifman.kb._sampling import Plan
+from skgaifman.logic._syntax import relation_name
 
 #: Rows that one thread takes at a time.
 CHUNK_ROWS = 2**13
@@ -35,9 +36,13 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         Each row is the mean of this many sampled neighbourhoods.
     depth : int, default=1
         How many steps a neighbourhood reaches from the tuple.
-    features : "paper" or list of feature families, default="paper"
-    query : label or None, default=None
-        A relation. Rows are then its plain entity tuples.
+    features : "paper" or list of feature families and formulas, default="paper"
+    query : label, formula or None, default=None
+        A relation, or a formula over ``s1..sn``. Rows are then its plain entity tuples.
+        A formula's answers never join the graph, so its facts go in ``background``.
+    hide_target : {"fact", "relation"}, default="fact"
+        What a row must not see: its own fact, or all facts of the relations in ``X``. Choose
+        "relation" if none of them will be known when you predict.
     background : facts or None, default=None
         Facts that belong to the graph but are not rows.
     cross_relation : bool, default=False
@@ -76,6 +81,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         depth: int = 1,
         features: Any = "paper",
         query: Label = None,
+        hide_target: str = "fact",
         background: Facts = None,
         cross_relation: bool = False,
         sparse_output: bool = True,
@@ -87,6 +93,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         self.depth = depth
         self.features = features
         self.query = query
+        self.hide_target = hide_target
         self.background = background
         self.cross_relation = cross_relation
         self.sparse_output = sparse_output
@@ -120,7 +127,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
                 stacklevel=2,
             )
         self._plan = make_plan(self.k, self.depth, w, self._seed, table.width)
-        self._space = FeatureSpace(self.features, self.graph_, table.width)
+        self._space = fit_space(self.features, self.graph_, table.width)
         self._targets = self._schema.encode(table.schema)
         self._crossed = bool(self.cross_relation)
         if (n_columns := self._n_columns()) > MAX_COUNT:
@@ -131,11 +138,18 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         self.relations_ = table.schema.relations.labels
         return self
 
+    def fit_transform(self, X: Facts, y: Any = None) -> Any:
+        """Fit, and transform for training: a doubtful fact is dropped from some neighbourhoods."""
+        self.fit(X, y)
+        return self._transform_all(self._encode(X), self._plan._replace(doubts=True))
+
     def transform(self, X: Facts) -> Any:
         """Return one feature row for each row of ``X``."""
-        rows = self._encode(X)
+        return self._transform_all(self._encode(X), self._plan)
+
+    def _transform_all(self, rows: Rows, plan: Plan) -> Any:
         blocks = run_chunks(
-            lambda part: self._transform(rows.take(part)),
+            lambda part: self._transform(rows.take(part), plan),
             len(rows.relations),
             CHUNK_ROWS,
             self.n_jobs,
@@ -156,8 +170,8 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         n_blocks = len(self._targets) if self._crossed else 1
         return n_blocks * len(self._space.names) + len(self._targets)
 
-    def _transform(self, rows: Rows) -> sparse.csr_matrix:
-        means = sparse.vstack(list(self._means(rows)), format="csr")
+    def _transform(self, rows: Rows, plan: Plan) -> sparse.csr_matrix:
+        means = sparse.vstack(list(self._means(rows, plan)), format="csr")
         # The spare last entry serves UNKNOWN.
         target_of = np.full(len(self._graph.schema.relations) + 1, -1)
         target_of[self._targets] = np.arange(len(self._targets))
@@ -177,8 +191,8 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
             means.eliminate_zeros()
         return sparse.hstack([means, marks], format="csr")
 
-    def _means(self, rows: Rows) -> Any:
-        for neighborhoods, counts in sample(self._graph, rows, self._plan):
+    def _means(self, rows: Rows, plan: Plan) -> Any:
+        for neighborhoods, counts in sample(self._graph, rows, plan):
             n = len(neighborhoods)
             adder = sparse.csr_matrix((np.ones(n), np.arange(n), np.append(0, np.cumsum(counts))))
             sums = adder @ self._space.transform(neighborhoods)

@@ -9,7 +9,7 @@ from skgaifman._slots import slot_of
 from skgaifman._types import Int, Ints
 from skgaifman.evidence._sheet import Query, Sheet, Totals, add, row_of
 from skgaifman.evidence._traits import list_traits
-from skgaifman.kb._adjacency import Adjacency, group_of
+from skgaifman.kb._adjacency import Adjacency, group_of, weight_of
 
 #: Holders added to each trait, so that a rare one does not make a sure rule.
 SMOOTHING = 4
@@ -32,7 +32,8 @@ def _count_answers(
             group = group_of(graph, holder, query.role)
             answers = spread(graph.sizes[group], MAX_ANSWERS, mix(key, h))
             for i in range(answers[0]):
-                add(counts, graph.targets[picked(answers, graph.starts[group], i)], 1.0)
+                link = picked(answers, graph.starts[group], i)
+                add(counts, graph.targets[link], weight_of(graph, link))
             n_asked, n_active = n_asked + 1, n_active + (answers[0] > 0)
     return n_asked, n_active
 

@@ -11,6 +11,7 @@ from skgaifman._types import Ints
 from skgaifman.evidence._ends import Profile
 from skgaifman.evidence._settings import Settings
 from skgaifman.kb._adjacency import Adjacency
+from skgaifman.kb._graph import Graph
 from skgaifman.paths._confidence import Rules, estimate_rules
 from skgaifman.paths._mining import mine_paths, reversed_paths
 from skgaifman.paths._trie import build_trie
@@ -34,6 +35,26 @@ class Target(NamedTuple):
         return Profile(fits[0], fits[1], *self.rates)
 
 
+def learn_relations(
+    graph: Graph,
+    facts: dict[int, Ints],
+    settings: Settings,
+    seed: int,
+    n_jobs: int | None,
+    progress: str | None,
+) -> dict[int, Target]:
+    """Learn every role of some relations, each from the ``facts`` given for it."""
+    roles, pairs = graph.schema.roles, {}
+    for relation, at in facts.items():
+        for role in range(roles.first[relation], roles.first[relation + 1]):
+            if roles.source[role] <= roles.target[role]:
+                ends = graph.facts.arguments[at][:, [roles.source[role], roles.target[role]]]
+                pairs[role] = (
+                    np.unique(ends, axis=0) if graph.schema.arities[relation] > 2 else ends
+                )
+    return learn_targets(graph.adjacency, pairs, settings, seed, n_jobs, progress)
+
+
 def learn_targets(
     graph: Adjacency,
     facts: dict[int, Ints],
@@ -42,7 +63,7 @@ def learn_targets(
     n_jobs: int | None,
     progress: str | None,
 ) -> dict[int, Target]:
-    """Learn both roles of some relations. ``facts`` has the pairs of each one's forward role."""
+    """Learn some roles and their reverses. ``facts`` has the pairs of entities of each."""
     has_role = sparse.csr_matrix(
         (np.ones(len(graph.roles), np.float32), graph.roles, graph.offsets),
         shape=(len(graph.degrees), len(graph.reverse)),
@@ -67,7 +88,8 @@ def _learn_relation(
     ends = [np.unique(pairs[:, place]).astype(np.int64) for place in (0, 1)]
     targets = []
     for place, sequences in enumerate([paths, reversed_paths(paths, graph.reverse)]):
-        own, sources = role + place, rng.permutation(ends[place])[: settings.n_sources(len(pairs))]
+        own = int(graph.reverse[role]) if place else role
+        sources = rng.permutation(ends[place])[: settings.n_sources(len(pairs))]
         trie, _ = build_trie(sequences)
         rules = estimate_rules(graph, trie, own, sources, settings.budget.step, draw_seed(rng))
         per_end = [len(pairs) / max(len(end), 1) for end in (ends[place], ends[1 - place])]

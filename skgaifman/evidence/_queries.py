@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, mix
+from skgaifman._kernels import inline, kernel, mix, picked, spread
 from skgaifman._slots import slot_of
 from skgaifman._types import Flags, Floats, Int, Ints
 from skgaifman.evidence._constants import add_constants, add_mirrors, finish_mirrors
@@ -56,18 +56,22 @@ class Lists(NamedTuple):
     rows: Any  # the same memory, as records
 
 
+@inline
+def _query(c: Context, source: Int) -> Query:
+    key = mix(c.seed, c.keys[source] if c.graph.degrees[source] else np.uint32(0))
+    return Query(source, c.role, np.int64(group_of(c.graph, source, c.role)), key)
+
+
 @kernel
 def _gather(c: Context, source: Int, wanted: Int, work: Work) -> Query:
     """Fill the sheet for a query. ``wanted`` gets the first row, so that it is sure of one."""
-    graph, sheet = c.graph, work.sheet
-    key = mix(c.seed, c.keys[source] if graph.degrees[source] else np.uint32(0))
-    query = Query(source, c.role, np.int64(group_of(graph, source, c.role)), key)
+    graph, sheet, query = c.graph, work.sheet, _query(c, source)
     sheet.slots.size[0] = 0
     row_of(sheet, np.uint32(wanted))
     row_of(sheet, np.uint32(source))
     for at in range(len(c.popular)):
         row_of(sheet, c.popular[at])
-    walk(graph, c.rules.trie, source, c.role, c.budget.step, key, np.int64(-1), work.trail)
+    walk(graph, c.rules.trie, source, c.role, c.budget.step, query.key, np.int64(-1), work.trail)
     add_paths(c.rules, work.trail, sheet)
     add_constants(graph, query, c.budget.constants, work.traits, work.first, sheet)
     add_mirrors(graph, query, c.budget.constants, work.traits, work.answers, sheet)
@@ -199,11 +203,45 @@ def describe_pairs(c: Context, pairs: Ints, is_self: Flags, work: Work, out: Lis
 
     The graph must be editable if it holds any of these facts.
     """
+    slots, last = work.sheet.slots, -1
     for i in range(len(pairs)):
         source, entity = pairs[i, 0], pairs[i, 1]
         is_known = place_in(c.graph, group_of(c.graph, source, c.role), entity) >= 0
         if is_known:
             unlink(c.graph, source, c.role, entity)
-        _describe(c, _gather(c, source, entity, work), entity, is_self[i], work, out, i)
+        # The sheet of the pair before serves again, unless it lacked the room for someone.
+        if is_known or source != last or slots.size[0] + 1 >= len(slots.keys) < len(slots.where):
+            _gather(c, source, entity, work)
+        row_of(work.sheet, np.uint32(entity))
+        _describe(c, _query(c, source), entity, is_self[i], work, out, i)
+        last = -1 if is_known else source
         if is_known:
             relink(c.graph, source, c.role, entity)
+
+
+@kernel
+def gather_blends(c: Context, source: Int, wanted: Int, work: Work) -> None:
+    """Fill the sheet for one argument of a wide pattern, and blend each entity on it.
+
+    An entity that some fact pairs with the source already is a candidate here, and a good one.
+    """
+    query = _gather(c, source, wanted, work)
+    paired = spread(c.graph.sizes[query.answers], c.budget.constants, query.key)
+    for i in range(paired[0]):
+        row_of(work.sheet, c.graph.targets[picked(paired, c.graph.starts[query.answers], i)])
+    for slot in range(work.sheet.slots.size[0]):
+        entity = work.sheet.slots.keys[slot]
+        work.blends[slot] = _blend(c, entity, entity == source, work.sheet.rows[slot])
+        work.blends[slot] += place_in(c.graph, query.answers, entity) >= 0
+
+
+@kernel
+def describe_entities(
+    c: Context, source: Int, entities: Ints, is_self: Flags, work: Work, out: Lists, paired: Flags
+) -> None:
+    """Describe some entities from the sheet that `gather_blends` filled."""
+    query = _query(c, source)
+    for i in range(len(entities)):
+        row_of(work.sheet, np.uint32(entities[i]))
+        _describe(c, query, entities[i], is_self[i], work, out, i)
+        paired[i] = place_in(c.graph, query.answers, entities[i]) >= 0

@@ -8,6 +8,7 @@ import numpy as np
 from skgaifman._types import Ints
 from skgaifman.evidence._sheet import Budget
 from skgaifman.kb._adjacency import Adjacency
+from skgaifman.kb._graph import Graph
 
 #: Paths are as long as gives about this many walks from an entity.
 WALKS = 20_000
@@ -16,7 +17,7 @@ ESTIMATION_WALKS = 36_000
 MAX_SOURCES = 5000
 #: Less starves the base model; more makes its graph unlike the one that it is used on.
 HOLDOUT_SHARE = 0.1
-#: Held-out facts that the base model learns from, if that many can be had in ``MAX_ROUNDS``.
+#: Held-out binary facts that the base model learns from, if that many can be had in ``MAX_ROUNDS``.
 N_HELD_OUT = 27_000
 MAX_ROUNDS = 10
 #: In a graph of twenty facts, a tenth would be too few to learn anything from.
@@ -46,20 +47,23 @@ def branching(graph: Adjacency) -> float:
     return float(np.exp(np.average(np.log(degrees), weights=degrees)))
 
 
-def choose_settings(graph: Adjacency, relations: Ints, max_length: int | None) -> Settings:
-    """Fit the work to a graph. ``relations`` has the relation of each fact that is to be learned.
+def choose_settings(graph: Graph, facts: Ints, max_length: int | None) -> Settings:
+    """Fit the work to a graph, and to the ``facts`` of it that are to be learned.
 
     Where a graph branches little, each path is cheap and says little, so it gets more and longer
     ones.
     """
-    fan, n_facts = max(branching(graph), 2), len(relations)
+    fan, n_facts = max(branching(graph.adjacency), 2), len(facts)
+    sizes = np.bincount(graph.facts.relations[facts], minlength=len(graph.schema.arities))
+    n_roles = np.diff(graph.schema.roles.first)
+    n_held_out = N_HELD_OUT * min(2 * n_facts / int(sizes @ graph.schema.arities), 1)
     reach = _clip(math.log(WALKS, fan), 3, 6)
-    round_size = _clip(HOLDOUT_SHARE * n_facts, min(MIN_ROUND, n_facts // 4 + 1), N_HELD_OUT)
+    round_size = _clip(HOLDOUT_SHARE * n_facts, min(MIN_ROUND, n_facts // 4 + 1), int(n_held_out))
     return Settings(
         max_length=max_length or reach,
         n_paths=_clip(1800 / fan**0.3, 300, 1000),
         n_mined_facts=_clip(16_000 / fan, 100, 2000),
-        sources_per_root=max(ESTIMATION_WALKS / (2 * np.sqrt(np.bincount(relations)).sum()), 2),
+        sources_per_root=max(ESTIMATION_WALKS / (n_roles * np.sqrt(sizes)).sum(), 2),
         budget=Budget(
             step=384,
             constants=8192,
@@ -68,7 +72,7 @@ def choose_settings(graph: Adjacency, relations: Ints, max_length: int | None) -
             n_near_steps=reach + 1 if reach > 3 else 2,
         ),
         round_size=round_size,
-        n_rounds=_clip(N_HELD_OUT / round_size, 1, MAX_ROUNDS),
+        n_rounds=_clip(n_held_out / round_size, 1, MAX_ROUNDS),
     )
 
 

@@ -9,7 +9,7 @@ from skgaifman._types import Int, Ints
 from skgaifman.evidence._constants import MAX_ANSWERS, MAX_TRAITS, MIN_HOLDERS
 from skgaifman.evidence._sheet import Query, Sheet, Totals, add, row_of
 from skgaifman.evidence._traits import list_traits
-from skgaifman.kb._adjacency import Adjacency, group_of
+from skgaifman.kb._adjacency import Adjacency, group_of, weight_of
 
 #: Known answers whose likes are looked for.
 MAX_MODELS = 8
@@ -63,10 +63,11 @@ def add_votes(
         squares += squared * (answers[0] > 0)
         fourths += squared * squared * (answers[0] > 0)
         for i in range(answers[0]):
-            row = row_of(sheet, graph.targets[picked(answers, graph.starts[group], i)])
-            row.vote_best = max(row.vote_best, likeness)
-            row.vote_squared += squared
-            row.vote_fourth += squared * squared
+            link = picked(answers, graph.starts[group], i)
+            row, weight = row_of(sheet, graph.targets[link]), weight_of(graph, link)
+            row.vote_best = max(row.vote_best, weight * likeness)
+            row.vote_squared += weight * squared
+            row.vote_fourth += weight * squared * squared
     for slot in range(sheet.slots.size[0] if fourths else 0):
         sheet.rows[slot].vote_squared /= squares
         sheet.rows[slot].vote_fourth /= fourths

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skgaifman._arrays import groups
-from skgaifman._types import Floats, Ints
+from skgaifman._types import Flags, Floats, Int, Ints
 from skgaifman.evidence import _queries
 from skgaifman.evidence._columns import NAMES, as_records
 from skgaifman.evidence._constants import MAX_TRAITS
@@ -77,14 +77,35 @@ class Witness(NamedTuple):
 
     def score_all(self, sources: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
         """Shortlist, and score distinct ``candidates`` by the blend: below 0, or 1 if known."""
-        clamped, nothing = self._clamp(candidates), np.zeros((1, len(NAMES)), dtype=np.float32)
-        scores = np.empty((len(sources), len(candidates)))
-        _queries.score_untouched(self.context, clamped, as_records(nothing), scores[0])
-        scores[1:] = scores[0]
+        scores = np.tile(self.score_untouched(candidates), (len(sources), 1))
         columns = np.zeros(len(self.context.graph.degrees), dtype=np.uint32)
-        columns[clamped] = np.arange(1, len(candidates) + 1)
+        columns[self._clamp(candidates)] = np.arange(1, len(candidates) + 1)
         columns[-1] = 0
         return self._shortlist(sources, size, columns, scores), scores
+
+    def score_untouched(self, entities: Ints) -> Floats:
+        """Score entities by the blend, as if no evidence reached them."""
+        scores, nothing = np.empty(len(entities)), np.zeros((1, len(NAMES)), dtype=np.float32)
+        _queries.score_untouched(self.context, self._clamp(entities), as_records(nothing), scores)
+        return scores
+
+    def on(self, graph: Adjacency) -> "Witness":
+        """Return the same witness on an editable copy of its graph."""
+        return Witness(self.context._replace(graph=graph))
+
+    def gather(self, source: Int, wanted: Int, work: Work) -> tuple[Ints, Floats]:
+        """Fill ``work`` for a source; return the entities that it touches, and their blends."""
+        source, wanted = self._clamp(np.array([source, wanted]))
+        _queries.gather_blends(self.context, source, wanted, work)
+        n = work.sheet.slots.size[0]
+        return work.sheet.slots.keys[:n], work.blends[:n]
+
+    def read(self, source: Int, entities: Ints, work: Work) -> tuple[Floats, Flags]:
+        """After `gather`, return some entities' evidence, and whether each is an answer already."""
+        out, paired = self._lists(len(entities), 1), np.empty(len(entities), dtype=bool)
+        asked = self._clamp(np.array(source))[()], self._clamp(entities), entities == source
+        _queries.describe_entities(self.context, *asked, work, out, paired)
+        return out.cells, paired
 
     def describe(self, sources: Ints, candidates: Ints, any_known: bool) -> Floats:
         """Return the evidence for each source's one candidate, with that fact hidden."""
@@ -94,15 +115,15 @@ class Witness(NamedTuple):
             graph = graph.editable()
         out = self._lists(len(sources), 1)
         pairs = self._clamp(np.column_stack([sources, candidates]))
-        context = self.context._replace(graph=graph)
-        _queries.describe_pairs(context, pairs, sources == candidates, self._work(1), out)
+        context = self.on(graph).context
+        _queries.describe_pairs(context, pairs, sources == candidates, self.allocate(1), out)
         return out.cells
 
     def _shortlist(self, sources: Ints, size: int, columns: Ints, scores: Floats) -> Shortlists:
         size = min(size, len(self.context.graph.degrees) - 1)
         out = self._lists(len(sources), size)
         _queries.shortlist(
-            self.context, self._clamp(sources), self._work(size), out, columns, scores
+            self.context, self._clamp(sources), self.allocate(size), out, columns, scores
         )
         return Shortlists(out.entities, out.cells.reshape(len(sources), size, -1))
 
@@ -114,7 +135,8 @@ class Witness(NamedTuple):
         cells = np.zeros((n_queries * size, len(NAMES)), dtype=np.float32)
         return Lists(np.empty((n_queries, size), np.int32), cells, as_records(cells))
 
-    def _work(self, size: int) -> Work:
+    def allocate(self, size: int) -> Work:
+        """Make work space for shortlists of a size."""
         graph, n_entities = self.context.graph, len(self.context.graph.degrees)
         sheet = allocate_sheet(n_entities)
         return Work(

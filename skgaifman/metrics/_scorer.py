@@ -15,6 +15,7 @@ from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._index import NO_FACT
 from skgaifman.kb._knowledge_base import as_table
 from skgaifman.kb._table import Table
+from skgaifman.logic._parser import is_formula
 from skgaifman.metrics._ranks import TIE_RULES, rank_place
 from skgaifman.metrics._scoring import graphs_of, score_candidates
 
@@ -44,9 +45,10 @@ class KBCompletionScorer:
         Rank only a sample of this many true rows.
     random_state : int, RandomState or None, default=0
         Seeds that sample, which is the same in each call.
-    query : label or None, default=None
-        A relation. The rows of ``X`` are then its plain entity tuples, as they are for an
-        estimator with the same ``query``. ``known_facts`` are whole facts all the same.
+    query : label, formula or None, default=None
+        A relation or a formula. The rows of ``X`` are then its plain entity tuples, as they are
+        for an estimator with the same ``query``. ``known_facts`` are whole facts all the same,
+        and a formula's answers in them are filtered out.
 
     Examples
     --------
@@ -79,6 +81,9 @@ class KBCompletionScorer:
         self.query = query
         self._seed = draw_seed(random_state)
         self._metrics()
+        self._truth = self.known_facts._table
+        if is_formula(query) and (answers := self.known_facts.select(str(query))):
+            self._truth = self._truth.concatenate(as_table(answers, query))
 
     def __repr__(self) -> str:
         return f"KBCompletionScorer({self.known_facts!r}, metric={self.metric!r})"
@@ -122,7 +127,7 @@ class KBCompletionScorer:
         places = range(test.width) if self.side == "both" else [_SIDES.index(self.side)]
         if not any(test.schema.arities[test.relations[rows]] > places[0]):
             raise ValueError("Unary facts have no tail to rank. Use side='both'.")
-        truth = test.concatenate(self.known_facts._table)
+        truth = test.concatenate(self._truth)
         titles = X.columns if isinstance(X, pd.DataFrame) else None
 
         def score(patterns: Labels) -> Floats:
@@ -173,7 +178,7 @@ def _average_precision(ranks: pd.DataFrame) -> Any:
 
 
 def _warn_of_leaks(estimator: Any, test: Table) -> None:
-    for kb in graphs_of(estimator):
+    for kb in filter(len, graphs_of(estimator)):
         held = np.flatnonzero(kb._graph.find(kb._graph.encode(test)) != NO_FACT)
         if len(held):
             warnings.warn(

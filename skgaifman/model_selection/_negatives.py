@@ -6,10 +6,12 @@ import numpy as np
 
 from skgaifman._checks import check_count, draw_seed
 from skgaifman._types import Facts, Ints, Label, Labels, RandomState
-from skgaifman.kb._graph import Graph
+from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.kb._constraints import Checker
 from skgaifman.kb._knowledge_base import as_table, build_graph
 from skgaifman.kb._negatives import corrupt
 from skgaifman.kb._table import Table
+from skgaifman.logic._parser import is_formula
 
 
 def add_negatives(
@@ -19,6 +21,7 @@ def add_negatives(
     random_state: RandomState = None,
     query: Label = None,
     background: Facts = None,
+    constraints: Constraints | None = None,
 ) -> tuple[Labels, Ints]:
     """Return the facts followed by corrupted copies of them, and a ``y`` that tells them apart.
 
@@ -31,10 +34,12 @@ def add_negatives(
     n_negatives : int, default=5
         Copies of each fact.
     random_state : int, RandomState or None, default=None
-    query : label or None, default=None
-        A relation. The rows, given and returned, are then its plain entity tuples.
+    query : label, formula or None, default=None
+        A relation or a formula. The rows, given and returned, are then its plain entity tuples.
     background : facts or None, default=None
         More known facts. No copy is one of them, and their entities are drawn too.
+    constraints : Constraints or None, default=None
+        A place that has a declared type gets entities of that type.
 
     Returns
     -------
@@ -51,9 +56,17 @@ def add_negatives(
     n_negatives = check_count("n_negatives", n_negatives)
     table = as_table(facts, query, name="facts")
     first = table.first_rows()
-    graph = Graph(build_graph(table, background)._table)
+    known = build_graph(table, background)
+    if (
+        is_formula(query)
+        and background is not None
+        and (answers := KnowledgeBase(background).select(str(query)))
+    ):
+        known |= KnowledgeBase._from_table(as_table(answers, query))
+    graph = known._graph
+    checker = Checker(constraints, graph, strict=True)
     rng = np.random.default_rng(draw_seed(random_state))
-    copies = corrupt(graph, graph.encode(table).take(first), n_negatives, rng)
+    copies = corrupt(graph, graph.encode(table).take(first), n_negatives, rng, checker)
     if (n_made := len(copies.relations)) < len(first) * n_negatives:
         warnings.warn(
             f"Made only {n_made:,} of {len(first) * n_negatives:,} negatives: for the others "

@@ -58,6 +58,17 @@ class SeededNet(NeuralNet):
         self.module_.eval()
         return self
 
+    def _get_weights(self) -> dict[str, np.ndarray]:
+        return {name: value.cpu().numpy() for name, value in self.module_.state_dict().items()}
+
+    def _set_weights(self, shape: dict[str, int], weights: dict[str, np.ndarray]) -> Self:
+        """Become the fitted net that `_get_weights` was called on."""
+        self.shape_, self.rng_ = shape, np.random.default_rng(0)
+        self.initialize()
+        self.module_.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+        self.module_.eval()
+        return self
+
     def _batch_bounds(self) -> tuple[int, int]:
         """Return the fewest and the most batches in an epoch."""
         return self.batches_per_epoch

@@ -130,6 +130,11 @@ class ListwiseNet(SeededNet):
         self.batches_per_epoch = batches_per_epoch
         self.random_state = random_state
 
+    @property
+    def _is_shipped(self) -> bool:
+        """Whether its weights are all that there is to know of it."""
+        return type(self) is ListwiseNet and type(self.module_) is EvidenceMLP
+
     def get_params_for(self, prefix: str) -> dict[str, Any]:
         """Give AdamW a weight decay of 0.1, unless ``optimizer__weight_decay`` sets another."""
         params = super().get_params_for(prefix)

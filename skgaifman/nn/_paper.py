@@ -60,13 +60,17 @@ class SparseMLP(nn.Module):
 
     def forward(self, values: Floats, indices: Ints, indptr: Ints) -> torch.Tensor:
         """Return two logits for each row of a CSR matrix, given as its three numpy arrays."""
+        return self.layers[-1](self.hidden(values, indices, indptr))
+
+    def hidden(self, values: Floats, indices: Ints, indptr: Ints) -> torch.Tensor:
+        """Return the last hidden layer."""
         if self.training and self.dropout:
             kept = self.rng.random(len(values), dtype=np.float32) >= self.dropout
             values = values * kept / np.float32(1 - self.dropout)
         x = SparseProduct.apply(self.weight, values, indices, indptr) + self.bias
-        for layer in self.layers:
+        for layer in list(self.layers)[:-1]:
             x = layer(x.sigmoid_())
-        return x
+        return x.sigmoid_()
 
 
 class _Rows(torch.utils.data.Dataset):
@@ -165,6 +169,17 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
                 false, true = logits.cpu().numpy()[: rows.stop - rows.start].T
                 margins[rows] = true - false
         return expit(np.column_stack([-margins, margins]))
+
+    def _set_weights(self, shape: dict[str, int], weights: dict[str, np.ndarray]) -> Self:
+        self.n_features_in_, self.classes_inferred_ = shape["n_features"], np.array([0, 1])
+        return super()._set_weights(shape, weights)
+
+    def hidden_layer(self, X: Any) -> Floats:
+        """Return the activations of the last hidden layer."""
+        self.check_is_fitted()
+        X = _as_csr(X)
+        with one_thread(), torch.inference_mode():
+            return self.module_.eval().hidden(X.data, X.indices, X.indptr).cpu().numpy()
 
     def _batch_bounds(self) -> tuple[int, int]:
         if self.batches_per_epoch != "auto":

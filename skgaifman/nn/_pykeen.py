@@ -1,0 +1,55 @@
+"""Training and asking PyKEEN's models."""
+
+import random
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from pykeen.models import model_resolver
+from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop
+from pykeen.triples import CoreTriplesFactory
+
+from skgaifman._types import Floats, Ints
+from skgaifman.nn._runtime import global_seed
+
+
+class Course(NamedTuple):
+    """How to train."""
+
+    n_negatives: int | None  # None for all entities
+    lr: float
+    n_epochs: int
+    batch_size: int
+    device: str
+    seed: int
+    verbose: bool
+
+
+def train(name: str, options: dict[str, Any], triples: Ints, course: Course) -> Any:
+    """Fit a model on rows of head, relation and tail, whose codes have no gaps."""
+    facts = CoreTriplesFactory.create(torch.tensor(triples, dtype=torch.long), create_inverse_triples=True)
+    with global_seed(course.seed), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pykeen|torch")  # their advice is for their users
+        # PyKEEN seeds the generators of the whole process, which are the user's too.
+        states = random.getstate(), np.random.get_state()  # noqa: NPY002
+        options = {"loss": "crossentropy", "random_seed": course.seed, **options}
+        model = model_resolver.make(name, options, triples_factory=facts).to(course.device)
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002
+        setup = {"optimizer": "adam", "optimizer_kwargs": {"lr": course.lr}}
+        setup |= {"lr_scheduler": "cosineannealing", "lr_scheduler_kwargs": {"T_max": course.n_epochs}}
+        if course.n_negatives is not None:
+            setup["negative_sampler_kwargs"] = {"num_negs_per_pos": course.n_negatives}
+        kind = LCWATrainingLoop if course.n_negatives is None else SLCWATrainingLoop
+        loop = kind(model=model, triples_factory=facts, automatic_memory_optimization=False, **setup)
+        size = min(course.batch_size, len(np.unique(triples[:, :2], axis=0)) + 1)
+        loop.train(facts, course.n_epochs, size, use_tqdm=course.verbose, use_tqdm_batch=False, pin_memory=False)
+    return model
+
+
+def predict(model: Any, pairs: Ints, blank: int) -> Floats:
+    """Score all heads for rows of relation and tail, or all tails for rows of head and relation."""
+    batch = torch.tensor(pairs, dtype=torch.long, device=model.device)
+    with torch.inference_mode():
+        return (model.predict_t if blank else model.predict_h)(batch).cpu().numpy()
