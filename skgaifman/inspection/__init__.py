@@ -1,0 +1,8 @@
+"""Statistics of a graph, pictures, and the HTML report."""
+
+from skgaifman.inspection._charts import CalibrationDisplay, DegreeDisplay
+from skgaifman.inspection._drawings import ExplanationDisplay, NeighborhoodDisplay
+from skgaifman.inspection._report import write_report
+from skgaifman.inspection._statistics import calibration_error, degrees, inverse_leakage, relation_table
+
+__all__ = ["CalibrationDisplay", "DegreeDisplay", "ExplanationDisplay", "NeighborhoodDisplay", "calibration_error", "degrees", "inverse_leakage", "relation_table", "write_report"]

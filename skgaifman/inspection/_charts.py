@@ -1,0 +1,89 @@
+"""Charts, in the style of scikit-learn's Display classes."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from skgaifman._types import Facts, Ints
+from skgaifman.inspection._statistics import calibration_error, degrees, reliability
+from skgaifman.kb import KnowledgeBase
+
+BLUE, ORANGE, GREY = "#2166ac", "#c8500a", "#666666"
+
+
+class Display:
+    """After ``plot``, it has the matplotlib objects ``ax_`` and ``figure_``."""
+
+    _size = (6.0, 4.0)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on some axes, or on a new figure."""
+        if ax is None:
+            from matplotlib import pyplot
+
+            _, ax = pyplot.subplots(figsize=self._size, layout="constrained")
+        self.ax_, self.figure_ = ax, ax.figure
+        self._draw(ax)
+        return self
+
+    def _draw(self, ax: Any) -> None:
+        raise NotImplementedError
+
+
+class DegreeDisplay(Display):
+    """How many entities have at least so many facts.
+
+    Parameters
+    ----------
+    degrees : array of int
+    """
+
+    def __init__(self, degrees: Ints) -> None:
+        self.degrees = degrees
+
+    @classmethod
+    def from_facts(cls, facts: Facts, *, ax: Any = None) -> Self:
+        """Plot the degrees of a graph."""
+        return cls(degrees(facts).to_numpy()).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        values, counts = np.unique(self.degrees, return_counts=True)
+        (self.line_,) = ax.loglog(values, counts[::-1].cumsum()[::-1], ".-", color=BLUE)
+        ax.set(xlabel="Facts of an entity", ylabel="Entities with at least so many")
+        ax.spines[["top", "right"]].set_visible(False)
+
+
+class CalibrationDisplay(Display):
+    """The share of facts that are true, against the probability that they were given.
+
+    Parameters
+    ----------
+    y_true : array of 0s and 1s
+    probabilities : array of float
+    n_bins : int, default=10
+    """
+
+    _size = (4.5, 4.5)
+
+    def __init__(self, y_true: Any, probabilities: Any, *, n_bins: int = 10) -> None:
+        self.y_true, self.probabilities, self.n_bins = y_true, probabilities, n_bins
+
+    @classmethod
+    def from_predictions(cls, y_true: Any, probabilities: Any, *, n_bins: int = 10, ax: Any = None) -> Self:
+        """Plot given probabilities."""
+        return cls(y_true, probabilities, n_bins=n_bins).plot(ax)
+
+    @classmethod
+    def from_estimator(cls, model: Any, truth: Facts, *, top: int = 3000, n_bins: int = 10, ax: Any = None) -> Self:
+        """Plot a model's ``top`` completions, of which those in ``truth`` count as true."""
+        found, known = model.complete(top), KnowledgeBase(truth)
+        return cls([fact in known for fact in found.fact], found.probability, n_bins=n_bins).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        bins = reliability(self.y_true, self.probabilities, self.n_bins)
+        error = calibration_error(self.y_true, self.probabilities, n_bins=self.n_bins)
+        ax.plot([0, 1], [0, 1], ":", color=GREY)
+        (self.line_,) = ax.plot(bins.predicted, bins.true, "o-", color=BLUE)
+        ax.set(xlabel="Probability given", ylabel="Share that is true", aspect="equal")
+        ax.set_title(f"Calibration error {error:.3f}")
+        ax.spines[["top", "right"]].set_visible(False)

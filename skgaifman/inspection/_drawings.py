@@ -1,0 +1,154 @@
+"""A few facts drawn as a graph."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import shortest_path
+
+from skgaifman._types import Fact, Floats, Label
+from skgaifman.features import Neighborhood
+from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
+from skgaifman.kb._neighborhoods import sample
+
+Names = Mapping[Label, str] | None
+
+LAYOUT_STEPS = 200
+#: Past this many lines, their names would hide the picture.
+MAX_NAMED_LINES = 40
+MAX_ENTITIES = 300
+
+
+class ExplanationDisplay(Display):
+    """A fact, dashed, among the known facts that witness its reasons.
+
+    Parameters
+    ----------
+    fact : tuple
+        With its relation.
+    explanation : DataFrame
+        As ``explain`` returns it.
+    names : dict or None, default=None
+        Readable names for labels.
+    """
+
+    _size = (7.0, 4.0)
+
+    def __init__(self, fact: Fact, explanation: pd.DataFrame, *, names: Names = None) -> None:
+        self.fact, self.explanation, self.names = fact, explanation, names
+
+    @classmethod
+    def from_estimator(cls, model: Any, fact: Fact, *, top: int = 3, names: Names = None, ax: Any = None) -> Self:
+        """Plot a model's ``top`` reasons for a fact."""
+        whole = fact if model.query is None else (fact[0], model.relations_[0], *fact[1:])
+        return cls(tuple(whole), model.explain(fact, top), names=names).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        witnesses = dict.fromkeys(fact for some in self.explanation.witnesses for fact in some)
+        _draw_facts(ax, witnesses, _arguments(self.fact), [], self.fact, self.names)
+
+
+class NeighborhoodDisplay(Display):
+    """One sampled neighbourhood, with the tuple's own entities marked.
+
+    Parameters
+    ----------
+    neighborhood : Neighborhood
+    names : dict or None, default=None
+    """
+
+    _size = (9.0, 7.0)
+
+    def __init__(self, neighborhood: Neighborhood, *, names: Names = None) -> None:
+        self.neighborhood, self.names = neighborhood, names
+
+    @classmethod
+    def from_estimator(cls, model: Any, fact: Fact, *, names: Names = None, ax: Any = None) -> Self:
+        """Plot the first sample that a classifier or a transformer takes for a row."""
+        rows = model._encode([fact])
+        if not hasattr(model, "_plan"):
+            raise TypeError("The ranker samples no neighbourhoods. Use ExplanationDisplay for it.")
+        neighborhoods, _ = next(sample(model._graph, rows, model._plan))
+        return cls(next(iter(neighborhoods)), names=names).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        own, entities, facts = self.neighborhood
+        _draw_facts(ax, sorted(facts, key=repr), own, sorted(entities, key=repr), None, self.names)
+
+
+class _Knot:
+    """Stands for a fact that is not binary, and has a numbered line to each argument."""
+
+    def __init__(self, relation: Label) -> None:
+        self.relation = relation
+
+
+def _arguments(fact: Fact) -> tuple[Label, ...]:
+    return fact[0], *fact[2:]
+
+
+def _draw_facts(
+    ax: Any, facts: Iterable[Fact], own: Collection[Label], others: Collection[Label], claim: Fact | None, names: Names
+) -> None:
+    def name(label: Label) -> str:
+        text = "".join(c if c.isprintable() else " " for c in str((names or {}).get(label, label)))
+        return textwrap.fill(text if len(text) <= 44 else f"{text[:21]}…{text[-21:]}", 22)
+
+    lines: dict[tuple[Any, Any, bool], list[str]] = defaultdict(list)
+    for fact in [*facts, claim] if claim else facts:
+        if len(fact) == 3 and fact[0] != fact[2]:
+            lines[fact[0], fact[2], fact is claim].append(name(fact[1]))
+        else:
+            knot = _Knot(fact[1])
+            for place, entity in enumerate(_arguments(fact), start=1):
+                lines[knot, entity, fact is claim].append(str(place))
+    nodes = list(dict.fromkeys([*own, *others, *(end for line in lines for end in line[:2])]))
+    if len(nodes) > MAX_ENTITIES:
+        raise ValueError(f"{len(nodes):,} nodes are too many to draw; the limit is {MAX_ENTITIES}. Lower k.")
+    places = dict(zip(nodes, _lay_out(nodes, lines), strict=True))
+    text = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
+    boxes = {}
+    for node, place in places.items():
+        is_knot = isinstance(node, _Knot)
+        face, edge = ("white", "white") if is_knot else ("#fde8d7", ORANGE) if node in own else ("#e3edf7", BLUE)
+        box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge}
+        label = name(node.relation if is_knot else node)
+        boxes[node] = ax.text(*place, label, fontsize=9, bbox=box, zorder=3, **text).get_bbox_patch()
+    for (a, b, is_claim), labels in lines.items():
+        twins = [key for key in ((a, b, False), (b, a, False), (a, b, True)) if key in lines]
+        twins += [(b, a, True)] * ((b, a, True) in lines)
+        bend, color = 0.18 * (len(twins) > 1) * (1 + 1.5 * (is_claim and (a, b, False) in lines)), ORANGE if is_claim else GREY
+        arrow = {"arrowstyle": "-|>", "color": color, "linestyle": "--" if is_claim else "-"}
+        arrow |= {"connectionstyle": f"arc3,rad={bend}", "patchA": boxes[a], "patchB": boxes[b]}
+        ax.annotate("", places[b], places[a], arrowprops=arrow, zorder=4)
+        if len(lines) <= MAX_NAMED_LINES:
+            dx, dy = places[b] - places[a]
+            middle = (places[a] + places[b]) / 2 + bend / 2 * np.array([dy, -dx])
+            label = "\n".join(labels[:3] + ["…"] * (len(labels) > 3)) + " ?" * is_claim
+            box = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none"}
+            ax.text(*middle, label, fontsize=8, color=color, bbox=box, zorder=5, **text)
+    points = np.array(list(places.values()))
+    low, high = points.min(axis=0) - 0.3, points.max(axis=0) + 0.3
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+    ax.set_axis_off()
+
+
+def _lay_out(nodes: list[Any], lines: Iterable[tuple[Any, Any, bool]]) -> Floats:
+    """Place nodes about as far apart as they are in the graph, and wider than high."""
+    n, number = len(nodes), {node: at for at, node in enumerate(nodes)}
+    lengths = np.zeros((n, n))
+    for a, b, is_claim in lines:
+        lengths[number[a], number[b]] = 1.7 if is_claim else lengths[number[a], number[b]] or 1
+    wanted = shortest_path(lengths, directed=False)
+    wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() + 1
+    weights = (1 - np.eye(n)) / np.maximum(wanted, 1) ** 2
+    points = np.random.default_rng(0).normal(size=(n, 2))
+    for _ in range(LAYOUT_STEPS if n > 1 else 0):  # stress majorisation
+        apart = points[:, None] - points
+        pulls = points + wanted[..., None] * apart / (np.linalg.norm(apart, axis=2)[..., None] + 1e-9)
+        points = (points + (weights[..., None] * pulls).sum(axis=1) / weights.sum(axis=1)[:, None]) / 2
+    points -= points.mean(axis=0)
+    return points @ np.linalg.svd(points)[2].T * [1.4, 1]

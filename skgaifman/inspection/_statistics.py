@@ -1,0 +1,111 @@
+"""Tables that describe facts, and predictions."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skgaifman._arrays import groups, sort_keys
+from skgaifman._types import Facts
+from skgaifman.kb import KnowledgeBase
+from skgaifman.kb._table import PADDING
+
+
+def degrees(facts: Facts) -> pd.Series:
+    """Return at how many places of facts each entity stands."""
+    table = KnowledgeBase(facts)._table
+    index = pd.Index(table.entities.labels, dtype=object, tupleize_cols=False)
+    return pd.Series(np.bincount(table.arguments[table.arguments != PADDING]), index, name="degree")
+
+
+def relation_table(facts: Facts) -> pd.DataFrame:
+    """Return each relation's ``arity``, and its numbers of ``facts``, ``heads`` and ``tails``."""
+    table, rows = KnowledgeBase(facts)._table, []
+    for code, at in groups(table.relations):
+        arity, own = table.schema.arities[code], table.arguments[at]
+        ends = [len(np.unique(own[:, place])) if place < arity else 0 for place in (0, 1)]
+        rows.append((table.schema.relations.labels[code], arity, len(at), *ends))
+    frame = pd.DataFrame(rows, columns=["relation", "arity", "facts", "heads", "tails"])
+    return frame.sort_values("facts", ascending=False, kind="stable", ignore_index=True)
+
+
+def inverse_leakage(train: Facts, test: Facts = None, *, min_share: float = 0.5) -> pd.DataFrame:
+    """Find binary relations whose facts a training fact between the same two entities gives away.
+
+    Parameters
+    ----------
+    train : facts
+    test : facts or None, default=None
+        None asks it of ``train``'s own facts, which tells what a random split would leak.
+    min_share : float, default=0.5
+        List a pair of relations if one gives away at least this share of the other's facts.
+
+    Returns
+    -------
+    pairs : DataFrame
+        ``relation``, ``given_by``, ``how`` ("inverse" or "same pair"), ``facts`` and ``share``.
+
+    Examples
+    --------
+    >>> inverse_leakage([("ada", "parent_of", "ben")], [("ben", "child_of", "ada")])
+       relation   given_by      how  facts  share
+    0  child_of  parent_of  inverse      1    1.0
+    """
+    known = KnowledgeBase(train)._table
+    asked = known if test is None else KnowledgeBase(test)._table
+    both = known.concatenate(asked)
+    names, pairs = both.schema.relations.labels, both.arguments[:, [0, min(both.width - 1, 1)]]
+    # A self-loop is its own inverse, which gives nothing away.
+    usable = (both.schema.arities[both.relations] == 2) & (pairs[:, 0] != pairs[:, 1])
+    is_asked = np.arange(len(both)) >= len(known)
+    codes = np.unique(sort_keys(np.vstack([pairs, pairs[:, ::-1]]).T), return_inverse=True)[1]
+
+    def by_pair(rows: Any, shift: int) -> sparse.csr_matrix:
+        at = np.flatnonzero(rows & usable)
+        cells = both.relations[at], codes[at + shift]
+        return sparse.csr_matrix((np.ones(len(at), np.int64), cells), (len(names), len(codes)))
+
+    sizes, found = np.bincount(both.relations[is_asked]), []
+    for how, shift in (("inverse", len(both)), ("same pair", 0)):
+        hits = (by_pair(is_asked, 0) @ by_pair(~is_asked, shift).T).tocoo()
+        for r, s, n in zip(hits.row, hits.col, hits.data, strict=True):
+            if n >= min_share * sizes[r] and (shift or r != s or test is not None):
+                found.append((names[r], names[s], how, n, n / sizes[r]))
+    frame = pd.DataFrame(found, columns=["relation", "given_by", "how", "facts", "share"])
+    return frame.sort_values(["facts", "share"], ascending=False, kind="stable", ignore_index=True)
+
+
+def reliability(y_true: Any, probabilities: Any, n_bins: int) -> pd.DataFrame:
+    """Return the ``size``, the mean ``predicted`` and the share ``true`` of equally wide bins."""
+    frame = pd.DataFrame({"true": np.asarray(y_true, float), "predicted": np.asarray(probabilities)})
+    if not len(frame) or not frame.predicted.between(0, 1).all() or not frame.true.isin([0, 1]).all():
+        raise ValueError("Give a 0 or a 1, and a probability, for each of at least one row.")
+    bins = frame.groupby(np.minimum(frame.predicted * n_bins // 1, n_bins - 1))
+    return bins.mean().assign(size=bins.size()).reset_index(drop=True)
+
+
+def calibration_error(y_true: Any, probabilities: Any, *, n_bins: int = 10) -> float:
+    """Return how far probabilities are from the share of true rows, on average over the rows.
+
+    Examples
+    --------
+    >>> calibration_error([1, 1, 1, 0], [0.5, 0.5, 0.5, 0.5])
+    0.25
+    """
+    bins = reliability(y_true, probabilities, n_bins)
+    return float(np.average(abs(bins.true - bins.predicted), weights=bins["size"]))
+
+
+def quality_table(ranks: pd.DataFrame) -> pd.DataFrame:
+    """Sum up `KBCompletionScorer.ranks` for each relation, after a first row for all."""
+    parts = sorted(ranks.groupby("relation", sort=False), key=lambda part: -len(part[1]))
+    return pd.DataFrame(
+        {
+            "relation": name,
+            "facts": part.fact.nunique(),
+            "mrr": (1 / part["rank"]).mean(),
+            **{f"hits@{n}": (part["rank"] <= n).mean() for n in (1, 10)},
+        }
+        for name, part in [("(all)", ranks), *parts]
+    )
