@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
 from skgaifman.datasets import _fetch, get_data_home, make_knowledge_base
 
 T = TypeVar("T")
@@ -28,6 +28,26 @@ def load(name: str) -> Bunch:
     if name in _fetch.SOURCES:
         return _fetch._fetch(name, None, download_if_missing=True)
     return Bunch(**_fetch.read_splits(get_data_home() / name))
+
+
+def folder(name: str) -> Path:
+    """Return where a data set's files are."""
+    return get_data_home() / name
+
+
+def read_parts(name: str, **options: Any) -> Bunch:
+    """Load a data set whose files need options of `read_facts`."""
+    parts = {part: read_facts(folder(name) / f"{part}.tsv", **options) for part in _fetch.PARTS}
+    return Bunch(**parts, facts=parts["train"] | parts["valid"] | parts["test"])
+
+
+def run_cases(title: str, cases: dict[str, tuple[Any, ...]]) -> None:
+    """Measure and print the cases whose names begin as the command line's arguments do, or all."""
+    for name, (function, *arguments) in cases.items():
+        if name.startswith(tuple(sys.argv[1:]) or ""):
+            result = resumable(f"{title}-{name}", function, *arguments)
+            figures = (f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in result.items())
+            print(f"{name}: {', '.join(figures)}", flush=True)
 
 
 def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
@@ -64,7 +84,7 @@ def resumable(key: str, function: Callable[..., Any], *arguments: Any) -> Any:
             result = pool.submit(function, *arguments).result()
         RESULTS.mkdir(exist_ok=True)
         path.write_text(json.dumps(result, indent=1))
-        print(key, result, file=sys.stderr, flush=True)
+        print(key, "done", file=sys.stderr, flush=True)
     return json.loads(path.read_text())
 
 

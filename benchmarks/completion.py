@@ -1,0 +1,98 @@
+"""How right `complete` and `audit` are, and how well hard negatives are told from facts.
+
+    python -m benchmarks.completion [CASE...]
+"""
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Bunch
+
+from benchmarks.common import folder, load, run_cases, timed
+from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
+from skgaifman.datasets import make_knowledge_base
+from skgaifman.inspection import calibration_error
+from skgaifman.model_selection import train_valid_test_split
+
+PLANTED_SHARE = 0.02
+
+
+def data_of(name: str) -> Bunch:
+    if name != "generated":
+        return load(name)
+    facts = make_knowledge_base(1500, noise=0, random_state=0)
+    return Bunch(facts=facts, train=train_valid_test_split(facts, random_state=0)[0])
+
+
+def ranker() -> GaifmanRanker:
+    return GaifmanRanker(n_jobs=-1, random_state=0)
+
+
+def complete(name: str, top: int) -> dict:
+    data = data_of(name)
+    model = ranker().fit(data.train)
+    found, seconds = timed(model.complete, 3000)
+    right = np.array([fact in data.facts for fact in found.fact])
+    return {
+        f"right of the top {top}": right[:top].mean(),
+        "calibration error": calibration_error(right, found.probability),
+        "missing share": 1 - len(data.train) / len(data.facts),
+        "estimated": model.missing_share_,
+        "seconds": seconds,
+    }
+
+
+def plant(data: Bunch, is_typed: bool) -> set:
+    """Replace the head or the tail of some facts: by any entity, or one seen at that place."""
+    rng, rows, wrong = np.random.default_rng(0), np.asarray(data.train), set()
+    alike = pd.Series(rows[:, 1]).groupby(rows[:, 1]).indices
+    while len(wrong) < PLANTED_SHARE * len(rows):
+        fact, place = list(rows[rng.integers(len(rows))]), rng.choice([0, 2])
+        pool = rows[alike[fact[1]], place] if is_typed else data.train.entities
+        fact[place] = pool[rng.integers(len(pool))]
+        if tuple(fact) not in data.facts:
+            wrong.add(tuple(fact))
+    return wrong
+
+
+def audit(name: str, is_typed: bool) -> dict:
+    data = data_of(name)
+    wrong = plant(data, is_typed)
+    found, seconds = timed(ranker().fit(data.train | sorted(wrong)).audit, len(wrong))
+    share = np.mean([fact in wrong for fact in found.fact])
+    return {"planted": len(wrong), "share of the top rows": share, "seconds": seconds}
+
+
+def best_threshold(scores: np.ndarray, truth: np.ndarray) -> float:
+    edges = np.unique(np.append(scores, [0, 1]))
+    cuts = np.sqrt(edges[:-1] * edges[1:])
+    right = ((scores > cuts[:, None]) == truth).sum(axis=1)
+    return float(np.median(cuts[right == right.max()]))
+
+
+def hard_negatives() -> dict:
+    """Choose a threshold for each relation on valid, as CoDEx's own evaluation does."""
+    data = load("codex-s")
+    model, parts = ranker().fit(data.train), {}
+    for part in ("valid", "test"):
+        false: KnowledgeBase = read_facts(folder("codex-s") / f"{part}_negatives.tsv")
+        rows = np.vstack([data[part], false])
+        truth = np.arange(len(rows)) < len(data[part])
+        parts[part] = rows[:, 1], model.predict_proba(rows)[:, 1], truth
+    relations, scores, truth = parts["valid"]
+    overall = best_threshold(scores, truth)
+    cuts = {r: best_threshold(scores[relations == r], truth[relations == r]) for r in set(relations)}
+    relations, scores, truth = parts["test"]
+    return {
+        "accuracy": np.mean((scores > [cuts.get(r, overall) for r in relations]) == truth),
+        "with one threshold": np.mean((scores > overall) == truth),
+    }
+
+
+if __name__ == "__main__":
+    tops = {"umls": 300, "kinships": 500, "generated": 500}
+    cases = {f"complete-{name}": (complete, name, top) for name, top in tops.items()}
+    cases["hard-negatives"] = (hard_negatives,)
+    for name in [*tops, "fb15k-237"]:
+        cases[f"audit-{name}"] = (audit, name, False)
+    cases |= {f"typed-audit-{name}": (audit, name, True) for name in tops}
+    run_cases("completion", cases)

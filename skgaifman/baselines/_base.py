@@ -1,0 +1,90 @@
+"""What the baselines that are no Gaifman models share: labels in and out."""
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Self, cast
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from skgaifman._arrays import groups, sort_keys
+from skgaifman._checks import check_truth
+from skgaifman._parallel import slices
+from skgaifman._types import Facts, Floats, Ints, Label
+from skgaifman.kb._input import parse_candidates, parse_rows
+from skgaifman.kb._knowledge_base import as_table, build_graph, target_name
+from skgaifman.kb._patterns import encode_patterns
+from skgaifman.kb._table import PADDING
+from skgaifman.kb._vocabulary import UNKNOWN
+from skgaifman.metrics import KBCompletionScorer
+
+#: Scores that are computed at once.
+CELLS = 2**19
+
+
+class Baseline(BaseEstimator, metaclass=ABCMeta):
+    """Scores all entities for a pattern. What it has not seen gets a neutral score."""
+
+    query: Any = None
+
+    @abstractmethod
+    def _learn(self) -> None:
+        """Learn from ``_graph``."""
+
+    @abstractmethod
+    def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
+        """Score all entities for each row of the other arguments."""
+
+    def fit(self, X: Facts, y: Any = None) -> Self:
+        """Learn from the true rows of ``X``."""
+        vars(self).pop("graph_", None)
+        table = as_table(X, self.query)
+        is_true, _ = check_truth(y, len(table))
+        if not is_true.any():
+            raise ValueError("y has no true row. Mark some with 1, or pass y=None.")
+        facts = build_graph(table.take(is_true), None)
+        self._graph = facts._graph
+        self._learn()
+        self.entities_, self.graph_ = facts.entities, facts
+        return self
+
+    def score_candidates(self, patterns: Facts, candidates: Iterable[Label] | None = None) -> Floats:
+        """Score every candidate, or all ``entities_``, for the blank of every pattern."""
+        check_is_fitted(self, "graph_")
+        table = parse_rows(patterns, target_name(self.query), "patterns", blanks=True)
+        labels = None if candidates is None else parse_candidates(candidates)
+        ((relations, arguments, _), blanks), codes = encode_patterns(self._graph, table, labels)
+        n = len(self.entities_)
+        columns = np.arange(n) if codes is None else np.minimum(codes, n)
+        scores = np.zeros((len(blanks), len(columns)))
+        for _, at in groups(sort_keys([relations, blanks])):
+            relation, blank = int(relations[at[0]]), int(blanks[at[0]])
+            known = np.delete(arguments[at], blank, axis=1)
+            known = known[:, known[0] != PADDING]
+            usable = np.flatnonzero(self._can_score(known) & (relation != UNKNOWN))
+            for part in slices(len(usable), CELLS // n):
+                found = self._scores(relation, blank, known[usable[part]])
+                found = np.column_stack([found, self._neutral(found)])
+                scores[at[usable[part]]] = found[:, columns]
+        return scores
+
+    def score(self, X: Facts, y: Any = None) -> float:
+        """Return the MRR of the true rows, filtered by the graph and ``X``."""
+        check_is_fitted(self, "graph_")
+        return cast(float, KBCompletionScorer(self.graph_, query=self.query)(self, X, y))
+
+    def _can_score(self, known: Ints) -> np.ndarray:
+        return (known < len(self.entities_)).all(axis=1)
+
+    def _neutral(self, scores: Floats) -> Floats:
+        """Return the score of an unseen candidate: that of an isolated node."""
+        return np.zeros(len(scores))
+
+    def _require_binary(self) -> None:
+        schema = self._graph.schema
+        if len(others := schema.relations.labels[schema.arities != 2]):
+            raise ValueError(
+                f"{type(self).__name__} takes binary facts only, and {others[0]!r} is not. Leave "
+                "such relations out, or use GaifmanRanker."
+            )

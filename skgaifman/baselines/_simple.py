@@ -1,0 +1,117 @@
+"""Baselines without a base model: popularity, similarity indices and rules."""
+
+from typing import Any
+
+import numpy as np
+
+from skgaifman._arrays import places_in_groups
+from skgaifman._checks import check_choice, check_count, draw_seed
+from skgaifman._types import Floats, Ints, RandomState
+from skgaifman.baselines._base import Baseline
+from skgaifman.evidence._learning import learn_relations
+from skgaifman.evidence._settings import choose_settings
+from skgaifman.features._similarity import INDICES, Similarities
+from skgaifman.kb._neighborhoods import whole_graph
+from skgaifman.paths._mining import MAX_LENGTH
+from skgaifman.paths._walk import allocate_trail, walk
+
+#: Each further rule that predicts a candidate counts this much of the one before: it breaks ties.
+TIE_BREAK = 1e-3
+N_TIE_BREAKERS = 4
+
+
+class Popularity(Baseline):
+    """Score a candidate by how many facts of the relation have it at the blank.
+
+    Parameters
+    ----------
+    query : label, formula or None, default=None
+        As for `GaifmanClassifier`.
+
+    Examples
+    --------
+    >>> model = Popularity().fit([("a", "likes", "tea"), ("b", "likes", "tea"), ("c", "likes", "rum")])
+    >>> model.score_candidates([("c", "likes", ...)], ["tea", "rum", "gin"])
+    array([[2., 1., 0.]])
+    """
+
+    def __init__(self, *, query: Any = None) -> None:
+        self.query = query
+
+    def _learn(self) -> None:
+        """The graph is all there is to know."""
+
+    def _can_score(self, known: Ints) -> np.ndarray:
+        return np.ones(len(known), dtype=bool)
+
+    def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
+        answers = self._graph.facts.arguments[self._graph.facts_of(relation), blank]
+        counts = np.bincount(answers, minlength=len(self.entities_)).astype(np.float64)
+        return np.tile(counts, (len(known), 1))
+
+
+class Similarity(Baseline):
+    """Score a candidate by its similarity to the known arguments, whatever the relation.
+
+    Parameters
+    ----------
+    index : str, default="adamic_adar"
+        One of those of `skgaifman.features.SimilarityFeatures`, here on the whole Gaifman graph.
+    """
+
+    def __init__(self, index: str = "adamic_adar") -> None:
+        self.index = index
+
+    def _learn(self) -> None:
+        check_choice("index", self.index, INDICES)
+        owners = np.zeros(len(self._graph.entities), dtype=np.int64)
+        self._similarities = Similarities(whole_graph(self._graph.index), owners)
+
+    def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
+        sources = np.zeros((len(self.entities_), len(known)))
+        np.add.at(sources, (known.T, np.arange(len(known))), 1)
+        return getattr(self._similarities, self.index)(sources).T
+
+
+class RulesOnly(Baseline):
+    """Score a candidate by the surest of the ranker's path rules that predicts it.
+
+    Rules go by their PCA confidence, which is smoothed. The next surest ones break ties.
+
+    Parameters
+    ----------
+    max_length : int or None, default=None
+        The most facts in a path. None chooses as `GaifmanRanker` does.
+    n_jobs : int or None, default=None
+    random_state : int, RandomState or None, default=None
+    """
+
+    def __init__(self, *, max_length: int | None = None, n_jobs: int | None = None, random_state: RandomState = None) -> None:
+        self.max_length = max_length
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _learn(self) -> None:
+        self._require_binary()
+        if self.max_length is not None:
+            check_count("max_length", self.max_length, most=MAX_LENGTH)
+        graph, self._seed = self._graph, draw_seed(self.random_state)
+        facts = {relation: graph.facts_of(relation) for relation in range(len(graph.schema.arities))}
+        settings = choose_settings(graph, np.arange(len(graph.facts.relations)), self.max_length)
+        self._targets = learn_relations(graph, facts, settings, self._seed, self.n_jobs, None)
+        self._width = settings.budget.step
+
+    def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
+        graph = self._graph
+        role, rules = self._targets[graph.schema.role(relation, 1 - blank, blank)][:2]
+        trail = allocate_trail(graph.adjacency, rules.trie, self._width)
+        scores = np.zeros((len(known), len(self.entities_)))
+        for row, source in zip(scores, known[:, 0].tolist(), strict=True):
+            key = np.uint64(self._seed ^ int(graph.entity_keys[source]))
+            walk(graph.adjacency, rules.trie, source, role, self._width, key, -1, trail)
+            entities = trail.entities[trail.starts[1] : trail.starts[-1]]
+            sure = np.repeat(rules.confidence[1:], np.diff(trail.starts[1:]))
+            order = np.argsort(-sure, kind="stable")
+            weights = TIE_BREAK ** np.minimum(places_in_groups(entities[order]), N_TIE_BREAKERS)
+            row[:] = np.bincount(entities[order], sure[order] * weights, len(row))
+        return scores
