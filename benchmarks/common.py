@@ -46,7 +46,9 @@ def run_cases(title: str, cases: dict[str, tuple[Any, ...]]) -> None:
     for name, (function, *arguments) in cases.items():
         if name.startswith(tuple(sys.argv[1:]) or ""):
             result = resumable(f"{title}-{name}", function, *arguments)
-            figures = (f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in result.items())
+            figures = (
+                f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in result.items()
+            )
             print(f"{name}: {', '.join(figures)}", flush=True)
 
 

@@ -1,6 +1,6 @@
 """How right `complete` and `audit` are, and how well hard negatives are told from facts.
 
-    python -m benchmarks.completion [CASE...]
+python -m benchmarks.completion [CASE...]
 """
 
 import numpy as np
@@ -80,7 +80,9 @@ def hard_negatives() -> dict:
         parts[part] = rows[:, 1], model.predict_proba(rows)[:, 1], truth
     relations, scores, truth = parts["valid"]
     overall = best_threshold(scores, truth)
-    cuts = {r: best_threshold(scores[relations == r], truth[relations == r]) for r in set(relations)}
+    cuts = {
+        r: best_threshold(scores[relations == r], truth[relations == r]) for r in set(relations)
+    }
     relations, scores, truth = parts["test"]
     return {
         "accuracy": np.mean((scores > [cuts.get(r, overall) for r in relations]) == truth),

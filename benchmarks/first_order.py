@@ -88,7 +88,12 @@ def formula_speed() -> dict:
 if __name__ == "__main__":
     cases = {name: (wide, name) for name in ("fb-auto", "jf17k")}
     cases |= {f"countries_s{n}": (countries, f"countries_s{n}") for n in (1, 2, 3)}
-    for name, example in (("uwcse", advisors), ("webkb", faculty_pages), ("cora_er", entity_resolution), ("two-hop", two_hop_query)):
+    for name, example in (
+        ("uwcse", advisors),
+        ("webkb", faculty_pages),
+        ("cora_er", entity_resolution),
+        ("two-hop", two_hop_query),
+    ):
         cases[name] = (example.main,)
     for name, function in (("nl27k", confidences), ("fb15k-237", annotations)):
         cases |= {f"{name}-with": (function, True), f"{name}-without": (function, False)}

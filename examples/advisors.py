@@ -33,7 +33,13 @@ def main():
     graph, X, y = read("train")
     # The other department has no advisor links at all, so training must not lean on any.
     model = GaifmanClassifier(
-        LogisticRegression(), k=None, w=1, features=FORMULAS, hide_target="relation", background=graph, random_state=0
+        LogisticRegression(),
+        k=None,
+        w=1,
+        features=FORMULAS,
+        hide_target="relation",
+        background=graph,
+        random_state=0,
     ).fit(X, y)
     graph, X, y = read("test")
     model = model.with_facts(graph)

@@ -29,7 +29,15 @@ def read(part):
 def main():
     graph, X, y = read("train")
     model = GaifmanClassifier(
-        LogisticRegression(), k=None, depth=2, w=1, features=FORMULAS, query="samebib", hide_target="relation", background=graph, random_state=0
+        LogisticRegression(),
+        k=None,
+        depth=2,
+        w=1,
+        features=FORMULAS,
+        query="samebib",
+        hide_target="relation",
+        background=graph,
+        random_state=0,
     ).fit(X, y)
     graph, X, y = read("test")
     scores = model.with_facts(graph).predict_proba(X)[:, 1]

@@ -22,7 +22,14 @@ def measure(left_out):
     graph, X, y = read("train", left_out)
     features = ["paper", CountingFeatures(), "project(p, s1) & project(p, x) & x != s1"]
     model = GaifmanClassifier(
-        LogisticRegression(), k=None, depth=2, w=1, features=features, hide_target="relation", background=graph, random_state=0
+        LogisticRegression(),
+        k=None,
+        depth=2,
+        w=1,
+        features=features,
+        hide_target="relation",
+        background=graph,
+        random_state=0,
     ).fit(X, y)
     graph, X, y = read("test", left_out)
     return roc_auc_score(y, model.with_facts(graph).predict_proba(X)[:, 1])

@@ -20,11 +20,23 @@ def main(part="test"):
     wanted = sorted(set((data.train | data[part]).select(QUERY)) - set(known))
     features = [CountingFeatures(), FrequentPaths(counts=True, n_paths=10)]
     model = GaifmanClassifier(
-        HistGradientBoostingClassifier(), k=60, w=2, n_negatives=20, n_samples=1, features=features, query=QUERY, background=data.train, random_state=0
+        HistGradientBoostingClassifier(),
+        k=60,
+        w=2,
+        n_negatives=20,
+        n_samples=1,
+        features=features,
+        query=QUERY,
+        background=data.train,
+        random_state=0,
     ).fit(known)
     scorer = KBCompletionScorer(data.facts, query=QUERY)
     popularity = Popularity(query=QUERY).fit(known)
-    return {"answers": len(wanted), "MRR": scorer(model, wanted), "by popularity": scorer(popularity, wanted)}
+    return {
+        "answers": len(wanted),
+        "MRR": scorer(model, wanted),
+        "by popularity": scorer(popularity, wanted),
+    }
 
 
 if __name__ == "__main__":

@@ -12,8 +12,19 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-__all__ = ["Constraints", "GaifmanClassifier", "GaifmanRanker", "GaifmanTransformer", "KBCompletionScorer",
- "KnowledgeBase", "add_negatives", "disjoint_union", "load", "read_facts", "save"]
+__all__ = [
+    "Constraints",
+    "GaifmanClassifier",
+    "GaifmanRanker",
+    "GaifmanTransformer",
+    "KBCompletionScorer",
+    "KnowledgeBase",
+    "add_negatives",
+    "disjoint_union",
+    "load",
+    "read_facts",
+    "save",
+]
 
 # Parts are imported on first use, so that ``skgaifman --help`` does not wait for numba.
 _PARTS = {

@@ -1,6 +1,7 @@
 """How kernels are compiled, and the few primitives that they all use."""
 
 import inspect
+import logging
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic, is_jitted
 
 from skgaifman._types import Int, Ints
@@ -16,6 +18,27 @@ from skgaifman._types import Int, Ints
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FRACTION_BITS = 16
+
+
+class _Announcer(event.Listener):
+    """Says once why nothing seems to happen. Loading a cached kernel is no compilation."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("skgaifman.") and not self.has_spoken:
+            self.has_spoken = True
+            logging.getLogger("skgaifman").warning(
+                "skgaifman is compiling its kernels, which can take half a minute. "
+                "They are kept for later runs."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache

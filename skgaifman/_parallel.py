@@ -1,12 +1,35 @@
 """The two levels of parallelism, both through joblib."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 T = TypeVar("T")
+
+#: Dask reruns a dead worker's tasks, but cancels them if it had the only copy of the graph.
+MAX_ATTEMPTS = 4
+
+
+class _Common:
+    """The arguments that all tasks of a job have, such as the graph, by their positions."""
+
+    def __init__(self, tasks: Sequence[tuple[Any, ...]]) -> None:
+        columns = enumerate(zip(*tasks, strict=True))
+        self.values = {at: some[0] for at, some in columns if all(v is some[0] for v in some)}
+
+    def __sizeof__(self) -> int:
+        # joblib sends Dask an argument once, and not with each task, if it says that it is large.
+        return 2**20
+
+    def strip(self, task: tuple[Any, ...]) -> list[Any]:
+        return [None if at in self.values else value for at, value in enumerate(task)]
+
+
+def _call(function: Callable[..., T], common: _Common, own: list[Any]) -> T:
+    return function(*(common.values.get(at, value) for at, value in enumerate(own)))
 
 
 def run_tasks(
@@ -19,11 +42,22 @@ def run_tasks(
 
     ``progress`` is the title of a progress bar on stderr, if one is wanted.
     """
-    calls = (delayed(function)(*task) for task in tasks)
-    if progress is None:
-        return Parallel(n_jobs if len(tasks) > 1 else 1, prefer="threads")(calls)
-    results = Parallel(n_jobs, prefer="threads", return_as="generator")(calls)
-    return list(tqdm(results, desc=progress, total=len(tasks)))
+    if len(tasks) < 2:
+        return [function(*task) for task in tasks]
+    results: list[T] = []
+    with tqdm(desc=progress, total=len(tasks), disable=progress is None, leave=False) as bar:
+        for attempt in range(1, MAX_ATTEMPTS + 1):
+            common = _Common(left := tasks[len(results) :])
+            calls = (delayed(_call)(function, common, common.strip(task)) for task in left)
+            try:
+                for result in Parallel(n_jobs, prefer="threads", return_as="generator")(calls):
+                    results.append(result)
+                    bar.update()
+                break
+            except CancelledError:
+                if attempt == MAX_ATTEMPTS:
+                    raise
+    return results
 
 
 def run_chunks(

@@ -5,4 +5,13 @@ from skgaifman.baselines._configurations import path_ranking, universal_schema
 from skgaifman.baselines._embedding import EmbeddingModel
 from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
 
-__all__ = ["METHODS", "EmbeddingModel", "Popularity", "RulesOnly", "Similarity", "compare", "path_ranking", "universal_schema"]
+__all__ = [
+    "METHODS",
+    "EmbeddingModel",
+    "Popularity",
+    "RulesOnly",
+    "Similarity",
+    "compare",
+    "path_ranking",
+    "universal_schema",
+]

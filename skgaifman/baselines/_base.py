@@ -38,7 +38,7 @@ class Baseline(BaseEstimator, metaclass=ABCMeta):
 
     def fit(self, X: Facts, y: Any = None) -> Self:
         """Learn from the true rows of ``X``."""
-        vars(self).pop("graph_", None)
+        self.__dict__.pop("graph_", None)
         table = as_table(X, self.query)
         is_true, _ = check_truth(y, len(table))
         if not is_true.any():
@@ -49,7 +49,9 @@ class Baseline(BaseEstimator, metaclass=ABCMeta):
         self.entities_, self.graph_ = facts.entities, facts
         return self
 
-    def score_candidates(self, patterns: Facts, candidates: Iterable[Label] | None = None) -> Floats:
+    def score_candidates(
+        self, patterns: Facts, candidates: Iterable[Label] | None = None
+    ) -> Floats:
         """Score every candidate, or all ``entities_``, for the blank of every pattern."""
         check_is_fitted(self, "graph_")
         table = parse_rows(patterns, target_name(self.query), "patterns", blanks=True)
@@ -75,7 +77,7 @@ class Baseline(BaseEstimator, metaclass=ABCMeta):
         return cast(float, KBCompletionScorer(self.graph_, query=self.query)(self, X, y))
 
     def _can_score(self, known: Ints) -> np.ndarray:
-        return (known < len(self.entities_)).all(axis=1)
+        return known.max(axis=1, initial=0) < len(self.entities_)
 
     def _neutral(self, scores: Floats) -> Floats:
         """Return the score of an unseen candidate: that of an isolated node."""

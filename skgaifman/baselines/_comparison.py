@@ -36,7 +36,9 @@ METHODS: Mapping[str, Callable[[], Any]] = MappingProxyType(
         **{index: partial(Similarity, index) for index in INDICES},
         **{name.lower(): partial(EmbeddingModel, name) for name in RECIPES},
         "stacked": lambda: GaifmanRanker(extra_models=[EmbeddingModel()]),
-        "additive": lambda: GaifmanRanker(LogisticRegression(max_iter=300), extra_models=[EmbeddingModel()]),
+        "additive": lambda: GaifmanRanker(
+            LogisticRegression(max_iter=300), extra_models=[EmbeddingModel()]
+        ),
     }
 )
 DEFAULT = ("ranker", "paper", "rules", "pra", "universal_schema", "popularity", "adamic_adar")

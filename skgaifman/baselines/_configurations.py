@@ -15,7 +15,13 @@ _L1_RATIOS = {"l1": 1.0, "l2": 0.0}
 
 
 def path_ranking(
-    *, binary: bool = False, max_length: int = 3, n_paths: int = 20, penalty: str = "l2", C: float = 1.0, **options: Any
+    *,
+    binary: bool = False,
+    max_length: int = 3,
+    n_paths: int = 20,
+    penalty: str = "l2",
+    C: float = 1.0,
+    **options: Any,
 ) -> GaifmanClassifier:
     """Return the Path Ranking Algorithm (Lao and Cohen 2010), unfitted.
 
@@ -41,8 +47,17 @@ def path_ranking(
     linear = LogisticRegression(C=C, solver="liblinear", **kind)
     paths = FrequentPaths(max_length, n_paths=n_paths, probabilities=not binary)
     depth = max(max_length // 2, 1)
-    defaults = {"k": 30, "depth": depth, "w": 1, "n_negatives": 10, "n_samples": 1, "features": [paths]}
-    return GaifmanClassifier(linear if binary else make_pipeline(MaxAbsScaler(), linear), **defaults | options)
+    defaults: dict[str, Any] = {
+        "k": 30,
+        "depth": depth,
+        "w": 1,
+        "n_negatives": 10,
+        "n_samples": 1,
+        "features": [paths],
+    }
+    return GaifmanClassifier(
+        linear if binary else make_pipeline(MaxAbsScaler(), linear), **defaults | options
+    )
 
 
 def universal_schema(**options: Any) -> GaifmanClassifier:
@@ -51,5 +66,11 @@ def universal_schema(**options: Any) -> GaifmanClassifier:
     It sees only the relations that join a pair directly. ``options`` are other parameters of
     `GaifmanClassifier`.
     """
-    defaults = {"k": 2, "depth": 0, "w": 1, "n_samples": 1, "features": [DirectRelations()]}
+    defaults: dict[str, Any] = {
+        "k": 2,
+        "depth": 0,
+        "w": 1,
+        "n_samples": 1,
+        "features": [DirectRelations()],
+    }
     return GaifmanClassifier(**{"estimator": LogisticRegression()} | defaults | options)

@@ -66,9 +66,17 @@ class EmbeddingModel(Baseline):
     """
 
     def __init__(
-        self, name: str = "ComplEx", *, dimension: int | None = None, lr: float | None = None,
-        max_epochs: int | None = None, batch_size: int = 256, model_kwargs: dict[str, Any] | None = None,
-        device: str = "cpu", random_state: RandomState = None, verbose: bool = False,
+        self,
+        name: str = "ComplEx",
+        *,
+        dimension: int | None = None,
+        lr: float | None = None,
+        max_epochs: int | None = None,
+        batch_size: int = 256,
+        model_kwargs: dict[str, Any] | None = None,
+        device: str = "cpu",
+        random_state: RandomState = None,
+        verbose: bool = False,
     ) -> None:
         self.name = name
         self.dimension = dimension
@@ -89,7 +97,7 @@ class EmbeddingModel(Baseline):
             from skgaifman.nn import _pykeen
         except ImportError as error:
             raise ImportError(
-                'EmbeddingModel needs PyKEEN. Run pip install pykeen, or install the extra ".[embeddings]".'
+                'EmbeddingModel needs PyKEEN. Run pip install "skgaifman[embeddings]".'
             ) from error
         recipe, graph = RECIPES[name], self._graph
         size = check_count("batch_size", self.batch_size, least=2)
@@ -99,7 +107,9 @@ class EmbeddingModel(Baseline):
         course = _pykeen.Course(
             n_negatives=recipe.n_negatives,
             lr=recipe.lr if self.lr is None else self.lr,
-            n_epochs=check_count("max_epochs", epochs if self.max_epochs is None else self.max_epochs),
+            n_epochs=check_count(
+                "max_epochs", epochs if self.max_epochs is None else self.max_epochs
+            ),
             batch_size=size,
             device=self.device,
             seed=draw_seed(self.random_state),

@@ -30,7 +30,8 @@ class Popularity(Baseline):
 
     Examples
     --------
-    >>> model = Popularity().fit([("a", "likes", "tea"), ("b", "likes", "tea"), ("c", "likes", "rum")])
+    >>> facts = [("a", "likes", "tea"), ("b", "likes", "tea"), ("c", "likes", "rum")]
+    >>> model = Popularity().fit(facts)
     >>> model.score_candidates([("c", "likes", ...)], ["tea", "rum", "gin"])
     array([[2., 1., 0.]])
     """
@@ -86,7 +87,13 @@ class RulesOnly(Baseline):
     random_state : int, RandomState or None, default=None
     """
 
-    def __init__(self, *, max_length: int | None = None, n_jobs: int | None = None, random_state: RandomState = None) -> None:
+    def __init__(
+        self,
+        *,
+        max_length: int | None = None,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+    ) -> None:
         self.max_length = max_length
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -96,7 +103,9 @@ class RulesOnly(Baseline):
         if self.max_length is not None:
             check_count("max_length", self.max_length, most=MAX_LENGTH)
         graph, self._seed = self._graph, draw_seed(self.random_state)
-        facts = {relation: graph.facts_of(relation) for relation in range(len(graph.schema.arities))}
+        facts = {
+            relation: graph.facts_of(relation) for relation in range(len(graph.schema.arities))
+        }
         settings = choose_settings(graph, np.arange(len(graph.facts.relations)), self.max_length)
         self._targets = learn_relations(graph, facts, settings, self._seed, self.n_jobs, None)
         self._width = settings.budget.step

@@ -1,21 +1,19 @@
 """The ``demo`` command."""
 
-from skgaifman.datasets import make_knowledge_base
-from skgaifman.estimators import GaifmanRanker
-from skgaifman.metrics import KBCompletionScorer
-from skgaifman.model_selection import train_valid_test_split
-
 SHOWN_RELATIONS = ("child_of", "citizen_of", "lives_in")
 
 
 def demo() -> None:
     """Learn, evaluate and predict on a generated graph."""
+    from skgaifman.datasets import make_knowledge_base
+    from skgaifman.estimators import GaifmanRanker
+    from skgaifman.metrics import KBCompletionScorer
+    from skgaifman.model_selection import train_valid_test_split
+
     facts = make_knowledge_base(random_state=0)
     train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)
     print(f"Generated {facts}, and held out {len(test)} facts.")
-    print(
-        "Learning. The first run also compiles the kernels, which takes about a minute.", flush=True
-    )
+    print("Learning.", flush=True)
     model = GaifmanRanker(n_jobs=-1, random_state=0).fit(train)
 
     scorer = KBCompletionScorer(facts, metric=["mrr", "hits@1", "hits@10"])
@@ -31,3 +29,9 @@ def demo() -> None:
         for answer in model.rank((head, relation, ...), top=3).itertuples():
             mark = "  <- held out" if (head, relation, answer.entity) in test else ""
             print(f"  {answer.score:.2f}  {answer.entity}{mark}")
+
+    print("\nThe likeliest missing facts of the whole graph, and why:\n")
+    for row in model.complete(top=5, per_relation=1).itertuples():
+        mark = "  <- held out" if row.fact in test else ""
+        print(f"  {row.probability:.2f}  {' '.join(row.fact)}{mark}\n        {row.reason}")
+    print("\nNext, try your own file: skgaifman complete facts.csv")

@@ -58,7 +58,7 @@ class GaifmanClassifier(Predictor):
         How many steps a neighbourhood reaches from the tuple.
     features : "paper" or list of feature families and formulas, default="paper"
     query : label, formula or None, default=None
-        A relation, or a formula over ``s1..sn``. Rows and patterns are then its plain entity tuples.
+        A relation, or a formula over ``s1..sn``. Rows and patterns are then plain entity tuples.
         A formula's answers never join the graph, so its facts go in ``background``.
     hide_target : {"fact", "relation"}, default="fact"
         What a row must not see: its own fact, or all facts of the relations in ``X``. Choose

@@ -19,6 +19,7 @@ Names = Mapping[Label, str] | None
 BREVITY = 0.85
 #: A relation with fewer facts than this for each value of its other places has "usually one".
 NEARLY_FUNCTIONAL = 1.2
+RULE_SMOOTHING = 5
 
 
 class Scored(NamedTuple):
@@ -106,6 +107,14 @@ def doubt_text(
     if rival and len(facts) < NEARLY_FUNCTIONAL * len(np.unique(sort_keys(keys.T))):
         text = f"Most have one value, and {rival} is known too. {text}"
     return text
+
+
+def surest_rules(rules: pd.DataFrame, top: int) -> pd.DataFrame:
+    """Keep the rules of the highest PCA confidence, smoothed so that lucky cases do not lead."""
+    merit = rules.support / (rules.support / rules.pca_confidence + RULE_SMOOTHING)
+    return rules.iloc[np.argsort(-merit.to_numpy(float), kind="stable")[:top]].reset_index(
+        drop=True
+    )
 
 
 def findings_frame(facts: list[Fact], probabilities: Floats, reasons: list[str]) -> pd.DataFrame:

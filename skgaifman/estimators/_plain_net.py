@@ -31,7 +31,16 @@ def _affine(X: Floats, W: Floats, bias: Floats, out: Floats) -> None:
         for j in range(len(sums)):
             sums[j] = bias[j]
         for i in range(0, whole, _STRIDE):
-            a, b, c, d, e, f, g, h = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4], x[i + 5], x[i + 6], x[i + 7]
+            a, b, c, d, e, f, g, h = (
+                x[i],
+                x[i + 1],
+                x[i + 2],
+                x[i + 3],
+                x[i + 4],
+                x[i + 5],
+                x[i + 6],
+                x[i + 7],
+            )
             for j in range(len(sums)):
                 low = (a * W[i, j] + b * W[i + 1, j]) + (c * W[i + 2, j] + d * W[i + 3, j])
                 high = (e * W[i + 4, j] + f * W[i + 5, j]) + (g * W[i + 6, j] + h * W[i + 7, j])

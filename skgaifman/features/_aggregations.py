@@ -55,7 +55,10 @@ class Aggregations(Standardizing):
         values = ["degree(x)", *(f"{relation_name(name)}[x]" for name in self._attributes)]
         names = []
         for own in map(variable, range(self._arity)):
-            along = [path_formula(self._schema, [role], own, closed=False) for role in self._roles.tolist()]
+            along = [
+                path_formula(self._schema, [role], own, closed=False)
+                for role in self._roles.tolist()
+            ]
             for scope in (f"neighbors({own})", *along):
                 names += [f"{how} {value} over {scope}" for how in _HOWS for value in values]
         return names

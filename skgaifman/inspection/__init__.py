@@ -3,6 +3,21 @@
 from skgaifman.inspection._charts import CalibrationDisplay, DegreeDisplay
 from skgaifman.inspection._drawings import ExplanationDisplay, NeighborhoodDisplay
 from skgaifman.inspection._report import write_report
-from skgaifman.inspection._statistics import calibration_error, degrees, inverse_leakage, relation_table
+from skgaifman.inspection._statistics import (
+    calibration_error,
+    degrees,
+    inverse_leakage,
+    relation_table,
+)
 
-__all__ = ["CalibrationDisplay", "DegreeDisplay", "ExplanationDisplay", "NeighborhoodDisplay", "calibration_error", "degrees", "inverse_leakage", "relation_table", "write_report"]
+__all__ = [
+    "CalibrationDisplay",
+    "DegreeDisplay",
+    "ExplanationDisplay",
+    "NeighborhoodDisplay",
+    "calibration_error",
+    "degrees",
+    "inverse_leakage",
+    "relation_table",
+    "write_report",
+]

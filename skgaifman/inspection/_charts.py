@@ -1,11 +1,15 @@
 """Charts, in the style of scikit-learn's Display classes."""
 
+import io
+import warnings
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from skgaifman._types import Facts, Ints
 from skgaifman.inspection._statistics import calibration_error, degrees, reliability
+from skgaifman.io._files import PathLike, replacing
 from skgaifman.kb import KnowledgeBase
 
 BLUE, ORANGE, GREY = "#2166ac", "#c8500a", "#666666"
@@ -25,6 +29,25 @@ class Display:
         self.ax_, self.figure_ = ax, ax.figure
         self._draw(ax)
         return self
+
+    def save(self, path: PathLike) -> None:
+        """Draw to a file, in the format that its ending names. It needs no screen."""
+        content = self._render(Path(path).suffix[1:].lower() or "png")
+        with replacing(path) as file:
+            file.write(content)
+
+    def _render(self, format: str) -> bytes:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        figure, content = Figure(self._size, layout="constrained"), io.BytesIO()
+        with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
+            if format == "svg":  # its text is left for the viewer's fonts
+                warnings.filterwarnings("ignore", "Glyph .* missing")
+            self._draw(figure.subplots())
+            undated = {"Date": None} if format == "svg" else None
+            figure.savefig(content, format=format, dpi=150, metadata=undated, bbox_inches="tight")
+        return content.getvalue()
 
     def _draw(self, ax: Any) -> None:
         raise NotImplementedError
@@ -69,15 +92,21 @@ class CalibrationDisplay(Display):
         self.y_true, self.probabilities, self.n_bins = y_true, probabilities, n_bins
 
     @classmethod
-    def from_predictions(cls, y_true: Any, probabilities: Any, *, n_bins: int = 10, ax: Any = None) -> Self:
+    def from_predictions(
+        cls, y_true: Any, probabilities: Any, *, n_bins: int = 10, ax: Any = None
+    ) -> Self:
         """Plot given probabilities."""
         return cls(y_true, probabilities, n_bins=n_bins).plot(ax)
 
     @classmethod
-    def from_estimator(cls, model: Any, truth: Facts, *, top: int = 3000, n_bins: int = 10, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, model: Any, truth: Facts, *, top: int = 3000, n_bins: int = 10, ax: Any = None
+    ) -> Self:
         """Plot a model's ``top`` completions, of which those in ``truth`` count as true."""
         found, known = model.complete(top), KnowledgeBase(truth)
-        return cls([fact in known for fact in found.fact], found.probability, n_bins=n_bins).plot(ax)
+        return cls([fact in known for fact in found.fact], found.probability, n_bins=n_bins).plot(
+            ax
+        )
 
     def _draw(self, ax: Any) -> None:
         bins = reliability(self.y_true, self.probabilities, self.n_bins)

@@ -41,7 +41,9 @@ class ExplanationDisplay(Display):
         self.fact, self.explanation, self.names = fact, explanation, names
 
     @classmethod
-    def from_estimator(cls, model: Any, fact: Fact, *, top: int = 3, names: Names = None, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, model: Any, fact: Fact, *, top: int = 3, names: Names = None, ax: Any = None
+    ) -> Self:
         """Plot a model's ``top`` reasons for a fact."""
         whole = fact if model.query is None else (fact[0], model.relations_[0], *fact[1:])
         return cls(tuple(whole), model.explain(fact, top), names=names).plot(ax)
@@ -91,7 +93,12 @@ def _arguments(fact: Fact) -> tuple[Label, ...]:
 
 
 def _draw_facts(
-    ax: Any, facts: Iterable[Fact], own: Collection[Label], others: Collection[Label], claim: Fact | None, names: Names
+    ax: Any,
+    facts: Iterable[Fact],
+    own: Collection[Label],
+    others: Collection[Label],
+    claim: Fact | None,
+    names: Names,
 ) -> None:
     def name(label: Label) -> str:
         text = "".join(c if c.isprintable() else " " for c in str((names or {}).get(label, label)))
@@ -107,20 +114,33 @@ def _draw_facts(
                 lines[knot, entity, fact is claim].append(str(place))
     nodes = list(dict.fromkeys([*own, *others, *(end for line in lines for end in line[:2])]))
     if len(nodes) > MAX_ENTITIES:
-        raise ValueError(f"{len(nodes):,} nodes are too many to draw; the limit is {MAX_ENTITIES}. Lower k.")
+        raise ValueError(
+            f"{len(nodes):,} nodes are too many to draw; the limit is {MAX_ENTITIES}. Lower k."
+        )
     places = dict(zip(nodes, _lay_out(nodes, lines), strict=True))
     text = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
     boxes = {}
     for node, place in places.items():
         is_knot = isinstance(node, _Knot)
-        face, edge = ("white", "white") if is_knot else ("#fde8d7", ORANGE) if node in own else ("#e3edf7", BLUE)
+        face, edge = (
+            ("white", "white")
+            if is_knot
+            else ("#fde8d7", ORANGE)
+            if node in own
+            else ("#e3edf7", BLUE)
+        )
         box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge}
-        label = name(node.relation if is_knot else node)
-        boxes[node] = ax.text(*place, label, fontsize=9, bbox=box, zorder=3, **text).get_bbox_patch()
+        label = name(node.relation if isinstance(node, _Knot) else node)
+        boxes[node] = ax.text(
+            *place, label, fontsize=9, bbox=box, zorder=3, **text
+        ).get_bbox_patch()
     for (a, b, is_claim), labels in lines.items():
         twins = [key for key in ((a, b, False), (b, a, False), (a, b, True)) if key in lines]
         twins += [(b, a, True)] * ((b, a, True) in lines)
-        bend, color = 0.18 * (len(twins) > 1) * (1 + 1.5 * (is_claim and (a, b, False) in lines)), ORANGE if is_claim else GREY
+        bend, color = (
+            0.18 * (len(twins) > 1) * (1 + 1.5 * (is_claim and (a, b, False) in lines)),
+            ORANGE if is_claim else GREY,
+        )
         arrow = {"arrowstyle": "-|>", "color": color, "linestyle": "--" if is_claim else "-"}
         arrow |= {"connectionstyle": f"arc3,rad={bend}", "patchA": boxes[a], "patchB": boxes[b]}
         ax.annotate("", places[b], places[a], arrowprops=arrow, zorder=4)
@@ -148,7 +168,11 @@ def _lay_out(nodes: list[Any], lines: Iterable[tuple[Any, Any, bool]]) -> Floats
     points = np.random.default_rng(0).normal(size=(n, 2))
     for _ in range(LAYOUT_STEPS if n > 1 else 0):  # stress majorisation
         apart = points[:, None] - points
-        pulls = points + wanted[..., None] * apart / (np.linalg.norm(apart, axis=2)[..., None] + 1e-9)
-        points = (points + (weights[..., None] * pulls).sum(axis=1) / weights.sum(axis=1)[:, None]) / 2
+        pulls = points + wanted[..., None] * apart / (
+            np.linalg.norm(apart, axis=2)[..., None] + 1e-9
+        )
+        points = (
+            points + (weights[..., None] * pulls).sum(axis=1) / weights.sum(axis=1)[:, None]
+        ) / 2
     points -= points.mean(axis=0)
     return points @ np.linalg.svd(points)[2].T * [1.4, 1]

@@ -1,8 +1,6 @@
 """One self-contained HTML page about a model and its graph."""
 
 import base64
-import io
-import warnings
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
@@ -10,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from skgaifman._types import Label
-from skgaifman.estimators._findings import fact_text
+from skgaifman.estimators._findings import fact_text, surest_rules
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
 from skgaifman.inspection._statistics import degrees, quality_table
@@ -54,38 +52,34 @@ def write_report(
     ranks = getattr(model, "validation_", None) if ranks is None else ranks
     rules = model.rules(per_relation=RULES_PER_RELATION) if hasattr(model, "rules") else None
     if rules is not None:
-        rules = rules.sort_values("pca_confidence", ascending=False, kind="stable")[:MAX_RULES]
+        rules = surest_rules(rules, MAX_RULES)
     pictures = []
     for fact in missing.drop_duplicates("relation").fact[:N_PICTURES]:
         row = fact if model.query is None else (fact[0], *fact[2:])
         display = ExplanationDisplay(fact, model.explain(row, 2), names=names)
         pictures.append((fact_text(fact, names), _picture(display)))
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = Environment(autoescape=True, trim_blocks=True).from_string(template).render(
-        title=title,
-        graph=model.graph_,
-        missing_share=getattr(model, "missing_share_", None),
-        quality=None if ranks is None else quality_table(ranks).to_numpy().tolist(),
-        missing=list(missing.itertuples()),
-        suspects=list(suspects.itertuples()),
-        rules=None if rules is None else list(rules.itertuples()),
-        pictures=pictures,
-        degrees=_picture(DegreeDisplay(degrees(model.graph_).to_numpy())),
-        name=lambda label: names.get(label, label),
-        formula=lambda text: readable(text, names),
+    page = (
+        Environment(autoescape=True, trim_blocks=True)
+        .from_string(template)
+        .render(
+            title=title,
+            graph=model.graph_,
+            missing_share=getattr(model, "missing_share_", None),
+            quality=None if ranks is None else quality_table(ranks).to_numpy().tolist(),
+            missing=list(missing.itertuples()),
+            suspects=list(suspects.itertuples()),
+            rules=None if rules is None else list(rules.itertuples()),
+            pictures=pictures,
+            degrees=_picture(DegreeDisplay(degrees(model.graph_).to_numpy())),
+            name=lambda label: names.get(label, label),
+            formula=lambda text: readable(text, names),
+        )
     )
     with replacing(path) as file:
         file.write(page.encode(errors="xmlcharrefreplace"))
 
 
 def _picture(display: Display) -> str:
-    """Return a picture as an address that holds it. Its text is left for the browser's fonts."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    figure, svg = Figure(display._size, layout="constrained"), io.BytesIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        display.plot(figure.subplots())
-        figure.savefig(svg, format="svg", metadata={"Date": None}, bbox_inches="tight")
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    """Return an address that holds a picture."""
+    return "data:image/svg+xml;base64," + base64.b64encode(display._render("svg")).decode()

@@ -31,7 +31,11 @@ def split(model: Any) -> tuple[str, dict[str, Any]]:
     if name in _LINEAR and module.startswith("sklearn.linear_model."):
         weights = {name: getattr(model, name) for name in _WEIGHTS if hasattr(model, name)}
         return "linear", {"name": name, "params": _chosen_params(model), "weights": weights}
-    if name in _NETS and module.startswith("skgaifman.nn.") and model.module is type(model)().module:
+    if (
+        name in _NETS
+        and module.startswith("skgaifman.nn.")
+        and model.module is type(model)().module
+    ):
         fitted = (model.shape_, model._get_weights()) if model.initialized_ else None
         params = {key: value for key, value in _chosen_params(model).items() if key != "device"}
         return "net", {"name": name, "params": params, "fitted": fitted}
@@ -90,7 +94,8 @@ def _chosen_params(model: Any) -> dict[str, Any]:
     chosen = {
         name: value
         for name, value in model.get_params(deep=False).items()
-        if not name.startswith("_") and (name not in defaults or repr(value) != repr(defaults[name]))
+        if not name.startswith("_")
+        and (name not in defaults or repr(value) != repr(defaults[name]))
     }
     if dropped := [name for name, value in chosen.items() if not _is_plain(name, value)]:
         warnings.warn(

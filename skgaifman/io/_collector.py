@@ -22,7 +22,9 @@ _FIX = (
 )
 
 
-def collect(source: str, lines: Iterable[Line], layout: Layout, relation: Label = None, unit: str = "line") -> Table:
+def collect(
+    source: str, lines: Iterable[Line], layout: Layout, relation: Label = None, unit: str = "line"
+) -> Table:
     """Check and code rows, in which ``""`` is an empty cell. Messages call a row a ``unit``."""
     collector, lines = _Collector(f"{source}, {unit}", layout, relation), iter(lines)
     while block := list(islice(lines, BLOCK_ROWS)):
@@ -67,10 +69,14 @@ class _Collector:
             raise ValueError(f"A fact has at most {MAX_ARITY} arguments. Name fewer columns.")
         columns = dict(enumerate(zip_longest(*(cells for _, cells in block), fillvalue="")))
         for at in range(layout.width, len(columns)):
-            for row in (row for row in range(n) if columns[at][row] != ""):
-                self._fail(block[row], f"column {at + 1} is one too many", _FIX)
+            for found in (
+                line for line, cell in zip(block, columns[at], strict=True) if cell != ""
+            ):
+                self._fail(found, f"column {at + 1} is one too many", _FIX)
         blank = ("",) * n
-        names = (self.relation,) * n if layout.relation is None else columns.get(layout.relation, blank)
+        names = (
+            (self.relation,) * n if layout.relation is None else columns.get(layout.relation, blank)
+        )
         read = [at for at in layout.arguments if at in columns or not layout.varies] or [-1]
         relations = self.relations.code(names)
         arguments = np.column_stack([self.entities.code(columns.get(at, blank)) for at in read])
@@ -109,5 +115,9 @@ class _Collector:
         for _, some, _ in self.parts:
             arguments[start : start + len(some), : some.shape[1]] = some[:, : arities.max()]
             start += len(some)
-        confidence = None if self.layout.confidence is None else np.concatenate([p[2] for p in self.parts])
-        return Table(entities, Schema(names, arities), relations, recode(arguments, entity_codes), confidence)
+        confidence = (
+            None if self.layout.confidence is None else np.concatenate([p[2] for p in self.parts])
+        )
+        return Table(
+            entities, Schema(names, arities), relations, recode(arguments, entity_codes), confidence
+        )

@@ -8,7 +8,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
 from typing import IO, Any, TypeAlias
@@ -35,7 +35,7 @@ def opened(path: Path, encoding: str | None) -> Iterator[IO[Any]]:
     except UnicodeError:
         raise ValueError(
             f"{path} is not {str(encoding).removesuffix('-sig')} text. Save it as UTF-8, or give "
-            "its encoding. The formats read are delimited text, .parquet, .nt, .ttl and .pl."
+            "its `encoding`. The formats read are delimited text, .parquet, .nt, .ttl and .pl."
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path} is not a whole gzip file: {error}. Copy it again.") from None
@@ -64,16 +64,29 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+def check_writable(path: Path) -> None:
+    """Raise now what `replacing` would raise after the work."""
+    folder = Path(os.path.realpath(path.expanduser())).parent
+    if path.is_dir() or not (path.exists() or folder.is_dir()):
+        problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"
+        raise ValueError(f"{path} {problem}. Give the name of a file to write.")
+    if (path.is_file() or not path.exists()) and not os.access(folder, os.W_OK):
+        raise ValueError(f"{path} is in a folder that is not writable. Choose another.")
+
+
 def read_lines(path: Path, sep: str | None, encoding: str) -> Iterator[Line]:
     """Yield the stripped cells of each row of delimited text that has any."""
     with opened(path, encoding) as file:
-        sep = _find_separator(path, file) if sep is None else sep.replace("\\t", "\t")
+        head = list(islice(_bounded(path, file), FIRST_LINES * 10))
+        sep = _find_separator(path, head) if sep is None else sep.replace("\\t", "\t")
         if len(sep) != 1:
             raise ValueError(f"The separator must be one character; got {sep!r}.")
         # Between tabs a quote opens nothing, so a stray one cannot swallow the rows after it.
         quoting: Any = csv.QUOTE_NONE if sep == "\t" else csv.QUOTE_MINIMAL
-        lines = _bounded(path, file)
-        reader = csv.reader(lines, delimiter=sep, quoting=quoting, skipinitialspace=True, strict=True)
+        lines = chain(head, _bounded(path, file))
+        reader = csv.reader(
+            lines, delimiter=sep, quoting=quoting, skipinitialspace=True, strict=True
+        )
         clean, line = _unquoted if sep == "\t" else str.strip, 1
         try:
             for row in reader:
@@ -90,16 +103,17 @@ def read_lines(path: Path, sep: str | None, encoding: str) -> Iterator[Line]:
 def _bounded(path: Path, file: IO[str]) -> Iterator[str]:
     while line := file.readline(MAX_LINE):
         if len(line) == MAX_LINE:
-            raise ValueError(f"{path} has a line of over {MAX_LINE:,} characters. Give one fact a line.")
+            raise ValueError(
+                f"{path} has a line of over {MAX_LINE:,} characters. Give one fact a line."
+            )
         yield line
 
 
-def _find_separator(path: Path, file: IO[str]) -> str:
+def _find_separator(path: Path, head: list[str]) -> str:
     """Let the first lines vote, since a title, or a comma in a label, misleads on its own line."""
     sniffer, votes = csv.Sniffer(), []
     sniffer.preferred = _SEPARATORS
-    lines = list(islice(filter(str.strip, _bounded(path, file)), FIRST_LINES))
-    file.seek(0)
+    lines = list(islice(filter(str.strip, head), FIRST_LINES))
     for line in reversed(lines):  # of equal votes the first wins, and a title's comes last
         try:
             among = "\t" if "\t" in line.strip() else "".join(_SEPARATORS)
@@ -109,7 +123,7 @@ def _find_separator(path: Path, file: IO[str]) -> str:
     if lines and not votes:
         raise ValueError(
             f"{path}, line 1: found no tab, comma or semicolon in {lines[0].strip()!r:.80}. Give "
-            "the separator as `sep`, or end the name in .nt, .ttl, .pl or .parquet if it is one of those."
+            "the separator as `sep`, or end the name in .nt, .ttl, .pl or .parquet."
         )
     return mode(votes or _SEPARATORS)
 

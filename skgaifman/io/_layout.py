@@ -59,15 +59,26 @@ def has_titles(cells: Sequence[Any], titles: set[str]) -> bool:
     return bool(titles) and titles <= set(map(_plain, cells))
 
 
-def choose_layout(source: str, header: Sequence[Any] | None, columns: Any, has_relation: bool) -> Layout:
+def choose_layout(
+    source: str, header: Sequence[Any] | None, columns: Any, has_relation: bool
+) -> Layout:
     """Lay out a table. ``has_relation`` says that the user gave one relation for all rows."""
     if columns is None and header is None:
         return Layout(None, [0, 1], None, 2) if has_relation else Layout(1, [0, 2], None, 3)
-    roles = _from_header(source, header or []) if columns is None else _from_user(source, header, columns)
+    roles = (
+        _from_header(source, header or [])
+        if columns is None
+        else _from_user(source, header, columns)
+    )
     found = {role: [at for at, r in roles if r == role] for role in (*TITLES, ARGUMENT)}
     arguments = found["head"] + found["tail"] + found[ARGUMENT]
     lacks = not arguments or bool(found["relation"]) == has_relation
-    lacks |= columns is None and not (found["head"] and found["tail"]) and not found[ARGUMENT] and len(header or []) > 2
+    lacks |= (
+        columns is None
+        and not (found["head"] and found["tail"])
+        and not found[ARGUMENT]
+        and len(header or []) > 2
+    )
     if lacks or any(len(found[role]) > 1 for role in TITLES):
         raise ValueError(
             f"{source}: the columns {list(columns or header or [])!r:.200} do not give one head, "
@@ -82,27 +93,38 @@ def _from_header(source: str, header: Sequence[Any]) -> list[tuple[int, str | No
     titles = list(map(_plain, header))
     best = {role: next((t for t in some if t in titles), None) for role, some in TITLES.items()}
     roles = [(at, role_of(title)) for at, title in enumerate(titles)]
-    roles = [(at, r if r == ARGUMENT or best.get(r or "") == titles[at] else None) for at, r in roles]
+    roles = [
+        (at, r if r == ARGUMENT or best.get(r or "") == titles[at] else None) for at, r in roles
+    ]
     unused = [header[at] for at, role in roles if not role and not _INDEX.fullmatch(titles[at])]
     if unused and count_roles(header) == 3:
-        warnings.warn(f"{source}: left aside the column(s) {unused!r:.200}. To read them, give `columns`.", stacklevel=2)
+        warnings.warn(
+            f"{source}: left aside the column(s) {unused!r:.200}. To read them, give `columns`.",
+            stacklevel=2,
+        )
     return roles
 
 
-def _from_user(source: str, header: Sequence[Any] | None, columns: Any) -> list[tuple[int, str | None]]:
+def _from_user(
+    source: str, header: Sequence[Any] | None, columns: Any
+) -> list[tuple[int, str | None]]:
     titles = list(map(_plain, header or []))
 
     def find(column: Any) -> int:
         if isinstance(column, int) and column >= 0:
             return column
         if _plain(column) not in titles:
-            raise ValueError(f"{source} has no column {column!r}. {_HOW}; or name titles of its header.")
+            raise ValueError(
+                f"{source} has no column {column!r}. {_HOW}; or name titles of its header."
+            )
         return titles.index(_plain(column))
 
     if isinstance(columns, Mapping):
         for role in columns:
             if role_of(role) is None:
-                raise ValueError(f"The keys of columns are {', '.join(TITLES)} and {ARGUMENT}; got {role!r}.")
+                raise ValueError(
+                    f"The keys of columns are {', '.join(TITLES)} and {ARGUMENT}; got {role!r}."
+                )
         listed = {role: c if isinstance(c, list) else [c] for role, c in columns.items()}
         return [(find(column), role_of(role)) for role, some in listed.items() for column in some]
     if all(column in SKIPPED or role_of(column) for column in columns):

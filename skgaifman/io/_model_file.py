@@ -39,10 +39,17 @@ def save(model: Any, path: PathLike) -> None:
     packer = Packer()
     tree = json.dumps(packer.pack(model), separators=(",", ":"), allow_nan=False)
     about = json.dumps({"format": FORMAT, "version": VERSION, "release": __version__})
-    members = {"about.json": about.encode(), "model.json": tree.encode(), "arrays.bin": packer.blob}
+    members: dict[str, Any] = {
+        "about.json": about.encode(),
+        "model.json": tree.encode(),
+        "arrays.bin": packer.blob,
+    }
     if any(len(content) > MAX_BYTES[name] for name, content in members.items()):
         raise ValueError(f"The model is past the limits of its file, in bytes: {MAX_BYTES}.")
-    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         for name, content in members.items():
             archive.writestr(name, content)
 
@@ -72,6 +79,8 @@ def load(path: PathLike) -> Any:
 
 def is_model_file(path: Path) -> bool:
     """Tell whether a file is meant to be a model, even if it is damaged."""
+    if path.is_fifo():  # a look would use up its first bytes
+        return False
     with path.open("rb") as file:
         return path.suffix == ".gaifman" or file.read(40)[30:] == b"about.json"
 

@@ -48,10 +48,16 @@ def _clauses(source: str, text: str) -> Iterator[Line]:
             )
         at = match.end()
     if rules:
-        warnings.warn(f"{source}: left aside {len(rules):,} rule(s) or directive(s), the first at line {rules[0]}.", stacklevel=2)
+        warnings.warn(
+            f"{source}: left aside {len(rules):,} rule(s) or directive(s), "
+            f"the first at line {rules[0]}.",
+            stacklevel=2,
+        )
 
 
 def _label(term: str) -> str:
     if term[0] not in "'\"":
         return term
-    return re.sub(rf"\\(.)|{term[0]}{{2}}", lambda m: _ESCAPES.get(m[1], m[1] or term[0]), term[1:-1])
+    return re.sub(
+        rf"\\(.)|{term[0]}{{2}}", lambda m: _ESCAPES.get(m[1], m[1] or term[0]), term[1:-1]
+    )

@@ -11,17 +11,26 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from skgaifman._types import Fact
+import numpy as np
+
+from skgaifman._arrays import groups
+from skgaifman._types import Fact, Label
 from skgaifman.io._collector import collect
 from skgaifman.io._files import Line, opened
 from skgaifman.io._layout import Layout
+from skgaifman.kb import KnowledgeBase
 from skgaifman.kb._annotations import Annotations, parse_attributes, parse_types
 from skgaifman.kb._table import Table
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 XSD = "http://www.w3.org/2001/XMLSchema#"
-_NUMERIC = re.compile(r"decimal|double|float|.*[iI]nteger|(unsigned)?([iI]nt|[lL]ong|[sS]hort|[bB]yte)")
+_NUMERIC = re.compile(
+    r"decimal|double|float|.*[iI]nteger|(unsigned)?([iI]nt|[lL]ong|[sS]hort|[bB]yte)"
+)
 _DATES = ("date", "dateTime", "dateTimeStamp", "gYear", "gYearMonth")
+_NAME = re.compile(r"[/#](label|prefLabel|name)$")
+#: Texts are free if a relation has more than this many distinct ones for each fact.
+FREE_TEXT_SHARE = 0.5
 #: The parser gives a blank node that has no name a random one, of this form.
 _ANONYMOUS = re.compile(r"[0-9a-f]{24,32}")
 
@@ -37,9 +46,13 @@ def read_rdf(path: Path) -> Table:
     with opened(path, "utf-8-sig") as file:
         try:
             triples = parse(file, RdfFormat.TURTLE, base_iri="file:///")
-            table = collect(str(path), sorter.facts(triples), Layout(1, [0, 2], None, 3), unit="triple")
+            table = collect(
+                str(path), sorter.facts(triples), Layout(1, [0, 2], None, 3), unit="triple"
+            )
         except SyntaxError as error:
-            raise ValueError(f"{path}, line {error.lineno}: {error.msg}. Mend the triple.") from None
+            raise ValueError(
+                f"{path}, line {error.lineno}: {error.msg}. Mend the triple."
+            ) from None
     if sorter.unread:
         warnings.warn(
             f"{path}: left aside {len(sorter.unread):,} literal(s) that are not the finite number "
@@ -47,7 +60,9 @@ def read_rdf(path: Path) -> Table:
             stacklevel=3,
         )
     attributes = [(*key, fmean(values)) for key, values in sorter.numbers.items()]
-    return replace(table, annotations=Annotations(parse_types(sorter.types), parse_attributes(attributes)))
+    return replace(
+        table, annotations=Annotations(parse_types(sorter.types), parse_attributes(attributes))
+    )
 
 
 class _Sorter:
@@ -61,7 +76,11 @@ class _Sorter:
 
     def facts(self, triples: Iterable[Any]) -> Iterator[Line]:
         for n, triple in enumerate(triples, start=1):
-            head, relation, tail = self._label(triple.subject), triple.predicate.value, triple.object
+            head, relation, tail = (
+                self._label(triple.subject),
+                triple.predicate.value,
+                triple.object,
+            )
             kind = tail.datatype.value.removeprefix(XSD) if hasattr(tail, "datatype") else ""
             if relation == RDF_TYPE:
                 self.types.append((head, self._label(tail)))
@@ -92,6 +111,25 @@ def _number(text: str, is_date: bool) -> float:
         return math.nan
 
 
+def free_text_relations(facts: KnowledgeBase, share: float = FREE_TEXT_SHARE) -> list[Label]:
+    """Return the relations whose values are texts that seldom repeat, as names are."""
+    table, found = facts._table, []
+    is_text = np.array([label.startswith('"') for label in table.entities.labels])
+    for code, at in groups(table.relations):
+        tails = table.arguments[at, 1]
+        if is_text[tails].all() and len(np.unique(tails)) > share * len(tails):
+            found.append(table.schema.relations.labels[code])
+    return found
+
+
+def read_rdf_names(path: Path) -> dict[str, str]:
+    """Return each entity's ``rdfs:label``, or its like: in English or no language, if any."""
+    named = [fact for fact in read_rdf(path).to_facts() if _NAME.search(str(fact[1]))]
+    texts = [(str(head), str(tail)) for head, _, tail in named if str(tail).startswith('"')]
+    texts.sort(key=lambda pair: pair[1].endswith(('"', '"@en')))  # the last one stays
+    return {entity: literal_text(text) for entity, text in dict(texts).items()}
+
+
 def triple_text(fact: Fact) -> str:
     """Write a fact whose labels came from RDF as a line of N-Triples."""
     from pyoxigraph import RdfFormat, parse
@@ -100,7 +138,9 @@ def triple_text(fact: Fact) -> str:
     try:
         (triple,) = parse(text, RdfFormat.N_TRIPLES)
     except (SyntaxError, ValueError):
-        raise ValueError(f"{fact!r:.160} is not an RDF triple. N-Triples is for RDF input; choose another format.") from None
+        raise ValueError(
+            f"{fact!r:.160} is not an RDF triple. N-Triples is for RDF input; choose tsv."
+        ) from None
     return f"{triple.triple} ."
 
 

@@ -20,8 +20,12 @@ _FORMATS = {
     **dict.fromkeys([".pl", ".pro", ".prolog"], "prolog"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     # These hold commas, and so might pass for rows.
-    **dict.fromkeys([".json", ".jsonl", ".jsonld", ".xml", ".rdf", ".owl", ".graphml", ".html"], "other"),
-    **dict.fromkeys([".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".nq", ".trig", ".n3"], "other"),
+    **dict.fromkeys(
+        [".json", ".jsonl", ".jsonld", ".xml", ".rdf", ".owl", ".graphml", ".html"], "other"
+    ),
+    **dict.fromkeys(
+        [".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".nq", ".trig", ".n3"], "other"
+    ),
 }
 
 
@@ -71,15 +75,21 @@ def read_facts(
     >>> list(read_facts(frame))
     [('ada', 'lives_in', 'london')]
     """
-    return KnowledgeBase._from_table(read_table(path, sep, columns, relation_first, relation, encoding))
+    return KnowledgeBase._from_table(
+        read_table(path, sep, columns, relation_first, relation, encoding)
+    )
 
 
-def read_table(source: Any, sep: str | None, columns: Any, relation_first: bool, relation: Label, encoding: str) -> Table:
+def read_table(
+    source: Any, sep: str | None, columns: Any, relation_first: bool, relation: Label, encoding: str
+) -> Table:
     """Return the rows of a source, repeats included."""
     if isinstance(columns, str):
         columns = [title.strip() for title in columns.split(",")]
     if relation_first and (columns is not None or relation is not None):
-        raise ValueError("`relation_first` says what all columns are. Drop it, or `columns` and `relation`.")
+        raise ValueError(
+            "`relation_first` says what all columns are. Drop it, or `columns` and `relation`."
+        )
     shape = Shape(columns, relation_first, relation)
     if isinstance(source, pd.DataFrame):
         return read_frame(source, "The DataFrame", shape)

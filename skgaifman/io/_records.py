@@ -62,7 +62,9 @@ def _params(estimator: Any) -> Fields:
         params["random_state"] = None  # the seed that was drawn from it is kept
     if (background := params.get("background")) is not None:
         is_kept = isinstance(background, KnowledgeBase)
-        params["background"] = background if is_kept else None if is_empty(background) else KnowledgeBase(background)
+        params["background"] = (
+            background if is_kept else None if is_empty(background) else KnowledgeBase(background)
+        )
     return params
 
 
@@ -115,7 +117,9 @@ RECORDS = {
     "schema": _plain(Schema, "relations arities", sound.check_schema),
     "properties": _plain(Properties, "entities names pairs values", sound.check_properties),
     "annotations": _plain(Annotations, "types attributes in_parts"),
-    "table": _plain(Table, "entities schema relations arguments confidence annotations", sound.check_table),
+    "table": _plain(
+        Table, "entities schema relations arguments confidence annotations", sound.check_table
+    ),
     "knowledge_base": Record(KnowledgeBase, lambda kb: {"table": kb._table}, _join_knowledge_base),
     "constraints": _plain(Constraints, "types functional"),
     # The classifier and the transformer
@@ -133,14 +137,21 @@ RECORDS = {
     "feature_space": _plain(FeatureSpace, "families"),
     "plan": _plain(Plan, "k depth n_draws seed doubts", sound.check_plan),
     "relation_model": _plain(RelationModel, "estimator columns prior"),
-    "classifier": _estimator(GaifmanClassifier, f"{_GRAPH} classes_ _plan _space _models", _finish_sampler),
-    "transformer": _estimator(GaifmanTransformer, f"{_GRAPH} _plan _space _targets _crossed", _finish_sampler),
+    "classifier": _estimator(
+        GaifmanClassifier, f"{_GRAPH} classes_ _plan _space _models", _finish_sampler
+    ),
+    "transformer": _estimator(
+        GaifmanTransformer, f"{_GRAPH} _plan _space _targets _crossed", _finish_sampler
+    ),
     # The ranker
     "trie": _plain(Trie, "parents roles lengths", sound.check_trie),
     "rules": _plain(Rules, "trie confidence forward backward apart weights", sound.check_rules),
     "target": _plain(Target, "role rules fits rates"),
     "budget": _plain(Budget, "step constants likeness nearness n_near_steps", sound.check_budget),
-    "settings": _plain(Settings, "max_length n_paths n_mined_facts sources_per_root budget round_size n_rounds lists_linked"),
+    "settings": _plain(
+        Settings,
+        "max_length n_paths n_mined_facts sources_per_root budget round_size n_rounds lists_linked",
+    ),
     "type_evidence": _plain(TypeEvidence, "types tables"),
     "scale": _plain(Scale, "attribute other_place other_attribute edges log_ratios"),
     "number_evidence": _plain(NumberEvidence, "scales"),
@@ -154,6 +165,10 @@ RECORDS = {
     "calibration": _plain(Calibration, "slope intercept"),
     "appraiser": _plain(Appraiser, "center scale hidden output linear by_role"),
     "assessor": _plain(Assessor, "judge calibration appraiser given"),
-    "ranker": _estimator(GaifmanRanker, f"{_GRAPH} classes_ max_length_ missing_share_ validation_ _assessors _dossier", _finish_ranker),
+    "ranker": _estimator(
+        GaifmanRanker,
+        f"{_GRAPH} classes_ max_length_ missing_share_ validation_ _assessors _dossier",
+        _finish_ranker,
+    ),
 }
 BY_CLASS = {record.cls: kind for kind, record in RECORDS.items()}

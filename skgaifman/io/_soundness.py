@@ -1,4 +1,4 @@
-"""Checks of what a model file holds. Kernels trust their input, so all that they read is checked."""
+"""Checks of what a model file holds. Kernels trust their input, so all they read is checked."""
 
 from typing import Any, TypeVar
 
@@ -48,17 +48,23 @@ def _count(value: Any, least: int, most: int, what: str) -> None:
 
 def check_vocabulary(vocabulary: Vocabulary) -> None:
     """Labels are distinct."""
-    _require(vocabulary.labels.dtype == object and len(vocabulary._codes) == len(vocabulary), "labels")
+    _require(
+        vocabulary.labels.dtype == object and len(vocabulary._codes) == len(vocabulary), "labels"
+    )
 
 
 def check_schema(schema: Schema) -> None:
     """Each relation has an arity."""
-    _within(schema.arities, (len(typed(schema.relations, Vocabulary)),), 1, MAX_ARITY + 1, "arities")
+    _within(
+        schema.arities, (len(typed(schema.relations, Vocabulary)),), 1, MAX_ARITY + 1, "arities"
+    )
 
 
 def check_properties(properties: Properties) -> None:
     """Each value has an entity and a name."""
-    for column, known in zip(properties.pairs.T, (properties.entities, properties.names), strict=True):
+    for column, known in zip(
+        properties.pairs.T, (properties.entities, properties.names), strict=True
+    ):
         _within(column, properties.values.shape, 0, len(typed(known, Vocabulary)), "annotations")
 
 
@@ -124,7 +130,8 @@ def check_sampler(model: Any) -> None:
     """The families of a classifier or a transformer have its relations' codes."""
     _check_graph(model)
     typed(model._plan, Plan)
-    for family in typed(model._space, FeatureSpace).families:
+    families: list[Any] = typed(model._space, FeatureSpace).families
+    for family in families:
         codes = model._schema.encode(family._schema)
         _require(np.array_equal(codes, np.arange(len(codes))), "feature family")
 

@@ -49,7 +49,9 @@ def read_delimited(path: Path, sep: str | None, encoding: str, shape: Shape) -> 
     table = collect(str(path), rows, shape.layout(str(path), header), shape.relation)
     for line, cells in first[: at or 0]:
         if sum(map(bool, cells)) > 2:
-            warnings.warn(f"{path}: left aside line {line}, above the header: {cells!r:.120}.", stacklevel=3)
+            warnings.warn(
+                f"{path}: left aside line {line}, above the header: {cells!r:.120}.", stacklevel=3
+            )
     if header is None and len(table) >= MIN_ROWS_TO_SUSPECT and _stands_alone(table):
         warnings.warn(
             f"{path}: line {first[0][0]}, {first[0][1]!r:.120}, was read as a fact, but shares no "
@@ -72,7 +74,10 @@ def _find_header(lines: list[Line], shape: Shape) -> int | None:
 
 def _stands_alone(table: Table) -> bool:
     own = table.arguments[0][table.arguments[0] >= 0]
-    return table.relations[0] not in table.relations[1:] and not np.isin(table.arguments[1:], own).any()
+    return (
+        table.relations[0] not in table.relations[1:]
+        and not np.isin(table.arguments[1:], own).any()
+    )
 
 
 def read_frame(frame: pd.DataFrame, source: str, shape: Shape) -> Table:
@@ -87,7 +92,9 @@ def read_frame(frame: pd.DataFrame, source: str, shape: Shape) -> Table:
     try:
         return collect(source, lines, layout, shape.relation, "row")
     except TypeError as error:
-        raise ValueError(f"{source} holds a value that cannot be a label ({error}). Give one label a cell.") from None
+        raise ValueError(
+            f"{source} holds a value that cannot be a label ({error}). Give one label a cell."
+        ) from None
 
 
 def read_parquet(path: Path, shape: Shape) -> Table:
@@ -97,7 +104,11 @@ def read_parquet(path: Path, shape: Shape) -> Table:
     path.stat()  # a missing file is reported as any other is
     try:
         with duckdb.connect() as database:
-            frame = database.read_parquet(glob.escape(str(path.resolve())), hive_partitioning=False).df()
+            frame = database.read_parquet(
+                glob.escape(str(path.resolve())), hive_partitioning=False
+            ).df()
     except duckdb.Error as error:
-        raise ValueError(f"{path} is not a whole Parquet file: {str(error).splitlines()[0]}. Export it again.") from None
+        raise ValueError(
+            f"{path} is not a whole Parquet file: {str(error).splitlines()[0]}. Export it again."
+        ) from None
     return read_frame(frame, str(path), shape)

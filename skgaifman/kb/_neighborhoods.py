@@ -108,7 +108,9 @@ def simple_graph(sources: Ints, targets: Ints, n: int) -> sparse.csr_matrix:
 def whole_graph(index: Index) -> sparse.csr_matrix:
     """Return the Gaifman graph as a `simple_graph`."""
     n = index.n_entities
-    return simple_graph(np.repeat(np.arange(n), np.diff(index.edge_offsets[: n + 1])), index.neighbors, n)
+    return simple_graph(
+        np.repeat(np.arange(n), np.diff(index.edge_offsets[: n + 1])), index.neighbors, n
+    )
 
 
 def make_plan(k: int | None, depth: int, n_draws: int, seed: int, arity: int) -> Plan:

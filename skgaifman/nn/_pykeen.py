@@ -28,7 +28,9 @@ class Course(NamedTuple):
 
 def train(name: str, options: dict[str, Any], triples: Ints, course: Course) -> Any:
     """Fit a model on rows of head, relation and tail, whose codes have no gaps."""
-    facts = CoreTriplesFactory.create(torch.tensor(triples, dtype=torch.long), create_inverse_triples=True)
+    facts = CoreTriplesFactory.create(
+        torch.tensor(triples, dtype=torch.long), create_inverse_triples=True
+    )
     with global_seed(course.seed), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pykeen|torch")  # their advice is for their users
         # PyKEEN seeds the generators of the whole process, which are the user's too.
@@ -38,13 +40,25 @@ def train(name: str, options: dict[str, Any], triples: Ints, course: Course) -> 
         random.setstate(states[0])
         np.random.set_state(states[1])  # noqa: NPY002
         setup = {"optimizer": "adam", "optimizer_kwargs": {"lr": course.lr}}
-        setup |= {"lr_scheduler": "cosineannealing", "lr_scheduler_kwargs": {"T_max": course.n_epochs}}
+        setup |= {
+            "lr_scheduler": "cosineannealing",
+            "lr_scheduler_kwargs": {"T_max": course.n_epochs},
+        }
         if course.n_negatives is not None:
             setup["negative_sampler_kwargs"] = {"num_negs_per_pos": course.n_negatives}
         kind = LCWATrainingLoop if course.n_negatives is None else SLCWATrainingLoop
-        loop = kind(model=model, triples_factory=facts, automatic_memory_optimization=False, **setup)
+        loop = kind(
+            model=model, triples_factory=facts, automatic_memory_optimization=False, **setup
+        )
         size = min(course.batch_size, len(np.unique(triples[:, :2], axis=0)) + 1)
-        loop.train(facts, course.n_epochs, size, use_tqdm=course.verbose, use_tqdm_batch=False, pin_memory=False)
+        loop.train(
+            facts,
+            course.n_epochs,
+            size,
+            use_tqdm=course.verbose,
+            use_tqdm_batch=False,
+            pin_memory=False,
+        )
     return model
 
 

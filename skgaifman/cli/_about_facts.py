@@ -1,0 +1,177 @@
+"""The commands about a set of facts: stats, split, select and compare."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from skgaifman.cli._about_models import Test, parts_of
+from skgaifman.cli._messages import console
+from skgaifman.cli._options import (
+    Known,
+    MaxFacts,
+    Reading,
+    Relations,
+    Running,
+    Seed,
+    Showing,
+    Source,
+)
+
+_SIZE = "A share of the facts, or a number of them."
+
+
+def stats(
+    source: Source,
+    reading: Reading,
+    showing: Showing,
+    test: Annotated[
+        Path | None, Option(help="Test facts, to check for overlap and leakage.")
+    ] = None,
+) -> None:
+    """Describe a graph: sizes, degrees, repeats, and relations that give each other away."""
+    import pandas as pd
+
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+    from skgaifman.inspection import degrees, inverse_leakage, relation_table
+
+    opened = Opened(source, reading, showing.labels)
+    output, facts, held = (
+        Output(showing, opened.naming),
+        opened.facts,
+        test and opened.read_more(test),
+    )
+    counts = degrees(facts)
+    sizes = {
+        "facts": len(facts),
+        "entities": len(counts),
+        "relations": len(facts.relations),
+        "repeated rows": opened.n_repeats,
+        "entities in one fact": (counts == 1).sum(),
+        "median degree": counts.quantile(0.5, "lower"),
+        "99th percentile degree": counts.quantile(0.99, "lower"),
+        "greatest degree": counts.max(),
+    }
+    if held:
+        sizes["test facts"] = len(held)
+        sizes["test facts in train"] = len(facts) + len(held) - len(facts | held)
+        sizes["test entities not in train"] = len(set(held.entities) - set(facts.entities))
+    output.write_parts(
+        {
+            "sizes": pd.DataFrame(
+                {"measure": list(sizes), "value": list(map(int, sizes.values()))}
+            ),
+            "relations": relation_table(facts),
+            "leakage": inverse_leakage(facts, held),
+        }
+    )
+
+
+def split(
+    source: Source,
+    folder: Annotated[Path, Argument(help="Where train, valid and test are written.")],
+    reading: Reading,
+    valid_size: Annotated[float, Option(min=0, help=_SIZE)] = 0.1,
+    test_size: Annotated[float, Option(min=0, help=_SIZE)] = 0.1,
+    relation: Relations = None,
+    keep_entities: Annotated[bool, Option(help="Leave a fact of every entity in train.")] = True,
+    seed: Seed = 0,
+) -> None:
+    """Split facts at random into train, valid and test."""
+    from skgaifman.cli._source import Opened
+    from skgaifman.io._reading import format_of
+    from skgaifman.io._writing import write_parts
+    from skgaifman.model_selection import train_valid_test_split
+
+    opened = Opened(source, replace(reading, keep_text=True))
+    valid_size, test_size = (
+        int(n) if n >= 1 and n.is_integer() else n for n in (valid_size, test_size)
+    )
+    parts = train_valid_test_split(
+        opened.facts,
+        valid_size=valid_size,
+        test_size=test_size,
+        relations=opened.naming.relations(relation),
+        keep_entities=keep_entities,
+        random_state=seed,
+    )
+    ending = ".nt" if format_of(source) == "rdf" else ".tsv"
+    files = {
+        folder / f"{name}{ending}": part
+        for name, part in zip(("train", "valid", "test"), parts, strict=True)
+    }
+    if any(path.exists() and path.samefile(source) for path in files):
+        raise ValueError(f"The split would overwrite {source}. Give another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    write_parts(files)
+    console.note(
+        "Wrote " + ", ".join(f"{len(part):,} facts to {path}" for path, part in files.items()) + "."
+    )
+
+
+def select(
+    source: Source,
+    formula: Annotated[str, Argument(help="Like 'exists x: born_in(s1, x) & city_in(x, s2)'.")],
+    reading: Reading,
+    showing: Showing,
+) -> None:
+    """List the tuples s1..sn of which a formula is true."""
+    import pandas as pd
+
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+    from skgaifman.logic import parse
+    from skgaifman.logic._renaming import readable
+
+    n_places = len(parse(formula).free_variables)
+    opened = Opened(source, reading, showing.labels)
+    output = Output(showing, opened.naming)
+    answers = opened.facts.select(readable(formula, opened.naming.labels_by_name()))
+    titles = [f"s{n + 1}" for n in range(n_places)]
+    output.write(
+        pd.DataFrame(answers, columns=titles, dtype=object)
+        if titles
+        else pd.DataFrame({"holds": [str(bool(answers))]})
+    )
+
+
+def compare(
+    source: Source,
+    reading: Reading,
+    running: Running,
+    showing: Showing,
+    test: Test = None,
+    method: Annotated[
+        list[str] | None,
+        Option("--method", "-m", help="Like ranker,paper,pra,complex. May be repeated."),
+    ] = None,
+    known: Known = None,
+    max_facts: MaxFacts = 2000,
+    seed: Seed = 0,
+) -> None:
+    """Fit the ranker, the paper's model and baselines on one split; give their quality and time."""
+    from skgaifman import baselines
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+
+    opened = Opened(source, reading, showing.labels)
+    output, (train, held, truth) = (
+        Output(showing, opened.naming),
+        parts_of(opened, test, known, seed),
+    )
+    names = [name.strip() for some in method for name in some.split(",")] if method else None
+    shown = sys.stderr.isatty() and not running.quiet
+    table = baselines.compare(
+        train,
+        held,
+        names,
+        known_facts=truth,
+        max_facts=max_facts,
+        n_jobs=running.jobs,
+        random_state=seed,
+        verbose=shown,
+    )
+    output.write(table.sort_values("mrr", ascending=False, kind="stable"))

@@ -1,0 +1,196 @@
+"""The commands about a whole model: fit, evaluate, rules and report."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from skgaifman.cli._messages import console
+from skgaifman.cli._options import (
+    Format,
+    Known,
+    Learning,
+    MaxFacts,
+    Reading,
+    Relations,
+    Running,
+    Showing,
+    Source,
+    Top,
+)
+
+if TYPE_CHECKING:
+    from skgaifman.cli._source import Opened
+
+Test = Annotated[
+    Path | None, Argument(help="Held-out facts. Without them, a tenth of SOURCE is held out.")
+]
+
+
+def fit(
+    source: Annotated[Path, Argument(help="A file of facts.")],
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Default: SOURCE's name with .gaifman.")
+    ] = None,
+) -> None:
+    """Learn from facts, and save the model for the other commands."""
+    from skgaifman.cli._source import Opened
+    from skgaifman.io import save
+
+    opened = Opened(source, reading)
+    opened.saved = None  # a model's graph is learned anew
+    output = _destination(source, output, ".gaifman")
+    model = opened.model(learning, running, validate=True)
+    tell_quality(opened, model)
+    save(model, output)
+    console.note(f"Saved {output}.")
+
+
+def evaluate(
+    source: Source,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    test: Test = None,
+    known: Known = None,
+    max_facts: MaxFacts = None,
+) -> None:
+    """Rank held-out facts, and give the filtered MRR and hits of each relation."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+    from skgaifman.inspection._statistics import quality_table
+    from skgaifman.metrics import KBCompletionScorer
+
+    opened = Opened(source, reading, showing.labels)
+    output = Output(showing, opened.naming)
+    if test is None and opened.saved is not None:
+        opened.model(learning, running)
+        if opened.ranks is None:
+            raise ValueError(
+                f"{source} holds no ranks of held-out facts. Give a file of test facts."
+            )
+        console.note("These facts were held out when the model was fitted.")
+    else:
+        train, held, truth = parts_of(opened, test, known, learning.seed)
+        model = opened.model(learning, running, facts=train)
+        scorer = KBCompletionScorer(truth, max_facts=max_facts, query=model.query)
+        rows = held if model.query is None else [(fact[0], *fact[2:]) for fact in held]
+        opened.ranks = scorer.ranks(model, rows)
+    output.write(quality_table(opened.ranks))
+
+
+def rules(
+    source: Source,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    top: Top = 25,
+    relation: Relations = None,
+    per_relation: Annotated[
+        int, Option(min=0, help="The most rules of one relation; 0 is no cap.")
+    ] = 20,
+) -> None:
+    """List the surest learned rules, with their support and confidence."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+    from skgaifman.estimators._findings import surest_rules
+    from skgaifman.logic._renaming import readable
+
+    opened = Opened(source, reading, showing.labels)
+    output, relations = Output(showing, opened.naming), opened.naming.relations(relation)
+    if not hasattr(model := opened.model(learning, running), "rules"):
+        raise ValueError("Only the ranker learns rules. Fit it with --method ranker.")
+    table = surest_rules(model.rules(relations, per_relation=per_relation or None), top)
+    if output.format == Format.table or opened.naming.given:
+        for part in ("body", "head"):
+            table[part] = [readable(formula, opened.naming.names) for formula in table[part]]
+    output.write(
+        table.drop(columns="relation") if output.format == Format.table else table, labels=False
+    )
+
+
+def report(
+    source: Source,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Default: SOURCE's name with .html.")
+    ] = None,
+    top: Top = 30,
+    test: Annotated[Path | None, Option(help="Held-out facts to measure the quality on.")] = None,
+    labels: Annotated[
+        list[Path] | None, Option(help="Rows of a label and its readable name.")
+    ] = None,
+) -> None:
+    """Write one HTML page: quality, missing facts, suspect facts and rules."""
+    from skgaifman.cli._source import Opened
+    from skgaifman.inspection import write_report
+    from skgaifman.metrics import KBCompletionScorer
+
+    opened, output = Opened(source, reading, labels), _destination(source, output, ".html")
+    held = test and opened.read_more(test)
+    model = opened.model(learning, running, validate=test is None)
+    ranks = KBCompletionScorer(opened.facts).ranks(model, held) if held else opened.ranks
+    write_report(model, output, ranks=ranks, top=top, names=opened.naming.names, title=source.name)
+    console.note(f"Wrote {output}.")
+
+
+def tell_quality(opened: "Opened", model: Any) -> None:
+    """Say how far to trust a model."""
+    if opened.ranks is None:
+        console.note("No facts were held out, so the model's quality is not known.")
+    else:
+        ranks = opened.ranks["rank"]
+        console.note(
+            f"Held-out quality, on {opened.ranks.fact.nunique():,} facts: the right entity comes "
+            f"first {(ranks <= 1).mean():.0%} of the time, and in the top ten "
+            f"{(ranks <= 10).mean():.0%} (MRR {(1 / ranks).mean():.2f})."
+        )
+    if not hasattr(model, "missing_share_"):
+        console.note(
+            "The classifier's probabilities rank well, but overstate the chance of being true."
+        )
+    elif model.missing_share_ > 0:
+        console.note(
+            f"Probabilities assume that {model.missing_share_:.0%} of all true facts are missing. "
+            "See --missing-share."
+        )
+
+
+def parts_of(
+    opened: "Opened", test: Path | None, known: list[Path] | None, seed: int
+) -> tuple[Any, Any, Any]:
+    """Return the facts to learn from, those to rank, and all that are true."""
+    from skgaifman.model_selection import train_valid_test_split
+
+    if test is None:
+        train, _, held = train_valid_test_split(
+            opened.facts, valid_size=0, keep_entities=False, random_state=seed
+        )
+    else:
+        train, held = opened.facts, opened.read_more(test)
+    truth = opened.facts | held
+    for path in known or ():
+        truth |= opened.read_more(path)
+    if n_new := len(set(held.entities) - set(train.entities)):
+        console.note(
+            f"{n_new:,} entities of the test facts are in no training fact. "
+            "Their facts are ranked all the same."
+        )
+    return train, held, truth
+
+
+def _destination(source: Path, output: Path | None, ending: str) -> Path:
+    from skgaifman.io._files import check_writable
+
+    output = output or Path(Path(source.name.removesuffix(".gz")).stem + ending)
+    if output.exists() and output.samefile(source):
+        raise ValueError(f"{output} is the source itself. Give another --output.")
+    check_writable(output)
+    return output

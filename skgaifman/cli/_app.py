@@ -1,0 +1,121 @@
+"""Putting the commands together, and ending each failure with one line."""
+
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import fields, is_dataclass
+from functools import wraps
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from skgaifman import __version__
+from skgaifman.cli import _about_facts, _about_models, _demo, _questions
+from skgaifman.cli._messages import complain, console, in_flags
+
+COMMANDS: list[Callable[..., None]] = [
+    _questions.complete,
+    _questions.rank,
+    _questions.explain,
+    _questions.audit,
+    _about_models.rules,
+    _about_models.report,
+    _about_models.fit,
+    _about_models.evaluate,
+    _about_facts.compare,
+    _about_facts.stats,
+    _about_facts.split,
+    _about_facts.select,
+    _demo.demo,
+]
+INTERRUPTED, BROKEN_PIPE = 130, 141
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command that the arguments name. A failure raises SystemExit."""
+    app = typer.Typer(
+        add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_about)
+    for command in COMMANDS:
+        app.command()(_with_groups(command))
+    listed = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_: console.note(f"Note: {in_flags(message)}")
+            status = typer.main.get_command(app).main(listed, "skgaifman", standalone_mode=False)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}. Check the path." if error.filename else error)
+    except MemoryError:
+        _fail("Out of memory. Use fewer facts, or a larger machine.")
+    except (ValueError, TypeError, ImportError) as error:
+        _fail(in_flags(error))
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # typer does not export its usage errors
+            raise
+        _fail(f"{error.format_message()} See --help.", 2)
+    if status:
+        sys.exit(status)
+
+
+def _fail(message: object, status: int = 1) -> NoReturn:
+    complain(f"Error: {message}")
+    sys.exit(status)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(__version__)
+        raise typer.Exit
+
+
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find what a graph of facts lacks, what is wrong in it, and why.
+
+    Start with: skgaifman complete facts.csv
+    """
+
+
+def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Give typer the fields of each dataclass that a command takes, as options of their own."""
+    signature = inspect.signature(command)
+    groups: dict[str, Any] = {
+        n: p.annotation for n, p in signature.parameters.items() if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        try:
+            with ExitStack() as stack:
+                for name, group in groups.items():
+                    given[name] = group(*(given.pop(field.name) for field in fields(group)))
+                    if hasattr(group, "in_force"):
+                        stack.enter_context(given[name].in_force())
+                command(**given)
+                sys.stdout.flush()
+        except BrokenPipeError:  # as after `| head`
+            _leave(BROKEN_PIPE)
+        except KeyboardInterrupt:
+            complain("Interrupted.")
+            _leave(INTERRUPTED)
+
+    own = [p for name, p in signature.parameters.items() if name not in groups]
+    shared = [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own + shared]
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run
+
+
+def _leave(status: int) -> NoReturn:
+    """End now. An orderly exit would wait for other threads' tasks, or crash them."""
+    sys.stderr.flush()
+    os._exit(status)

@@ -1,0 +1,172 @@
+"""Arguments and groups of options that several commands share."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from skgaifman.cli._messages import console
+
+#: Seconds to wait for a Dask scheduler, and for its first worker.
+PATIENCE = 15
+
+Source = Annotated[Path, Argument(help="A file of facts, or a saved model.", show_default=False)]
+Top = Annotated[int, Option("--top", "-n", min=1, help="How many rows.")]
+Relations = Annotated[
+    list[str] | None, Option("--relation", "-r", help="Only this relation. May be repeated.")
+]
+MaxFacts = Annotated[int | None, Option(min=1, help="Rank only a sample of so many test facts.")]
+Known = Annotated[
+    list[Path] | None, Option(help="More true facts, such as a validation set, to filter ranks by.")
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+
+_reading = partial(Option, rich_help_panel="Reading facts")
+_learning = partial(Option, rich_help_panel="Learning from facts")
+_running = partial(Option, rich_help_panel="Running")
+_showing = partial(Option, rich_help_panel="Output")
+
+
+class Format(StrEnum):
+    """How rows are written."""
+
+    table = "table"
+    tsv = "tsv"
+    csv = "csv"
+    json = "json"
+    nt = "nt"
+
+
+class Method(StrEnum):
+    """Which predictor is fitted."""
+
+    ranker = "ranker"
+    classifier = "classifier"
+
+
+@dataclass
+class Reading:
+    """How files of facts are read."""
+
+    sep: Annotated[
+        str | None, _reading(help="The separator, if it is no tab, comma or semicolon.")
+    ] = None
+    columns: Annotated[
+        str | None,
+        _reading(
+            help="What each column is, like -,head,relation,tail,confidence; or their titles."
+        ),
+    ] = None
+    relation_first: Annotated[
+        bool, _reading("--relation-first", help="Each row is a relation and then its arguments.")
+    ] = False
+    as_relation: Annotated[
+        str | None, _reading(help="The relation of all rows, if no column has it.")
+    ] = None
+    encoding: Annotated[str, _reading(help="Of text files.")] = "utf-8-sig"
+    types: Annotated[Path | None, _reading(help="Rows of entity and type.")] = None
+    attributes: Annotated[Path | None, _reading(help="Rows of entity, attribute and number.")] = (
+        None
+    )
+    keep_text: Annotated[
+        bool, _reading("--keep-text", help="Keep RDF's names and descriptions as facts.")
+    ] = False
+
+
+@dataclass
+class Learning:
+    """How a model is fitted."""
+
+    method: Annotated[Method, _learning(help="The classifier is the paper's model.")] = (
+        Method.ranker
+    )
+    feature: Annotated[
+        list[str] | None, _learning(help="A formula for the classifier. May be repeated.")
+    ] = None
+    functional: Annotated[
+        list[str] | None, _learning(help="A relation that has one value for each head.")
+    ] = None
+    place_types: Annotated[
+        list[str] | None,
+        _learning(help="The types of a relation's places, like born_in=person,city."),
+    ] = None
+    missing_share: Annotated[
+        float | None, _learning(help="The share of true facts that are missing, if you know it.")
+    ] = None
+    seed: Seed = 0
+
+
+@dataclass
+class Running:
+    """Where the work is done, and what is said of it."""
+
+    jobs: Annotated[int, _running("--jobs", "-j", help="Threads; -1 is all cores.")] = -1
+    scheduler: Annotated[
+        str | None, _running(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None
+    quiet: Annotated[
+        bool, _running("--quiet", "-q", help="No notes and no progress on stderr.")
+    ] = False
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Apply these options while a command runs."""
+        if not self.jobs:
+            raise ValueError("--jobs is 0. Give a number of threads, or -1 for all cores.")
+        logger = logging.getLogger("skgaifman")
+        console.is_quiet = logger.disabled = self.quiet
+        try:
+            with _cluster(self.scheduler):
+                yield
+        finally:
+            console.is_quiet = logger.disabled = False
+
+
+@dataclass
+class Showing:
+    """How a table is written."""
+
+    format: Annotated[
+        Format | None,
+        _showing(
+            "--format", "-f", help="Default: by --output's ending, or table. nt is N-Triples."
+        ),
+    ] = None
+    output: Annotated[Path | None, _showing("--output", "-o", help="Write to this file.")] = None
+    labels: Annotated[
+        list[Path] | None, _showing(help="Rows of a label and its readable name. May be repeated.")
+    ] = None
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError('--scheduler needs Dask. Run pip install "skgaifman[dask]".') from None
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=PATIENCE)
+    except OSError:
+        raise OSError(
+            f"No Dask scheduler answers at {address}. Start one, or check the address."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, PATIENCE)
+        except TimeoutError:
+            raise OSError(
+                f"The scheduler has no worker. Start one with: dask worker {address}"
+            ) from None
+        with parallel_config(backend="dask"):
+            yield

@@ -1,0 +1,138 @@
+"""Writing tables: for a terminal, a pipe or a spreadsheet."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from skgaifman._types import Fact
+from skgaifman.cli._messages import inert
+from skgaifman.cli._naming import Naming
+from skgaifman.cli._options import Format, Showing
+from skgaifman.io._files import check_writable, replacing
+from skgaifman.io._rdf import triple_text
+
+#: Columns that hold labels.
+_LABELS = re.compile(r"head|relation|tail|entity|given_by|argument_\d+|s\d+")
+#: What a spreadsheet would run. A plain number is harmless.
+_FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*\Z)|[\t\r]")
+#: The width of a table that goes to no terminal.
+UNWRAPPED = 10_000
+
+
+class Output:
+    """Where one table goes. It is made before the work, so that a mistake costs no time."""
+
+    def __init__(self, showing: Showing, naming: Naming, *, triples_of: Fact | None = None) -> None:
+        """N-Triples are allowed if the rows will be facts like ``triples_of``."""
+        self.path, self.naming = showing.output, naming
+        ending = self.path.suffix.lower()[1:] if self.path else ""
+        self.format = showing.format or Format.__members__.get(ending, Format.table)
+        if self.path:
+            check_writable(self.path)
+        if self.format == Format.nt:
+            if triples_of is None:
+                raise ValueError("N-Triples are for complete and audit. Choose tsv, csv or json.")
+            triple_text(triples_of)
+
+    def write(self, frame: pd.DataFrame, *, labels: bool = True) -> None:
+        """Write the rows. Without ``labels``, no column is taken for one of labels."""
+        self._emit(self._text(frame, labels))
+
+    def write_parts(self, frames: dict[str, pd.DataFrame]) -> None:
+        """Write several tables: as one JSON object, or with an empty line between them."""
+        if self.format == Format.json:
+            parts = (
+                f'"{name}": {self._text(frame, True).rstrip()}' for name, frame in frames.items()
+            )
+            self._emit("{\n" + ",\n".join(parts) + "\n}\n")
+        else:
+            self._emit(
+                "\n".join(self._text(frame, True) for frame in frames.values() if len(frame))
+            )
+
+    def _text(self, frame: pd.DataFrame, labels: bool) -> str:
+        named = [title for title in frame.columns if labels and _LABELS.fullmatch(title)]
+        if self.format == Format.table:
+            return self._table(frame, named)
+        if self.format == Format.nt:
+            return _triples(frame)
+        frame = frame.astype(object).where(frame.notna(), None)
+        for title in named if self.naming.given else ():
+            frame[f"{title}_name"] = self._names(frame[title])
+        return _json(frame) if self.format == Format.json else _delimited(frame, self.format)
+
+    def _emit(self, text: str) -> None:
+        if self.path is None:
+            encoding = sys.stdout.encoding or "utf-8"
+            sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        else:
+            with replacing(self.path) as file:
+                file.write(text.encode(errors="backslashreplace"))
+
+    def _names(self, labels: pd.Series) -> list[str]:
+        return ["" if label is None else self.naming.name(label) for label in labels]
+
+    def _table(self, frame: pd.DataFrame, named: list[str]) -> str:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        table, columns = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), []
+        for title, values in frame.items():
+            is_number = title not in named and values.dtype.kind in "iuf"
+            table.add_column(
+                title, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number
+            )
+            columns.append(self._names(values) if title in named else map(_readable, values))
+        for row in zip(*columns, strict=True):
+            table.add_row(*(Text(inert(cell)) for cell in row))
+        is_terminal = self.path is None and sys.stdout.isatty()
+        console = Console() if is_terminal else Console(width=UNWRAPPED, color_system=None)
+        with console.capture() as captured:
+            console.print(table)
+        return "".join(line.rstrip() + "\n" for line in captured.get().split("\n")[:-1])
+
+
+def fact_columns(facts: Sequence[Fact]) -> pd.DataFrame:
+    """Lay out facts under titles that `read_facts` knows."""
+    width = max(map(len, [("head", "relation", "tail"), *facts]))
+    titles = ["head", "relation", "tail", *(f"argument_{n}" for n in range(3, width))]
+    return pd.DataFrame(
+        [(*fact, *[None] * width)[:width] for fact in facts], columns=titles, dtype=object
+    )
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _json(frame: pd.DataFrame) -> str:
+    rows = (json.dumps(row, ensure_ascii=False, default=str) for row in frame.to_dict("records"))
+    return "[\n" + ",\n".join(rows) + "\n]\n"
+
+
+def _delimited(frame: pd.DataFrame, format: Format) -> str:
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return f"{value:.6g}"
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t" if format == Format.tsv else ",", lineterminator="\n")
+    writer.writerows([frame.columns, *(map(cell, row) for row in frame.itertuples(index=False))])
+    return text.getvalue()
+
+
+def _triples(frame: pd.DataFrame) -> str:
+    rows = frame[["head", "relation", "tail", "probability"]].itertuples(index=False)
+    # A text can be the likeliest head of a fact, but not the subject of a triple.
+    return "".join(f"{triple_text(row[:3])} # {row[3]:.3f}\n" for row in rows if row[0][0] != '"')

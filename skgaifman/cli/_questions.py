@@ -1,0 +1,193 @@
+"""The commands that ask about single facts: complete, rank, explain and audit."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from skgaifman.cli._about_models import tell_quality
+from skgaifman.cli._messages import console
+from skgaifman.cli._options import (
+    Format,
+    Learning,
+    Reading,
+    Relations,
+    Running,
+    Showing,
+    Source,
+    Top,
+)
+
+if TYPE_CHECKING:
+    from skgaifman.cli._source import Opened
+
+BLANKS = ("?", "_", "...")
+#: By default a list has at least so many relations, if the graph has.
+VARIETY = 5
+
+PerRelation = Annotated[
+    int | None,
+    Option(
+        min=0, help="The most rows of one relation; 0 lifts the cap. Default: a fifth of --top."
+    ),
+]
+
+
+def complete(
+    source: Source,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    top: Top = 25,
+    relation: Relations = None,
+    per_relation: PerRelation = None,
+    min_probability: Annotated[float, Option(min=0, max=1, help="List no less likely fact.")] = 0,
+    max_queries: Annotated[int, Option(min=1, help="The most queries to search.")] = 20_000,
+) -> None:
+    """List the likeliest missing facts, each with a probability and a reason."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+
+    opened = Opened(source, reading, showing.labels)
+    output = Output(showing, opened.naming, triples_of=opened.facts[0])
+    relations = opened.naming.relations(relation)
+    model = opened.model(learning, running, validate=True)
+    tell_quality(opened, model)
+    cap = _cap(per_relation, top, len(relations or model.relations_))
+    found = model.complete(
+        top, relations, per_relation=cap, max_queries=max_queries, names=opened.naming.names
+    )
+    _list(
+        found[found.probability >= min_probability], output, cap if per_relation is None else None
+    )
+
+
+def audit(
+    source: Source,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    top: Top = 25,
+    relation: Relations = None,
+    per_relation: Annotated[
+        int, Option(min=0, help="The most rows of one relation; 0 is no cap.")
+    ] = 0,
+) -> None:
+    """List the known facts that the rest of the graph supports least."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+
+    opened = Opened(source, reading, showing.labels)
+    output = Output(showing, opened.naming, triples_of=opened.facts[0])
+    relations = opened.naming.relations(relation)
+    model = opened.model(learning, running)
+    _list(
+        model.audit(top, relations, per_relation=per_relation or None, names=opened.naming.names),
+        output,
+        None,
+    )
+
+
+def rank(
+    source: Source,
+    pattern: Annotated[
+        list[str],
+        Argument(help="A fact with ? in one place: ada lives_in '?'. A last ? may be left out."),
+    ],
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    top: Top = 10,
+) -> None:
+    """List the best new answers to one query."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+
+    opened = Opened(source, reading, showing.labels)
+    output, asked = Output(showing, opened.naming), _read_terms(opened, pattern, n_blanks=1)
+    output.write(opened.model(learning, running).rank(asked, top))
+
+
+def explain(
+    source: Source,
+    fact: Annotated[list[str], Argument(help="A fact, known or not: ada lives_in london.")],
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    top: Top = 10,
+    picture: Annotated[
+        Path | None, Option(help="Also draw it, to a .png, .svg or .pdf file.")
+    ] = None,
+) -> None:
+    """List the formulas behind a fact's score, and the known facts that witness them."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import Opened
+    from skgaifman.estimators._findings import fact_text
+    from skgaifman.logic._renaming import readable
+
+    opened = Opened(source, reading, showing.labels)
+    output, asked = Output(showing, opened.naming), _read_terms(opened, fact, n_blanks=0)
+    model, names = opened.model(learning, running), opened.naming.names
+    reasons = model.explain(asked, top)
+    state = "It is known, and was judged with itself hidden. " * (asked in model.graph_)
+    console.note(f"{state}Probability: {model.predict_proba([asked])[0, 1]:.3f}")
+    if picture:
+        from skgaifman.inspection import ExplanationDisplay
+
+        whole = asked if model.query is None else (asked[0], model.relations_[0], *asked[1:])
+        ExplanationDisplay(whole, reasons[:3], names=names).save(picture)
+    if output.format == Format.table:
+        reasons["formula"] = [readable(formula, names) for formula in reasons.formula]
+    if output.format != Format.json:
+        reasons["witnesses"] = [
+            " & ".join(fact_text(f, names) for f in some) for some in reasons.witnesses
+        ]
+    output.write(reasons)
+
+
+def _cap(per_relation: int | None, top: int, n_relations: int) -> int | None:
+    if per_relation is not None:
+        return per_relation or None
+    return math.ceil(top / min(VARIETY, n_relations)) if n_relations > 1 else None
+
+
+def _list(found: Any, output: Any, default_cap: int | None) -> None:
+    from skgaifman.cli._output import fact_columns
+
+    if default_cap and (found.relation.value_counts() >= default_cap).any():
+        console.note(
+            f"At most {default_cap:,} facts of a relation are listed; --per-relation 0 lifts that."
+        )
+    rows = fact_columns(found.fact.tolist())
+    output.write(
+        rows.assign(probability=found.probability.to_numpy(), reason=found.reason.to_numpy())
+    )
+
+
+def _read_terms(opened: "Opened", terms: list[str], n_blanks: int) -> tuple[Any, ...]:
+    """Turn typed words into a fact or a pattern. A model with a ``query`` takes no relation."""
+    naming, texts, relation = opened.naming, list(terms), []
+    if getattr(opened.saved, "query", None) is None:
+        if len(texts) < 2:
+            raise ValueError(
+                f"Got only {texts[0]!r}. Give an entity, the relation and the other entities, "
+                "as separate words."
+            )
+        relation = [naming.label(texts.pop(1), "relation")]
+    row = [
+        ... if t in BLANKS and not naming.is_entity(t) else naming.label(t, "entity") for t in texts
+    ]
+    arity = opened.facts.arities[relation[0]] if relation else len(row)
+    if n_blanks and ... not in row and len(row) < arity:
+        row.append(...)
+    if len(row) != arity or row.count(...) != n_blanks:
+        wanted = "one of them as ?" if n_blanks else "none of them blank"
+        raise ValueError(
+            f"Got {terms}. Give {arity} argument(s), {wanted}, with the relation second."
+        )
+    return row[0], *relation, *row[1:]

@@ -1,0 +1,182 @@
+"""A command's SOURCE: facts, and a model that is loaded or else fitted on them."""
+
+import codecs
+import sys
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skgaifman.cli._messages import console
+from skgaifman.cli._naming import Naming
+from skgaifman.cli._options import Learning, Method, Reading, Running
+from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
+from skgaifman.io import load, read_attributes, read_types
+from skgaifman.io._model_file import is_model_file
+from skgaifman.io._rdf import free_text_relations
+from skgaifman.io._reading import format_of, read_table
+from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.metrics import KBCompletionScorer
+from skgaifman.model_selection._split import spare_rows
+
+#: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
+N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
+#: True rows of each relation that the classifier trains on; more gain little.
+MAX_CLASSIFIER_FACTS = 2000
+
+
+class Opened:
+    """A file of facts, or a saved model."""
+
+    def __init__(self, path: Path, reading: Reading, labels: list[Path] | None = None) -> None:
+        try:
+            codecs.lookup(reading.encoding)
+        except LookupError:
+            raise ValueError(
+                f"Unknown encoding {reading.encoding!r}. Try utf-8, utf-16 or cp1252."
+            ) from None
+        self.path, self.reading, self.saved, self.n_repeats = path, reading, None, 0
+        self.ranks: pd.DataFrame | None = None  # of held-out facts
+        if not is_model_file(path):
+            self.facts = self._annotated(self._without_text(self._read_counting(path)))
+        elif isinstance(loaded := load(path), KnowledgeBase):
+            self.facts = self._annotated(loaded)
+        elif not hasattr(loaded, "complete") or not hasattr(loaded, "graph_"):
+            raise ValueError(
+                f"{path} holds no fitted ranker or classifier. Open it with skgaifman.load."
+            )
+        elif reading.types or reading.attributes:
+            raise ValueError(f"{path} is fitted already. Give --types and --attributes to fit.")
+        else:
+            self.saved, self.facts = loaded, loaded.graph_
+        self.naming = Naming(self.facts, labels, reading.encoding)
+
+    def read_more(self, path: Path) -> KnowledgeBase:
+        """Read another file as the source was read, without the text that that left aside."""
+        facts = KnowledgeBase._from_table(self._read(path))
+        if format_of(path) != "rdf":
+            return facts
+        unused = set(free_text_relations(facts, 0)) - set(self.facts.relations)
+        return _without(facts, unused)
+
+    def model(
+        self,
+        learning: Learning,
+        running: Running,
+        *,
+        validate: bool = False,
+        facts: KnowledgeBase | None = None,
+    ) -> Any:
+        """Return the saved model, or fit one on the facts or on some of them."""
+        shared: dict[str, Any] = {
+            "n_jobs": running.jobs,
+            "verbose": sys.stderr.isatty() and not running.quiet,
+        }
+        if self.saved is not None:
+            for name in (
+                f.name for f in fields(learning) if getattr(learning, f.name) != f.default
+            ):
+                raise ValueError(
+                    f"{self.path} is fitted already. Give --{name.replace('_', '-')} to fit."
+                )
+            self.ranks = getattr(self.saved, "validation_", None)
+            return self.saved.set_params(**shared)
+        facts, n = self.facts if facts is None else facts, validate * N_VALIDATION[learning.method]
+        shared |= {"constraints": self._constraints(learning), "random_state": learning.seed}
+        console.note(f"Learning from {len(facts):,} facts.")
+        if learning.method == Method.classifier:
+            return self._fit_classifier(facts, learning, n, shared)
+        if learning.feature:
+            raise ValueError(
+                "The ranker learns its own formulas. Use --feature with --method classifier."
+            )
+        missing = "auto" if learning.missing_share is None else learning.missing_share
+        model = GaifmanRanker(missing_share=missing, n_validation=n).set_params(**shared).fit(facts)
+        self.ranks = model.validation_
+        return model
+
+    def _fit_classifier(
+        self, facts: KnowledgeBase, learning: Learning, n: int, shared: dict[str, Any]
+    ) -> Any:
+        if learning.missing_share is not None:
+            raise ValueError("--missing-share is for the ranker. Drop it, or --method.")
+        features = ["paper", *(learning.feature or ())]
+        model = GaifmanClassifier(features=features, max_facts=MAX_CLASSIFIER_FACTS, **shared)
+        order = np.random.default_rng(learning.seed).permutation(facts._table.first_rows())
+        held = order[spare_rows(facts._table, order)][: min(n, len(facts) // 10)]
+        model.fit(facts[np.delete(np.arange(len(facts)), held)])
+        if len(held):
+            self.ranks = KBCompletionScorer(facts).ranks(model, facts[held])
+        return model.with_facts(facts)
+
+    def _constraints(self, learning: Learning) -> Constraints | None:
+        types = {}
+        for text in learning.place_types or ():
+            relation, is_whole, names = text.rpartition("=")
+            if not is_whole:
+                raise ValueError(f"--place-types is {text!r}. Write it like born_in=person,city.")
+            listed = [name.strip() for name in names.split(",")]
+            places = [
+                None if name in ("", "-") else self.naming.label(name, "type") for name in listed
+            ]
+            types[self.naming.label(relation, "relation")] = places
+        functional = self.naming.relations(learning.functional) or []
+        return Constraints(types, functional) if types or functional else None
+
+    def _read(self, path: Path) -> Any:
+        r = self.reading
+        return read_table(path, r.sep, r.columns, r.relation_first, r.as_relation, r.encoding)
+
+    def _read_counting(self, path: Path) -> KnowledgeBase:
+        table = self._read(path)
+        facts = KnowledgeBase._from_table(table)
+        self.n_repeats = len(table) - len(facts)
+        console.note(
+            f"Read {len(facts):,} facts from {path}: {len(facts.entities):,} entities, "
+            f"{len(facts.relations):,} relations."
+            + f" Left aside {self.n_repeats:,} repeated row(s)."
+            * bool(self.n_repeats)
+        )
+        return facts
+
+    def _without_text(self, facts: KnowledgeBase) -> KnowledgeBase:
+        if self.reading.keep_text or format_of(self.path) != "rdf":
+            return facts
+        if not len(kept := _without(facts, relations := free_text_relations(facts))):
+            raise ValueError(
+                f"{self.path} holds only text, and no links between entities. See --keep-text."
+            )
+        if relations:
+            names = ", ".join(map(Naming(facts, None, "").name, relations))
+            console.note(
+                f"Left aside {len(facts) - len(kept):,} facts of free text ({names:.200}). "
+                "See --keep-text."
+            )
+        return kept
+
+    def _annotated(self, facts: KnowledgeBase) -> KnowledgeBase:
+        r = self.reading
+        types = r.types and read_types(r.types, encoding=r.encoding)
+        attributes = r.attributes and read_attributes(r.attributes, encoding=r.encoding)
+        for path, rows in ((r.types, types), (r.attributes, attributes)):
+            if rows and not any(row[0] in facts._table.entities for row in rows):
+                raise ValueError(
+                    f"{path} names no entity of {self.path}. Start each row with an entity."
+                )
+        if types or attributes:
+            facts = KnowledgeBase(facts, types=types, attributes=attributes)
+        for word, known in zip(
+            ("type", "numeric attribute"), facts._table.annotations[:2], strict=True
+        ):
+            if len(known):
+                console.note(
+                    f"Read {len(known.names):,} {word}(s) of {len(known.entities):,} entities."
+                )
+        return facts
+
+
+def _without(facts: KnowledgeBase, relations: Any) -> KnowledgeBase:
+    codes = facts._table.schema.relations.encode(relations)
+    return facts[~np.isin(facts._table.relations, codes)] if len(codes) else facts
