@@ -42,12 +42,12 @@ def measure(name: str) -> dict[str, float]:
 
     # This process is the benchmark's own. Calibration is monotone, and so changes no rank.
     _judge.N_NETS, _training.fit_judge = 1, fit_all
-    _training._calibrate_candidates = lambda *_: Calibration(0.1, 0)
+    _training.calibrate_candidates = lambda *_: Calibration(0.1, 0)
     model = GaifmanRanker(n_jobs=2, random_state=0).fit(data.train)
     scorer, valid = KBCompletionScorer(data.facts), seeded_sample(data.valid, VALID_FACTS)
     results = {}
-    for title, judge in {**judges, "blend alone": Judge.untrained()}.items():
-        model._model = model._model._replace(judge=judge)
+    for title, judge in {**judges, "blend alone": Judge.untrained(INPUTS)}.items():
+        model._assessors["binary"] = model._assessors["binary"]._replace(judge=judge)
         results[title] = scorer(model, valid)
     return results
 

@@ -3,8 +3,11 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from sklearn.linear_model import LogisticRegression
 
+from skgaifman import GaifmanClassifier, GaifmanRanker
 from skgaifman.datasets import make_knowledge_base
+from skgaifman.features import FrequentPaths
 from skgaifman.model_selection import train_valid_test_split
 
 # No deadline: the first example of a test compiles its kernels.
@@ -36,6 +39,22 @@ def train(split):
 @pytest.fixture(scope="session")
 def held_out(split):
     return split[2]
+
+
+@pytest.fixture(scope="session")
+def ranker(train):
+    return GaifmanRanker(n_validation=50, random_state=0).fit(train)
+
+
+@pytest.fixture(scope="session")
+def classifier(train):
+    features = ["paper", FrequentPaths()]
+    return GaifmanClassifier(LogisticRegression(), features=features, random_state=0).fit(train)
+
+
+@pytest.fixture(params=["ranker", "classifier"])
+def predictor(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ def python(*arguments):
 
 def test_torch_is_loaded_only_for_a_net():
     script = """if True:
-        import sys, skgaifman.cli
+        import sys, skgaifman.cli, skgaifman.datasets
         from sklearn.linear_model import LogisticRegression
         facts = skgaifman.datasets.load_paper_example()
         skgaifman.GaifmanClassifier(LogisticRegression()).fit(facts).predict(facts)

@@ -40,7 +40,7 @@ def stats(
 
     opened = Opened(source, reading, showing.labels)
     output, facts, held = (
-        Output(showing, opened.naming),
+        Output(showing, opened),
         opened.facts,
         test and opened.read_more(test),
     )
@@ -128,7 +128,7 @@ def select(
 
     n_places = len(parse(formula).free_variables)
     opened = Opened(source, reading, showing.labels)
-    output = Output(showing, opened.naming)
+    output = Output(showing, opened)
     answers = opened.facts.select(readable(formula, opened.naming.labels_by_name()))
     titles = [f"s{n + 1}" for n in range(n_places)]
     output.write(
@@ -159,7 +159,7 @@ def compare(
 
     opened = Opened(source, reading, showing.labels)
     output, (train, held, truth) = (
-        Output(showing, opened.naming),
+        Output(showing, opened),
         parts_of(opened, test, known, seed),
     )
     names = [name.strip() for some in method for name in some.split(",")] if method else None

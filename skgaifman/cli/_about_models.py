@@ -66,7 +66,7 @@ def evaluate(
     from skgaifman.metrics import KBCompletionScorer
 
     opened = Opened(source, reading, showing.labels)
-    output = Output(showing, opened.naming)
+    output = Output(showing, opened)
     if test is None and opened.saved is not None:
         opened.model(learning, running)
         if opened.ranks is None:
@@ -102,7 +102,7 @@ def rules(
     from skgaifman.logic._renaming import readable
 
     opened = Opened(source, reading, showing.labels)
-    output, relations = Output(showing, opened.naming), opened.naming.relations(relation)
+    output, relations = Output(showing, opened), opened.naming.relations(relation)
     if not hasattr(model := opened.model(learning, running), "rules"):
         raise ValueError("Only the ranker learns rules. Fit it with --method ranker.")
     table = surest_rules(model.rules(relations, per_relation=per_relation or None), top)
@@ -187,10 +187,8 @@ def parts_of(
 
 
 def _destination(source: Path, output: Path | None, ending: str) -> Path:
-    from skgaifman.io._files import check_writable
+    from skgaifman.io._files import check_destination
 
     output = output or Path(Path(source.name.removesuffix(".gz")).stem + ending)
-    if output.exists() and output.samefile(source):
-        raise ValueError(f"{output} is the source itself. Give another --output.")
-    check_writable(output)
+    check_destination(output, source)
     return output

@@ -12,9 +12,9 @@ import pandas as pd
 
 from skgaifman._types import Fact
 from skgaifman.cli._messages import inert
-from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Format, Showing
-from skgaifman.io._files import check_writable, replacing
+from skgaifman.cli._source import Opened
+from skgaifman.io._files import check_destination, replacing
 from skgaifman.io._rdf import triple_text
 
 #: Columns that hold labels.
@@ -28,17 +28,17 @@ UNWRAPPED = 10_000
 class Output:
     """Where one table goes. It is made before the work, so that a mistake costs no time."""
 
-    def __init__(self, showing: Showing, naming: Naming, *, triples_of: Fact | None = None) -> None:
-        """N-Triples are allowed if the rows will be facts like ``triples_of``."""
-        self.path, self.naming = showing.output, naming
+    def __init__(self, showing: Showing, source: Opened, *, of_facts: bool = False) -> None:
+        """N-Triples are allowed if the rows will be facts."""
+        self.path, self.naming = showing.output, source.naming
         ending = self.path.suffix.lower()[1:] if self.path else ""
         self.format = showing.format or Format.__members__.get(ending, Format.table)
         if self.path:
-            check_writable(self.path)
+            check_destination(self.path, source.path)
         if self.format == Format.nt:
-            if triples_of is None:
+            if not of_facts:
                 raise ValueError("N-Triples are for complete and audit. Choose tsv, csv or json.")
-            triple_text(triples_of)
+            triple_text(source.facts[0])
 
     def write(self, frame: pd.DataFrame, *, labels: bool = True) -> None:
         """Write the rows. Without ``labels``, no column is taken for one of labels."""

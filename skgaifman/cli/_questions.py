@@ -51,7 +51,7 @@ def complete(
     from skgaifman.cli._source import Opened
 
     opened = Opened(source, reading, showing.labels)
-    output = Output(showing, opened.naming, triples_of=opened.facts[0])
+    output = Output(showing, opened, of_facts=True)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running, validate=True)
     tell_quality(opened, model)
@@ -81,7 +81,7 @@ def audit(
     from skgaifman.cli._source import Opened
 
     opened = Opened(source, reading, showing.labels)
-    output = Output(showing, opened.naming, triples_of=opened.facts[0])
+    output = Output(showing, opened, of_facts=True)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running)
     _list(
@@ -108,7 +108,7 @@ def rank(
     from skgaifman.cli._source import Opened
 
     opened = Opened(source, reading, showing.labels)
-    output, asked = Output(showing, opened.naming), _read_terms(opened, pattern, n_blanks=1)
+    output, asked = Output(showing, opened), _read_terms(opened, pattern, n_blanks=1)
     output.write(opened.model(learning, running).rank(asked, top))
 
 
@@ -131,7 +131,7 @@ def explain(
     from skgaifman.logic._renaming import readable
 
     opened = Opened(source, reading, showing.labels)
-    output, asked = Output(showing, opened.naming), _read_terms(opened, fact, n_blanks=0)
+    output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
     model, names = opened.model(learning, running), opened.naming.names
     reasons = model.explain(asked, top)
     state = "It is known, and was judged with itself hidden. " * (asked in model.graph_)

@@ -46,20 +46,23 @@ def calibrate_candidates(judge: Judge, examples: Examples) -> Calibration:
     return _platt(log_odds[targets != 0], targets[targets != 0] / step)
 
 
+def as_sample(kind: str, judge: Judge, lists: Examples, most: int | None = None) -> Sample:
+    """Return the cues of the candidates of standardised lists, or of about ``most`` lists."""
+    (X, roles, targets), log_odds = _judge_lists(judge, lists, most or len(lists.roles) + 1)
+    at = np.nonzero(targets)
+    cues = np.column_stack([log_odds[at], X[:, :, KINDS[kind].cues][at]])
+    return Sample(cues, roles[at[0]], targets[at])
+
+
 def sample_for_appraisal(
-    kind: str, judge: Judge, examples: Examples, idle: Examples, n_rounds: int, seed: int
+    kind: str, judge: Judge, examples: Examples, idle: Sample, n_rounds: int, seed: int
 ) -> Sample:
-    """Draw from standardised lists with and without an answer, mostly where scores are high."""
-    parts = []
-    for lists, most in ((examples, APPRAISAL_LISTS), (idle, len(idle.roles) + 1)):
-        (X, roles, targets), log_odds = _judge_lists(judge, lists, most)
-        if kind == "unary" and lists is examples:  # its lists repeat one query's wrong candidates
-            copies = np.maximum(np.bincount(examples.roles)[roles, None] / n_rounds, 1)
-            targets = np.where(targets < 0, targets / copies, targets)
-        at = np.nonzero(targets)
-        cues = X[:, :, KINDS[kind].cues][at]
-        parts.append((np.column_stack([log_odds[at], cues]), roles[at[0]], targets[at]))
-    cues, roles, targets = map(np.concatenate, zip(*parts, strict=True))
+    """Draw from lists with an answer and from ``idle`` ones, mostly where scores are high."""
+    cues, roles, targets = as_sample(kind, judge, examples, APPRAISAL_LISTS)
+    if kind == "unary":  # its lists repeat one query's wrong candidates
+        copies = np.maximum(np.bincount(examples.roles)[roles] / n_rounds, 1)
+        targets = np.where(targets < 0, targets / copies, targets)
+    cues, roles, targets = map(np.concatenate, zip((cues, roles, targets), idle, strict=True))
     is_right = targets > 0
     # A wrong candidate matters as far as right ones score no better.
     rivalry = np.sort(cues[is_right, 0]).searchsorted(cues[:, 0]) / is_right.sum() + 1e-3

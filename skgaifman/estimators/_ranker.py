@@ -20,7 +20,7 @@ from skgaifman.estimators._findings import Scored
 from skgaifman.estimators._plain_net import PlainNet
 from skgaifman.estimators._predictor import Predictor
 from skgaifman.estimators._stacking import ModelEvidence, check_extra_models
-from skgaifman.estimators._training import Course, compile_dossier, fit_assessors, gather_material
+from skgaifman.estimators._training import Course, fit_assessors, gather_material
 from skgaifman.evidence import _rule_table
 from skgaifman.evidence._dossier import Dossier, kind_of
 from skgaifman.evidence._reasons import Reason, find_reasons
@@ -177,7 +177,7 @@ class GaifmanRanker(Predictor):
             self.n_jobs,
             self.verbose,
         )
-        material = gather_material(graph, facts, false, course)
+        material, self._dossier = gather_material(graph, facts, false, course)
         self._assessors, self.missing_share_ = fit_assessors(
             graph, facts, len(false.relations), material, estimator, course
         )
@@ -185,8 +185,6 @@ class GaifmanRanker(Predictor):
         self.relations_ = self._schema.relations.labels[relations]
         self.max_length_ = settings.max_length
         self.validation_ = material.validation and self._validate(*material.validation)
-        del material
-        self._dossier = compile_dossier(graph, facts, relations, course, "Learning formulas")
         self.classes_ = given.classes
         return self
 

@@ -12,10 +12,17 @@ from skgaifman._checks import draw_seed
 from skgaifman._parallel import run_tasks
 from skgaifman._types import Ints
 from skgaifman.estimators._answers import Assessor, Calibration
-from skgaifman.estimators._appraiser import Appraiser, fit_appraiser
+from skgaifman.estimators._appraiser import (
+    Appraiser,
+    Sample,
+    estimate_missing_share,
+    fit_appraiser,
+    level,
+)
 from skgaifman.estimators._calibration import (
     CALIBRATION_SIZE,
     Described,
+    as_sample,
     calibrate_candidates,
     calibrate_facts,
     sample_for_appraisal,
@@ -68,6 +75,8 @@ class Material:
     held_share: float
     examples: dict[str, list[Examples]] = field(default_factory=lambda: defaultdict(list))
     idle: dict[str, list[Examples]] = field(default_factory=lambda: defaultdict(list))
+    #: Like ``idle``, but of the whole graph.
+    unknown: dict[str, list[Examples]] = field(default_factory=lambda: defaultdict(list))
     described: dict[str, list[Described]] = field(default_factory=lambda: defaultdict(list))
     #: Facts that no base model learns from, and a dossier that has not seen them.
     validation: tuple[Ints, Dossier] | None = None
@@ -90,8 +99,13 @@ def compile_dossier(
     return Dossier(graph, targets, extras, course.settings, seed)
 
 
-def gather_material(graph: Graph, facts: Ints, false: Rows, course: Course) -> Material:
-    """Hold out facts round by round, learn from the rest, and see how they would be found."""
+def gather_material(
+    graph: Graph, facts: Ints, false: Rows, course: Course
+) -> tuple[Material, Dossier]:
+    """Hold out facts round by round, learn from the rest, and see how they would be found.
+
+    Then learn from all: that dossier is returned too.
+    """
     rng = np.random.default_rng(course.seed)
     pool = facts if course.settings.lists_linked else unlinked(graph, facts)
     if not len(pool):
@@ -105,6 +119,7 @@ def gather_material(graph: Graph, facts: Ints, false: Rows, course: Course) -> M
     taught = [np.setdiff1d(held, spared, assume_unique=True) for held in rounds]
     material = Material(held_share=len(np.concatenate(taught)) / len(rounds) / len(pool))
     relations, sizes = np.unique(graph.facts.relations[facts], return_counts=True)
+    by_size = dict(zip(relations.tolist(), sizes.tolist(), strict=True))
     n_idle = min(max(2 * len(rounds[0]), 50), IDLE_QUERIES // len(rounds))
     for number, (held, used) in enumerate(zip(rounds, taught, strict=True), start=1):
         title, seed = f"Round {number} of {len(rounds)}", draw_seed(rng)
@@ -116,7 +131,6 @@ def gather_material(graph: Graph, facts: Ints, false: Rows, course: Course) -> M
         now = Round(dossier, graph, course.shortlist, course.n_jobs)
         for kind, part in collect_examples(now, used, course.progress(f"{title}: evidence")):
             material.examples[kind].append(part)
-        by_size = dict(zip(relations.tolist(), sizes.tolist(), strict=True))
         for kind, part in collect_idle(now, by_size, n_idle, course.progress(f"{title}: gaps")):
             material.idle[kind].append(part)
         true = graph.facts.take(used)
@@ -126,7 +140,11 @@ def gather_material(graph: Graph, facts: Ints, false: Rows, course: Course) -> M
                 material.described[kind].append(described)
         if number == 1 and len(spared):
             material.validation = np.sort(spared), dossier
-    return material
+    dossier = compile_dossier(graph, facts, relations, course, "Learning formulas")
+    now = Round(dossier, graph, course.shortlist, course.n_jobs)
+    for kind, part in collect_idle(now, by_size, n_idle * len(rounds), course.progress("Gaps")):
+        material.unknown[kind].append(part)
+    return material, dossier
 
 
 def _describe(now: Round, rows: Rows, is_true: bool) -> list[tuple[str, Described]]:
@@ -158,7 +176,7 @@ def fit_assessors(
     n_roles, missing, assessors = len(graph.schema.roles.relation), course.missing, {}
     # The kind with the most facts comes first, and its estimate of the missing share serves all.
     for kind in dict.fromkeys(map(kind_of, arities[np.argsort(-counts, kind="stable")])):
-        parts, idle_parts = material.examples.pop(kind, []), material.idle.pop(kind, [])
+        parts = material.examples.pop(kind, [])
         if (n_lists := sum(len(part.roles) for part in parts)) < MIN_LISTS:
             warnings.warn(
                 f"Only {n_lists} held-out {kind} fact(s) can be found again among their queries' "
@@ -172,14 +190,22 @@ def fit_assessors(
             examples, progress = stack(parts), course.progress("Fitting the base model")
             judge = fit_judge(estimator, examples, n_roles, course.seed, course.n_jobs, progress)
             calibration = calibrate_candidates(judge, examples)
-            idle = stack(idle_parts or [examples.take(slice(0))])
-            idle = idle._replace(inputs=judge.standardize(idle.inputs))
-            n_rounds = course.settings.n_rounds
+            idle, unknown = (
+                _idle_sample(kind, judge, lists.pop(kind, []) or [examples.take(slice(0))])
+                for lists in (material.idle, material.unknown)
+            )
+            n_rounds, held_share = course.settings.n_rounds, material.held_share
             sample = sample_for_appraisal(kind, judge, examples, idle, n_rounds, course.seed)
             del examples, idle
-            appraiser, missing = fit_appraiser(
-                sample, n_roles, material.held_share, missing, course.seed
-            )
+            missing = missing or estimate_missing_share(sample, held_share)
+            appraiser = fit_appraiser(sample, n_roles, held_share, missing, course.seed)
+            n_found = sample.targets[sample.targets > 0].sum() / n_rounds
+            appraiser = level(appraiser, unknown, n_found, held_share, missing)
         given = calibrate_facts(judge, material.described[kind], len(facts), n_false)
         assessors[kind] = Assessor(judge, calibration, appraiser, given)
     return assessors, np.nan if missing is None else missing
+
+
+def _idle_sample(kind: str, judge: Judge, parts: list[Examples]) -> Sample:
+    lists = stack(parts)
+    return as_sample(kind, judge, lists._replace(inputs=judge.standardize(lists.inputs)))

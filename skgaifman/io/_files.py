@@ -64,8 +64,10 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def check_writable(path: Path) -> None:
-    """Raise now what `replacing` would raise after the work."""
+def check_destination(path: Path, source: Path) -> None:
+    """Raise now what `replacing` would raise after the work, and protect that work's source."""
+    if path.is_file() and path.samefile(source):
+        raise ValueError(f"{path} is the source itself. Give another name.")
     folder = Path(os.path.realpath(path.expanduser())).parent
     if path.is_dir() or not (path.exists() or folder.is_dir()):
         problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"

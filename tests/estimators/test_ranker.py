@@ -60,7 +60,7 @@ def test_planted_rules_are_recovered_with_their_confidences():
         **PLANTED_RULES,
         "child_of": ("parent_of(s2, s1)", 0.91),
     }.items():
-        rules = model._model.targets[2 * schema.relations.require(relation, "relation")].rules
+        rules = model._dossier.targets[2 * schema.relations.require(relation, "relation")].rules
         found = {
             path_formula(schema, rules.trie.path(node), "s1", "s2"): node
             for node in range(1, len(rules.confidence))
@@ -198,19 +198,16 @@ def test_subsampled_lists_weigh_what_the_whole_lists_do():
 
 
 @pytest.mark.filterwarnings("ignore:Only .* too few to train")
-def test_other_arities_are_evidence_only():
-    with pytest.warns(UserWarning, match=r"such as \['introducedBy'\]. They serve as evidence"):
-        model = linear().fit(load_paper_example())
-    assert "introducedBy" not in model.relations_
-    assert model.predict([("d1", "introducedBy", "d4", "d2")]).tolist() == [0]
-    with pytest.raises(ValueError, match="Use GaifmanClassifier"):
-        linear().fit([("a", "u")])
+def test_the_paper_example_is_learned_whole():
+    model = linear().fit(load_paper_example())
+    assert "introducedBy" in model.relations_
+    assert len(model.rank(("d1", "introducedBy", ..., "d2"))) == 5
 
 
 def test_progress_goes_to_stderr(capsys):
     linear(verbose=True).fit(FAMILY)
     out, err = capsys.readouterr()
-    assert (out, "Round 1 of" in err, "Learning formulas: 100%" in err) == ("", True, True)
+    assert (out, "Round 1 of" in err, "Learning formulas" in err) == ("", True, True)
 
 
 @pytest.mark.parametrize(

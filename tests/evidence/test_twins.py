@@ -1,0 +1,169 @@
+"""The kernels behind wide and unary facts, reasons and scouting, against their definitions."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skgaifman import KnowledgeBase
+from skgaifman.estimators._plain_net import affine
+from skgaifman.evidence import _scouting
+from skgaifman.evidence._dossier import Dossier, Inquiry
+from skgaifman.evidence._learning import learn_relations
+from skgaifman.evidence._members import MEMBER_INPUTS
+from skgaifman.evidence._reasons import find_reasons
+from skgaifman.evidence._shared import SHARED, Asked, allocate_notes, note_shared
+from skgaifman.kb._graph import Graph
+from skgaifman.kb._knowledge_base import as_table
+from skgaifman.logic import parse
+from tests import reference, strategies
+from tests.evidence.test_witness import SETTINGS
+from tests.logic import plain
+
+
+def dossier_of(facts):
+    graph = KnowledgeBase(facts)._graph
+    by_relation = {r: graph.facts_of(r) for r in range(len(graph.schema.arities))}
+    settings = SETTINGS._replace(max_length=3)
+    return Dossier(
+        graph, learn_relations(graph, by_relation, settings, 0, None, None), [], settings, 0
+    )
+
+
+@given(strategies.dense_graphs(), st.integers(0, 2), st.data())
+def test_shared_facts(facts, blank, data):
+    own = data.draw(st.sampled_from([fact for fact in facts if fact[1] == "t"]))
+    graph, pattern = KnowledgeBase(facts)._graph, reference.arguments(own)
+    known = [entity for place, entity in enumerate(pattern) if place != blank]
+    expected = defaultdict(lambda: dict.fromkeys(SHARED, 0))
+    for fact in set(facts) - {own} if known[0] != known[1] else ():
+        held = reference.arguments(fact)
+        if not set(known) <= set(held):
+            continue
+        for entity in (new := [entity for entity in held if entity not in known]):
+            row = expected[entity]
+            row["shared_best"] = 1
+            row["shared_facts"] += 1
+            row["shared_whole"] += 1
+            row["shared_inside"] += len(new) == 1
+        if fact[1] == "t":
+            row = expected[held[blank]]
+            n_same = sum(held[p] == pattern[p] for p in range(3) if p != blank)
+            row["aligned_best"] = max(row["aligned_best"], n_same / 2)
+            row["aligned_facts"] += 1
+            row["is_answer"] += n_same == 2
+    rows, notes = graph.encode(as_table([own])), allocate_notes(graph.index)
+    asked = Asked(
+        int(rows.relations[0]), blank, rows.arguments[0].astype(np.int64), int(graph.find(rows)[0])
+    )
+    note_shared(graph.index, graph.facts.relations, asked, notes)
+    n = notes.sheet.slots.size[0]
+    found = zip(graph.entities.labels[notes.sheet.slots.keys[:n]], notes.sheet.cells, strict=False)
+    if known[0] != known[1]:
+        assert {entity: dict(zip(SHARED, row, strict=True)) for entity, row in found} == expected
+
+
+def test_facts_that_differ_in_one_argument():
+    facts = [
+        ("a", "q", "b", "x", "z"),
+        ("a", "q", "b", "y", "z"),
+        ("w", "q", "b", "c", "z"),
+        ("c", "u"),
+    ]
+    graph = KnowledgeBase(facts)._graph
+    notes, pattern = allocate_notes(graph.index), graph.entities.encode("abcz").astype(np.int64)
+    note_shared(graph.index, graph.facts.relations, Asked(0, 3, pattern, -1), notes)
+    row = dict(zip(SHARED, notes.sheet.cells[notes.sheet.slots.where[pattern[3]]], strict=True))
+    assert [row[f"aligned_{n}"] for n in ("best", "but_one", "places")] == pytest.approx(
+        [2 / 3, 3, 2 / 3]
+    )
+
+
+@given(st.lists(strategies.rows(("r", "s", "u")), min_size=5, max_size=30))
+def test_member_shares(facts):
+    facts = [*facts, ("e0", "u")]
+    dossier, members = dossier_of(facts), {fact[0] for fact in facts if fact[1] == "u"}
+    leads = defaultdict(set)
+    for a, r, b in (fact for fact in facts if len(fact) == 3):
+        leads[a, r, 1].add(b)
+        leads[b, r, -1].add(a)
+
+    def summary(groups, entity):
+        shares = [
+            len((g - {entity}) & members) / (len(g - {entity}) + 2) for g in groups if g - {entity}
+        ]
+        return [min(shares), np.mean(shares), max(shares)] if shares else [0, 0, 0]
+
+    entities = dossier.graph.entities.labels
+    rows = dossier.graph.encode(as_table([(entity, "u") for entity in entities]))
+    inputs = Inquiry(dossier, int(rows.relations[0]), 0).inputs(rows)
+    for entity, row in zip(entities, inputs, strict=True):
+        own = {key: some for key, some in leads.items() if key[0] == entity}
+        holders = [leads[other, r, -way] for (_, r, way), some in own.items() for other in some]
+        assert MEMBER_INPUTS[3] == "neighbor_least"
+        assert row[:6] == pytest.approx(
+            summary(holders, entity) + summary(own.values(), entity), abs=1e-6
+        )
+
+
+@settings(max_examples=40)
+@given(strategies.dense_graphs(), st.data())
+def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
+    own = data.draw(st.sampled_from(facts))
+    whole, rest = dossier_of(facts), [fact for fact in facts if fact != own]
+    if len(KnowledgeBase(rest).entities) == len(whole.graph.entities):
+        graph = Graph(KnowledgeBase(rest)._table, whole.graph.schema)
+        deleted, rows = (
+            Dossier(graph, whole.targets, [], whole.settings, 0),
+            graph.encode(as_table([own])),
+        )
+        for blank in range(len(own) - 1):
+            a, b = (
+                Inquiry(d, int(rows.relations[0]), blank).inputs(rows) for d in (whole, deleted)
+            )
+            np.testing.assert_allclose(a, b, rtol=1e-5)
+
+
+@settings(max_examples=60)
+@given(strategies.dense_graphs(), st.data())
+def test_witnesses_are_other_known_facts_that_make_their_formula_true(facts, data):
+    dossier = dossier_of(facts)
+    fact = data.draw(st.sampled_from(facts) | strategies.rows(entities=strategies.ENTITIES[:4]))
+    for formula, weight, witnesses in find_reasons(
+        dossier, dossier.graph.encode(as_table([fact])), 5
+    )[0]:
+        assert 0 < weight <= 1
+        assert set(witnesses) <= set(facts) - {fact}
+        entities = {entity for row in (fact, *witnesses) for entity in reference.arguments(row)}
+        assert plain.value(parse(formula), reference.arguments(fact), entities, set(witnesses))
+
+
+def test_the_weights_of_reasons_are_their_rules_confidences():
+    facts = [(f"p{i}", "born", "rome") for i in range(9)] + [
+        (f"p{i}", "speaks", "latin") for i in range(1, 7)
+    ]
+    dossier = dossier_of(facts)
+    (reasons,) = find_reasons(
+        dossier, dossier.graph.encode(as_table([("p0", "speaks", "latin")])), None
+    )
+    weights = {reason.formula: reason.weight for reason in reasons}
+    assert weights["born(s1, 'rome') & s2 = 'latin'"] == pytest.approx(6 / (8 + 4))
+    rules = dossier.targets[2].rules
+    assert weights["exists x, y: born(s1, x) & born(y, x) & speaks(y, s2)"] in rules.apart
+
+
+def test_scouting_puts_first_the_queries_that_a_sure_path_answers():
+    facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(40)]
+    facts += [(f"c{i}", "child_of", f"p{i}") for i in range(40) if i not in (7, 23)]
+    dossier = dossier_of(facts)
+    (queries,) = _scouting.scout(dossier, [0], 2, None, None)
+    assert sorted(dossier.graph.entities.labels[queries.arguments[:, 0]]) == ["c23", "c7"]
+
+
+@given(st.integers(0, 5), st.integers(1, 20), st.integers(1, 9))
+def test_affine(n, n_in, n_out):
+    rng = np.random.default_rng(0)
+    X, W, b = (rng.random(shape, np.float32) for shape in ((n, n_in), (n_in, n_out), n_out))
+    np.testing.assert_allclose(affine(X, W, b), X @ W + b, rtol=1e-5)
