@@ -97,7 +97,8 @@ class EmbeddingModel(Baseline):
             from skgaifman.nn import _pykeen
         except ImportError as error:
             raise ImportError(
-                'EmbeddingModel needs PyKEEN. Run pip install "skgaifman[embeddings]".'
+                "EmbeddingModel needs PyKEEN. Run pip install pykeen, or install the extra "
+                '".[embeddings]".'
             ) from error
         recipe, graph = RECIPES[name], self._graph
         size = check_count("batch_size", self.batch_size, least=2)

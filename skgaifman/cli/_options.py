@@ -152,7 +152,9 @@ def _cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError('--scheduler needs Dask. Run pip install "skgaifman[dask]".') from None
+        raise ImportError(
+            '--scheduler needs Dask. Run pip install distributed, or install the extra ".[dask]".'
+        ) from None
     from joblib import parallel_config
 
     try:

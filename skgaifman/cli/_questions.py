@@ -160,9 +160,7 @@ def _list(found: Any, output: Any, default_cap: int | None) -> None:
     from skgaifman.cli._output import fact_columns
 
     if default_cap and (found.relation.value_counts() >= default_cap).any():
-        console.note(
-            f"At most {default_cap:,} facts of a relation are listed; --per-relation 0 lifts that."
-        )
+        console.note(f"Each relation is capped at {default_cap:,}; --per-relation 0 lifts that.")
     rows = fact_columns(found.fact.tolist())
     output.write(
         rows.assign(probability=found.probability.to_numpy(), reason=found.reason.to_numpy())

@@ -20,6 +20,8 @@ BREVITY = 0.85
 #: A relation with fewer facts than this for each value of its other places has "usually one".
 NEARLY_FUNCTIONAL = 1.2
 RULE_SMOOTHING = 5
+#: A lighter reason would be shown as 0.00.
+LEAST_WEIGHT = 0.005
 
 
 class Scored(NamedTuple):
@@ -79,7 +81,7 @@ def fact_text(fact: Fact, names: Names = None) -> str:
 
 def support_text(reasons: list[Reason], names: Names) -> str:
     """Write the witnesses of the most telling reason, and its weight; or nothing."""
-    reasons = [reason for reason in reasons if reason.weight > 0]
+    reasons = [reason for reason in reasons if reason.weight >= LEAST_WEIGHT]
     if not reasons:
         return ""
     best = max(reasons, key=lambda r: (bool(r.witnesses), r.weight * BREVITY ** len(r.witnesses)))

@@ -163,7 +163,7 @@ RECORDS = {
     "ranking_net": _plain(PlainNet, "weights"),
     "judge": _plain(Judge, "models center scale blend"),
     "calibration": _plain(Calibration, "slope intercept"),
-    "appraiser": _plain(Appraiser, "center scale hidden output linear by_role"),
+    "appraiser": _plain(Appraiser, "center scale hidden output linear by_role log_gain"),
     "assessor": _plain(Assessor, "judge calibration appraiser given"),
     "ranker": _estimator(
         GaifmanRanker,

@@ -37,7 +37,7 @@ def test_compare(train, held_out):
     assert list(table) == ["mrr", "hits@1", "hits@10", "fit_seconds", "rank_seconds"]
     assert table.mrr[names[:3]].min() > 0.5 > table.mrr[names[3:]].max()
     assert table.mrr.min() > 0.1  # chance is .03
-    with pytest.raises(ValueError, match="Unknown method 'transf'. Choose among ranker"):
+    with pytest.raises(ValueError, match=r"Unknown method 'transf'\. Choose among ranker"):
         compare(train, held_out, ["transf"])
 
 
@@ -118,7 +118,7 @@ def test_bad_embedding_models(monkeypatch):
         EmbeddingModel().fit([*FAMILY, ("a", "u")])
     monkeypatch.setitem(sys.modules, "skgaifman.nn._pykeen", None)
     monkeypatch.delattr(skgaifman.nn, "_pykeen", raising=False)
-    with pytest.raises(ImportError, match=r"pip install .skgaifman\[embeddings\]"):
+    with pytest.raises(ImportError, match="pip install pykeen"):
         EmbeddingModel().fit(FAMILY)
 
 

@@ -47,7 +47,8 @@ def run(capsys, tmp_path, monkeypatch, ranker, train, held_out):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, skgaifman.cli as c; c.main(['complete', '--help']); print('numpy' in sys.modules)"
+    script = "import sys, skgaifman.cli as c; c.main(['complete', '--help'])"
+    script += "; print('numpy' in sys.modules)"
     printed = python("-c", script).stdout
     assert "--per-relation" in printed
     assert printed.endswith("False\n")
@@ -134,7 +135,8 @@ def test_split_stats_and_evaluate(run, train):
 def test_fit_with_side_information(run, tmp_path):
     (tmp_path / "types.csv").write_text("p1,parent\nc1,child\nc2,parent\n")
     (tmp_path / "ages.csv").write_text("entity,age\np1,40\n")
-    flags = "--types types.csv --attributes ages.csv --place-types parent_of=parent,child --functional child_of"
+    flags = "--types types.csv --attributes ages.csv"
+    flags += " --place-types parent_of=parent,child --functional child_of"
     result = run(f"fit family.tsv --method classifier {flags} --feature", "parent_of(s2, x)")
     assert "Held-out quality" in result.err
     assert "known age[s1]" in load("family.gaifman").formulas("parent_of")

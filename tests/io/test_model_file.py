@@ -68,7 +68,8 @@ def test_a_loaded_model_answers_alike(predictor, held_out, tmp_path):
 def test_a_new_process_gives_equal_scores_without_torch(ranker, held_out, tmp_path):
     save(ranker, tmp_path / "m")
     pattern = f"({held_out[0][0]!r}, {held_out[0][1]!r}, ...)"
-    script = f"import sys, skgaifman; print(skgaifman.load(sys.argv[1]).rank({pattern}).to_csv(), 'torch' in sys.modules)"
+    script = f"import sys, skgaifman; found = skgaifman.load(sys.argv[1]).rank({pattern})"
+    script += "; print(found.to_csv(), 'torch' in sys.modules)"
     assert (
         python("-c", script, tmp_path / "m").stdout
         == f"{ranker.rank(eval(pattern)).to_csv()} False\n"
@@ -148,7 +149,7 @@ def places(node):
 
 
 def fuzz(name, seed, path):
-    """Damage one value, keep the checksums right, and say whether the model still loads and scores."""
+    """Damage one value, keep the checksums right, and say whether the model still scores."""
     rng, members = random.Random(seed), members_of(name)
     tree = json.loads(members["model.json"])
     spots = list(places(tree))
