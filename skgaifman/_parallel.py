@@ -1,16 +1,21 @@
 """The two levels of parallelism, both through joblib."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 T = TypeVar("T")
 
 #: Dask reruns a dead worker's tasks, but cancels them if it had the only copy of the graph.
 MAX_ATTEMPTS = 4
+
+_blas_lock = threading.Lock()
 
 
 class _Common:
@@ -66,6 +71,16 @@ def run_chunks(
     """Call ``function`` on each slice of ``size`` rows, on threads of this process."""
     calls = [delayed(function)(rows) for rows in slices(n_rows, size)]
     return Parallel(n_jobs if len(calls) > 1 else 1, require="sharedmem")(calls)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS on one thread, since its sums depend on how many it has.
+
+    The limit holds for the whole process, so threads take turns.
+    """
+    with _blas_lock, threadpool_limits(1, user_api="blas"):
+        yield
 
 
 def slices(n_rows: int, size: int) -> list[slice]:

@@ -25,10 +25,11 @@ class Recipe(NamedTuple):
 
 
 _SMALL = {"entity_initializer": "xavier_uniform", "relation_initializer": "xavier_uniform"}
+_FREE = {"regularizer": "lp", "regularizer_kwargs": {"weight": 0.0}}
 _N3 = {"p": 3.0, "dim": -1, "normalize": False, "weight": 1e-4}
 RECIPES = {
-    "RESCAL": Recipe(64, 0.02, {**_SMALL, "regularizer": "no"}),
-    "NTN": Recipe(16, 0.02, {"num_slices": 4}, n_negatives=8),
+    "RESCAL": Recipe(64, 0.02, _SMALL | _FREE),
+    "NTN": Recipe(16, 0.03, {"num_slices": 8, "entity_initializer": "xavier_uniform"}, 8),
     "TransE": Recipe(100, 0.02, {"entity_constrainer": None}, n_negatives=32),
     "DistMult": Recipe(128, 0.02, {**_SMALL, "entity_constrainer": None, "regularizer": "no"}),
     "HolE": Recipe(128, 0.02, {"entity_constrainer": None}),

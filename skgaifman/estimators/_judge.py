@@ -50,6 +50,8 @@ class Judge(NamedTuple):
             return X[:, self.blend].astype(np.float64)
         if hasattr(self.models[0], "score_rows"):
             return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
+        if hasattr(self.models[0], "coef_"):  # in float32, its sums would vary with the batch
+            X = X.astype(np.float64)
         return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
 
 

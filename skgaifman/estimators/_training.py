@@ -9,7 +9,7 @@ import numpy as np
 
 from skgaifman._arrays import groups
 from skgaifman._checks import draw_seed
-from skgaifman._parallel import run_tasks
+from skgaifman._parallel import run_tasks, serial_blas
 from skgaifman._types import Ints
 from skgaifman.estimators._answers import Assessor, Calibration
 from skgaifman.estimators._appraiser import (
@@ -197,10 +197,11 @@ def fit_assessors(
             n_rounds, held_share = course.settings.n_rounds, material.held_share
             sample = sample_for_appraisal(kind, judge, examples, idle, n_rounds, course.seed)
             del examples, idle
-            missing = missing or estimate_missing_share(sample, held_share)
-            appraiser = fit_appraiser(sample, n_roles, held_share, missing, course.seed)
             n_found = sample.targets[sample.targets > 0].sum() / n_rounds
-            appraiser = level(appraiser, unknown, n_found, held_share, missing)
+            with serial_blas():
+                missing = missing or estimate_missing_share(sample, held_share)
+                appraiser = fit_appraiser(sample, n_roles, held_share, missing, course.seed)
+                appraiser = level(appraiser, unknown, n_found, held_share, missing)
         given = calibrate_facts(judge, material.described[kind], len(facts), n_false)
         assessors[kind] = Assessor(judge, calibration, appraiser, given)
     return assessors, np.nan if missing is None else missing

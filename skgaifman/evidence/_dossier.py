@@ -29,7 +29,7 @@ _CUES = [*GROUPS["ends"], *GROUPS["relation"], "path_best", "path_of_one", "link
 KINDS = {
     "binary": Kind(INPUTS, [NAMES.index(name) for name in _CUES]),
     "wide": Kind(POOLED_INPUTS, POOLED_CUES),
-    "unary": Kind(MEMBER_INPUTS, list(range(len(MEMBER_INPUTS)))),
+    "unary": Kind(MEMBER_INPUTS, []),  # it has one query, so there is none to tell apart
 }
 
 

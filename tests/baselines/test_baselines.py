@@ -70,7 +70,7 @@ def test_path_ranking_reads_walk_probabilities():
             strict=True,
         )
     )
-    assert found["chance born(s1, x) & in(x, s2)"] == 1 / 2 * 1 / 2
+    assert found["chance exists x: born(s1, x) & in(x, s2)"] == 1 / 2 * 1 / 2
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -84,7 +84,8 @@ def test_every_embedding_model_learns(name):
         ]
     )
     order = np.random.default_rng(0).permutation(len(facts))
-    model = EmbeddingModel(name.upper(), max_epochs=25, random_state=0).fit(facts[order[30:]])
+    model = EmbeddingModel(name.upper(), max_epochs=30, batch_size=16 if name == "ConvE" else 256)
+    model.set_params(random_state=0).fit(facts[order[30:]])
     assert (
         KBCompletionScorer(facts, metric="hits@3")(model, facts[order[:30]]) > 0.6
     )  # chance is .09
@@ -189,5 +190,5 @@ def test_embeddings_of_a_gaifman_model(train):
     )
     apart = np.linalg.norm(vectors[is_city][:, None] - vectors, axis=2)
     assert is_city[apart.argsort(axis=1)[:, 1]].mean() > 0.8
-    with pytest.raises((TypeError, ValueError), match="net"):
+    with pytest.raises((TypeError, ValueError), match="hidden layer of a GaifmanNet"):
         GaifmanClassifier(LogisticRegression()).fit(FAMILY).embed(FAMILY)

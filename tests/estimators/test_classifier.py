@@ -172,7 +172,7 @@ def test_relations_with_nothing_to_learn_get_a_constant():
 def test_progress_goes_to_stderr(capsys):
     linear(verbose=True).fit(FAMILY)
     out, err = capsys.readouterr()
-    assert (out, "2/2" in err) == ("", True)
+    assert (out, "Fitting relations" in err) == ("", True)
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,9 @@ def test_a_formula_as_the_target(facts, train):
 def test_hiding_the_whole_target_relation(train):
     parts = disjoint_union([train, train[::2]])
     target = [fact for fact in parts if fact[1] == "married_to"]
-    model = fit(GaifmanClassifier, target, background=parts, hide_target="relation")
+    features = ["paper", "exists x: parent_of(s1, x) & parent_of(s2, x) & s1 != s2"]
+    options = {"background": parts, "features": features, "hide_target": "relation"}
+    model = fit(GaifmanClassifier, target, **options)
     assert "married_to" not in model.graph_.relations
     assert "married_to" not in model.with_facts(train).graph_.relations
     assert not any("married_to" in formula for formula in model.formulas("married_to"))
@@ -131,7 +133,9 @@ def test_types_and_numbers_are_used(kind, name):
 
 
 def test_the_ranker_weighs_evidence_by_its_confidence():
-    model = fit(GaifmanRanker, KnowledgeBase(FAMILY, confidence=np.linspace(0.9, 1, len(FAMILY))))
+    rumours = [(f"p{(i + 7) % 30}", "parent_of", f"c{i}") for i in range(30)]
+    sure = [0.9] * len(FAMILY) + [0.2] * len(rumours)
+    model = fit(GaifmanRanker, KnowledgeBase([*FAMILY, *rumours], confidence=sure))
     for sure, best in (([0.9, 0.1], "x"), ([0.1, 0.9], "y")):
         rivals = KnowledgeBase([("x", "parent_of", "z"), ("y", "parent_of", "z")], confidence=sure)
         assert (

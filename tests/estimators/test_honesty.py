@@ -116,7 +116,7 @@ def test_a_pickle_and_a_refit_agree_under_another_hash_seed(model, graph, rows):
     result = subprocess.run(
         [sys.executable, "-c", script],
         input=pickle.dumps((model, graph, rows)),
-        env={**os.environ, "PYTHONHASHSEED": "123"},
+        env={**os.environ, "PYTHONHASHSEED": "123", "OMP_NUM_THREADS": "3"},
         stdout=subprocess.PIPE,
         check=True,
     )

@@ -37,7 +37,7 @@ def test_shared_facts(facts, blank, data):
     own = data.draw(st.sampled_from([fact for fact in facts if fact[1] == "t"]))
     graph, pattern = KnowledgeBase(facts)._graph, reference.arguments(own)
     known = [entity for place, entity in enumerate(pattern) if place != blank]
-    expected = defaultdict(lambda: dict.fromkeys(SHARED, 0))
+    expected, differing = defaultdict(lambda: dict.fromkeys(SHARED, 0)), defaultdict(set)
     for fact in set(facts) - {own} if known[0] != known[1] else ():
         held = reference.arguments(fact)
         if not set(known) <= set(held):
@@ -54,6 +54,10 @@ def test_shared_facts(facts, blank, data):
             row["aligned_best"] = max(row["aligned_best"], n_same / 2)
             row["aligned_facts"] += 1
             row["is_answer"] += n_same == 2
+            if n_same == 1:
+                row["aligned_but_one"] += 1
+                differing[held[blank]] |= {p for p in range(3) if held[p] != pattern[p]} - {blank}
+                row["aligned_places"] = len(differing[held[blank]]) / 2
     rows, notes = graph.encode(as_table([own])), allocate_notes(graph.index)
     asked = Asked(
         int(rows.relations[0]), blank, rows.arguments[0].astype(np.int64), int(graph.find(rows)[0])

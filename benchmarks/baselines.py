@@ -1,0 +1,32 @@
+"""Every method on one split of each set, under one scorer.
+
+    python -m benchmarks.baselines [SET[-METHOD]...]
+
+PART=valid scores the validation sets, on which all choices were made.
+"""
+
+import os
+
+from benchmarks.common import load, run_cases, warm_up
+from skgaifman.baselines import METHODS, compare
+
+PART = os.environ.get("PART", "test")
+#: What takes minutes at most on the large sets.
+AFFORDABLE = ["rules", "popularity", "adamic_adar", "universal_schema"]
+#: On the large sets, and for methods that score each candidate alone, a seeded sample is ranked.
+N_RANKED = 1000
+
+
+def measure(name: str, method: str) -> dict:
+    warm_up()
+    data = load(name)
+    table = compare(
+        data.train, data[PART], [method], known_facts=data.facts, max_facts=N_RANKED, n_jobs=2
+    )
+    return table.drop(columns="method").iloc[0].to_dict()
+
+
+if __name__ == "__main__":
+    pairs = [(name, method) for name in ("umls", "kinships", "codex-s") for method in METHODS]
+    pairs += [(name, method) for name in ("wn18rr", "fb15k-237") for method in AFFORDABLE]
+    run_cases(f"baselines-{PART}", {"-".join(pair): (measure, *pair) for pair in pairs})
