@@ -69,10 +69,10 @@ def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     return function(*arguments), time.perf_counter() - start
 
 
-def peak_gb() -> float:
-    """Return the most memory that this process has held so far."""
+def peak_gb(whose: int = resource.RUSAGE_SELF) -> float:
+    """Return the most memory that this process, or else a child of it, has held so far."""
     unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+    return resource.getrusage(whose).ru_maxrss * unit / 1e9
 
 
 def resumable(key: str, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -31,6 +31,12 @@ def run_starts(values: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]])[: len(values)])
 
 
+def distinct(values: Ints) -> Ints:
+    """Return what ``np.unique`` does. That hashes, which takes ten times as long for millions."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
 def groups(codes: Ints) -> Iterator[tuple[int, Ints]]:
     """Yield each distinct code, in rising order, with the rows that hold it."""
     order = np.argsort(codes, kind="stable")

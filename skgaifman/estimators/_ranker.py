@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import groups, sort_keys
+from skgaifman._arrays import distinct, groups, sort_keys
 from skgaifman._checks import check_choice, check_count, check_share
 from skgaifman._parallel import run_tasks, slices
 from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
@@ -181,7 +181,7 @@ class GaifmanRanker(Predictor):
         self._assessors, self.missing_share_ = fit_assessors(
             graph, facts, len(false.relations), material, estimator, course
         )
-        relations = np.unique(graph.facts.relations[facts])
+        relations = distinct(graph.facts.relations[facts])
         self.relations_ = self._schema.relations.labels[relations]
         self.max_length_ = settings.max_length
         self.validation_ = material.validation and self._validate(*material.validation)
@@ -251,7 +251,7 @@ class GaifmanRanker(Predictor):
     def _distinct_rows(self, given: TrainingRows) -> tuple[Ints, Rows]:
         """Return the graph's facts that are to be learned, and the distinct false rows."""
         rows, false = self._graph.encode(given.table), np.flatnonzero(~given.is_true)
-        facts = np.unique(self._graph.find(rows.take(given.is_true)))
+        facts = distinct(self._graph.find(rows.take(given.is_true)))
         false = false[np.unique(given.table.keys()[false], return_index=True)[1]]
         return facts, rows.take(false)
 
@@ -293,15 +293,15 @@ class GaifmanRanker(Predictor):
         return probabilities
 
     def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
-        distinct, columns = np.unique(candidates, return_inverse=True)
-        scores = np.zeros((len(patterns.blanks), len(distinct)))
+        rising, columns = np.unique(candidates, return_inverse=True)
+        scores = np.zeros((len(patterns.blanks), len(rising)))
         parts = list(self._by_place(patterns.rows.relations, patterns.blanks, TASK_QUERIES))
-        if len(distinct):
-            tasks = [(a, self._dossier, patterns.rows.take(at), distinct) for a, at in parts]
+        if len(rising):
+            tasks = [(a, self._dossier, patterns.rows.take(at), rising) for a, at in parts]
             results = run_tasks(Answerer.scores, tasks, self.n_jobs, self._progress("Scoring"))
             for (_, at), result in zip(parts, results, strict=True):
                 scores[at] = result
-        return scores if np.array_equal(distinct, candidates) else scores[:, columns]
+        return scores if np.array_equal(rising, candidates) else scores[:, columns]
 
     def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats]:
         answerer = self._answerer(pattern.rows.relations[0], pattern.blanks[0])

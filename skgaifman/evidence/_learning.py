@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skgaifman._arrays import distinct
 from skgaifman._checks import draw_seed
 from skgaifman._parallel import run_tasks
 from skgaifman._types import Ints
@@ -85,7 +86,7 @@ def _learn_relation(
     is_loop = pairs[:, 0] == pairs[:, 1]
     mined = rng.permutation(pairs[~is_loop])[: settings.n_mined_facts]
     paths = mine_paths(graph, role, mined, settings.max_length, settings.n_paths, draw_seed(rng))
-    ends = [np.unique(pairs[:, place]).astype(np.int64) for place in (0, 1)]
+    ends = [distinct(pairs[:, place]).astype(np.int64) for place in (0, 1)]
     targets = []
     for place, sequences in enumerate([paths, reversed_paths(paths, graph.reverse)]):
         own = int(graph.reverse[role]) if place else role

@@ -1,6 +1,8 @@
 """A graph, with what was learned, ready to give evidence."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,12 +29,20 @@ class Shortlists(NamedTuple):
     evidence: Floats  # by query, place and column
 
 
+class SpareWork(list[Work]):
+    """Work space that no thread is using. Making it anew would cost as much as the graph is large."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
 class Terrain(NamedTuple):
     """A graph as queries need it."""
 
     graph: Adjacency
     keys: Ints
     popular: dict[int, Ints]
+    spare: SpareWork
 
 
 def survey(graph: Adjacency, keys: Ints) -> Terrain:
@@ -43,7 +53,7 @@ def survey(graph: Adjacency, keys: Ints) -> Terrain:
         answers = owners[at[_largest(graph.sizes[at])]]
         others = np.setdiff1d(hubs, answers, assume_unique=True)
         popular[int(graph.reverse[role])] = np.append(answers, others)[:N_POPULAR]
-    return Terrain(graph, keys, popular)
+    return Terrain(graph, keys, popular, SpareWork())
 
 
 def _largest(counts: Ints) -> Ints:
@@ -54,6 +64,7 @@ class Witness(NamedTuple):
     """Gives the evidence for queries of one role. Unseen entities may have any higher code."""
 
     context: Context
+    spare: SpareWork
 
     @classmethod
     def of(cls, terrain: Terrain, target: Target, settings: Settings, seed: int) -> "Witness":
@@ -69,7 +80,7 @@ class Witness(NamedTuple):
             seed=seed,
             lists_linked=settings.lists_linked,
         )
-        return cls(context)
+        return cls(context, terrain.spare)
 
     def shortlist(self, sources: Ints, size: int) -> Shortlists:
         """Shortlist the candidates of each source, which does not touch the other entities."""
@@ -91,7 +102,7 @@ class Witness(NamedTuple):
 
     def on(self, graph: Adjacency) -> "Witness":
         """Return the same witness on an editable copy of its graph."""
-        return Witness(self.context._replace(graph=graph))
+        return self._replace(context=self.context._replace(graph=graph))
 
     def gather(self, source: Int, wanted: Int, work: Work) -> tuple[Ints, Floats]:
         """Fill ``work`` for a source; return the entities that it touches, and their blends."""
@@ -116,15 +127,15 @@ class Witness(NamedTuple):
         out = self._lists(len(sources), 1)
         pairs = self._clamp(np.column_stack([sources, candidates]))
         context = self.on(graph).context
-        _queries.describe_pairs(context, pairs, sources == candidates, self.allocate(1), out)
+        with self._borrow(1) as work:
+            _queries.describe_pairs(context, pairs, sources == candidates, work, out)
         return out.cells
 
     def _shortlist(self, sources: Ints, size: int, columns: Ints, scores: Floats) -> Shortlists:
         size = min(size, len(self.context.graph.degrees) - 1)
         out = self._lists(len(sources), size)
-        _queries.shortlist(
-            self.context, self._clamp(sources), self.allocate(size), out, columns, scores
-        )
+        with self._borrow(size) as work:
+            _queries.shortlist(self.context, self._clamp(sources), work, out, columns, scores)
         return Shortlists(out.entities, out.cells.reshape(len(sources), size, -1))
 
     def _clamp(self, entities: Ints) -> Ints:
@@ -134,6 +145,19 @@ class Witness(NamedTuple):
     def _lists(n_queries: int, size: int) -> Lists:
         cells = np.zeros((n_queries * size, len(NAMES)), dtype=np.float32)
         return Lists(np.empty((n_queries, size), np.int32), cells, as_records(cells))
+
+    @contextmanager
+    def _borrow(self, size: int) -> Iterator[Work]:
+        """Lend spare work space for shortlists of a size, or make some."""
+        graph, trie = self.context.graph, self.context.rules.trie
+        try:
+            work = self.spare.pop()
+        except IndexError:
+            work = self.allocate(size)
+        if len(work.trail.starts) <= len(trie.roles):
+            work = work._replace(trail=allocate_trail(graph, trie, self.context.budget.step))
+        yield work._replace(heap=np.empty(size, dtype=np.int64))
+        self.spare.append(work)
 
     def allocate(self, size: int) -> Work:
         """Make work space for shortlists of a size."""

@@ -58,24 +58,28 @@ def build_adjacency(
     if confidence is not None:
         surest_first = np.argsort(-confidence[links.facts], kind="stable")
         links = Links(*(column[surest_first] for column in links))
-    sources, targets, roles, facts = links
-    order = np.unique(sort_keys([sources, roles, targets]), return_index=True)[1]
-    sources, targets, roles = sources[order], targets[order], roles[order]
+    order = np.unique(sort_keys([links.sources, links.roles, links.targets]), return_index=True)[1]
+    sources, targets, roles, facts = (column[order] for column in links)
+    del links, order
     reverse = schema.roles.reverse
-    keys = sources.astype(np.int64) * len(reverse) + roles
-    starts = run_starts(keys)
+    starts = run_starts(sources.astype(np.int64) * len(reverse) + roles)
+    sizes = np.diff(starts, append=len(roles))
+    # Each link has a reverse, so the reversed links, once sorted, fall into the same groups.
+    back = np.empty(len(roles), dtype=np.uint32)
+    reversed_order = np.argsort(targets.astype(np.int64) * len(reverse) + reverse[roles])
+    back[reversed_order] = np.repeat(np.arange(len(starts), dtype=np.uint32), sizes)
     arrays = Adjacency(
         offsets=offsets_of(sources[starts], n_entities + 1),
         degrees=np.bincount(sources, minlength=n_entities + 1),
         roles=roles[starts],
         starts=np.append(starts, 0),
-        sizes=np.append(np.diff(starts, append=len(keys)), 0),
+        sizes=np.append(sizes, 0),
         targets=targets,
-        back=keys[starts].searchsorted(targets.astype(np.int64) * len(reverse) + reverse[roles]),
+        back=back,
         reverse=reverse,
-        weights=np.empty(0, np.float32) if confidence is None else confidence[facts[order]],
+        weights=np.empty(0, np.float32) if confidence is None else confidence[facts],
     )
-    indices: list[Any] = [array.astype(np.uint32) for array in arrays[:-1]]
+    indices: list[Any] = [array.astype(np.uint32, copy=False) for array in arrays[:-1]]
     return Adjacency._make([*indices, arrays.weights])
 
 

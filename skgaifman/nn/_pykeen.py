@@ -1,7 +1,10 @@
 """Training and asking PyKEEN's models."""
 
+import gc
 import random
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,12 +29,24 @@ class Course(NamedTuple):
     verbose: bool
 
 
+@contextmanager
+def _cheap_collections() -> Iterator[None]:
+    """PyKEEN collects garbage after each epoch, which on a small graph outlasts the epoch."""
+    was_frozen = gc.get_freeze_count()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        if not was_frozen:
+            gc.unfreeze()
+
+
 def train(name: str, options: dict[str, Any], triples: Ints, course: Course) -> Any:
     """Fit a model on rows of head, relation and tail, whose codes have no gaps."""
     facts = CoreTriplesFactory.create(
         torch.tensor(triples, dtype=torch.long), create_inverse_triples=True
     )
-    with global_seed(course.seed), warnings.catch_warnings():
+    with global_seed(course.seed), _cheap_collections(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pykeen|torch")  # their advice is for their users
         # PyKEEN seeds the generators of the whole process, which are the user's too.
         states = random.getstate(), np.random.get_state()  # noqa: NPY002
