@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test bounds oldest lint docs
 
 demo: $(VENV)/installed
 	$(BIN)/python -m skgaifman demo
@@ -10,6 +10,21 @@ demo: $(VENV)/installed
 # Two test processes fill the cores, and more threads would only wait for each other.
 test: $(VENV)/installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
+
+# The kernels' own tests, compiled so that an index out of bounds raises.
+bounds: $(VENV)/installed
+	OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds $(BIN)/python -m pytest -n 2 \
+		tests/kb tests/paths tests/features tests/evidence tests/estimators/test_distinct.py
+
+# The tests, on the least version of each dependency that pyproject.toml allows.
+oldest:
+	$(PYTHON) -m venv build/oldest
+	sed -nE '/^dependencies/,/^all/s/.*"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > build/oldest.txt
+	build/oldest/bin/python -m pip install --quiet -r build/oldest.txt hypothesis networkx pytest pytest-xdist
+	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=build/oldest/kernels build/oldest/bin/python -m pytest -n 2 -W default
+
+docs: $(VENV)/installed
+	$(BIN)/mkdocs build --strict
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from skgaifman.baselines import METHODS, compare
 PART = os.environ.get("PART", "test")
 #: What takes minutes at most on the large sets.
 AFFORDABLE = ["rules", "popularity", "adamic_adar", "universal_schema"]
-#: On the large sets, and for methods that score each candidate alone, a seeded sample is ranked.
+#: A seeded sample of the test facts is ranked, since some methods score each candidate alone.
 N_RANKED = 1000
 
 
@@ -29,4 +29,5 @@ def measure(name: str, method: str) -> dict:
 if __name__ == "__main__":
     pairs = [(name, method) for name in ("umls", "kinships", "codex-s") for method in METHODS]
     pairs += [(name, method) for name in ("wn18rr", "fb15k-237") for method in AFFORDABLE]
-    run_cases(f"baselines-{PART}", {"-".join(pair): (measure, *pair) for pair in pairs})
+    cases = {"-".join(pair): (measure, *pair) for pair in pairs}
+    run_cases(f"baselines-{PART}", cases, apart=False)

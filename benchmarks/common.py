@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
@@ -41,11 +42,11 @@ def read_parts(name: str, **options: Any) -> Bunch:
     return Bunch(**parts, facts=parts["train"] | parts["valid"] | parts["test"])
 
 
-def run_cases(title: str, cases: dict[str, tuple[Any, ...]]) -> None:
+def run_cases(title: str, cases: dict[str, tuple[Any, ...]], apart: bool = True) -> None:
     """Measure and print the cases whose names begin as the command line's arguments do, or all."""
     for name, (function, *arguments) in cases.items():
         if name.startswith(tuple(sys.argv[1:]) or ""):
-            result = resumable(f"{title}-{name}", function, *arguments)
+            result = resumable(f"{title}-{name}", function, *arguments, apart=apart)
             figures = (
                 f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in result.items()
             )
@@ -57,6 +58,7 @@ def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
     return facts[np.sort(np.random.default_rng(0).permutation(len(facts))[:n])]
 
 
+@cache
 def warm_up() -> None:
     """Import torch, and compile or load the ranker's kernels, so that no timing includes that."""
     facts = make_knowledge_base(20, random_state=0)
@@ -75,15 +77,15 @@ def peak_gb(whose: int = resource.RUSAGE_SELF) -> float:
     return resource.getrusage(whose).ru_maxrss * unit / 1e9
 
 
-def resumable(key: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def resumable(key: str, function: Callable[..., Any], *arguments: Any, apart: bool = True) -> Any:
     """Return the result saved under ``key``, or else compute and save it.
 
-    It is computed in a new process, so that the peak memory is its own.
+    With ``apart`` it is computed in a new process, so that the peak memory is its own.
     """
     path = RESULTS / f"{key}.json"
     if not path.exists():
         with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-            result = pool.submit(function, *arguments).result()
+            result = pool.submit(function, *arguments).result() if apart else function(*arguments)
         RESULTS.mkdir(exist_ok=True)
         path.write_text(json.dumps(result, indent=1))
         print(key, "done", file=sys.stderr, flush=True)

@@ -1,5 +1,6 @@
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from skgaifman import _kernels
 from skgaifman._arrays import sort_keys
+from skgaifman.cli import main
 
 ROOT = Path(__file__).parents[1]
 
@@ -59,10 +61,24 @@ def test_examples_beat_chance(path, request, monkeypatch):
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.name
 )
-def test_snippets_run(page):
+def test_snippets_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     namespace = {}
     for snippet in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
         exec(snippet, namespace)
+
+
+def test_the_manual_s_commands_and_flags_exist(capsys):
+    text = "".join(
+        page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    )
+    lines = re.findall(
+        r"^skgaifman ([^#\n]*)", "".join(re.findall(r"(?s)```sh\n(.*?)```", text)), re.M
+    )
+    assert len(lines) > 8
+    for words in map(shlex.split, lines):
+        main([*words, "--help"])  # an unknown command or flag fails first
+        assert f"skgaifman {words[0]}" in capsys.readouterr().out
 
 
 def test_kernels_compile_where_no_cache_is_writable(monkeypatch):

@@ -31,8 +31,8 @@ RECIPES = {
     "RESCAL": Recipe(64, 0.02, _SMALL | _FREE),
     "NTN": Recipe(16, 0.03, {"num_slices": 8, "entity_initializer": "xavier_uniform"}, 8),
     "TransE": Recipe(100, 0.02, {"entity_constrainer": None}, n_negatives=32),
-    "DistMult": Recipe(128, 0.02, {**_SMALL, "entity_constrainer": None, "regularizer": "no"}),
-    "HolE": Recipe(128, 0.02, {"entity_constrainer": None}),
+    "DistMult": Recipe(128, 0.02, {**_SMALL, "entity_constrainer": None, "regularizer": "no"}, 32),
+    "HolE": Recipe(64, 0.02, {"entity_constrainer": None}, n_negatives=32),
     "ComplEx": Recipe(128, 0.02, {**_SMALL, "regularizer": "powersum", "regularizer_kwargs": _N3}),
     "ConvE": Recipe(100, 0.005, {"output_channels": 16}),
 }

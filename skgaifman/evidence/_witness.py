@@ -30,7 +30,7 @@ class Shortlists(NamedTuple):
 
 
 class SpareWork(list[Work]):
-    """Work space that no thread is using. Making it anew would cost as much as the graph is large."""
+    """Work space that no thread is using. The cost of making it anew grows with the graph."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), ()

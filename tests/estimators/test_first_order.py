@@ -66,6 +66,12 @@ def test_any_arity(kind, school):
     ).all()
 
 
+def test_random_wide_facts_score_at_chance():
+    rows = np.random.default_rng(0).integers(50, size=(500, 3)).tolist()
+    facts = KnowledgeBase([(a, "r", b, c) for a, b, c in rows])
+    assert mrr(fit(GaifmanRanker, facts[100:]), facts, facts[:100]) < 0.13  # chance is .09
+
+
 def test_an_answer_does_not_read_its_own_support(train):
     answers, twice = (
         train.select(TWO_HOPS),
