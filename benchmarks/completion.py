@@ -27,15 +27,16 @@ def ranker() -> GaifmanRanker:
     return GaifmanRanker(n_jobs=-1, random_state=0)
 
 
-def complete(name: str, top: int) -> dict:
+def complete(name: str, top: int, is_told: bool = False) -> dict:
     data = data_of(name)
-    model = ranker().fit(data.train)
+    missing = 1 - len(data.train) / len(data.facts)
+    model = ranker().set_params(missing_share=missing if is_told else "auto").fit(data.train)
     found, seconds = timed(model.complete, 3000)
     right = np.array([fact in data.facts for fact in found.fact])
     return {
         f"right of the top {top}": right[:top].mean(),
         "calibration error": calibration_error(right, found.probability),
-        "missing share": 1 - len(data.train) / len(data.facts),
+        "missing share": missing,
         "estimated": model.missing_share_,
         "seconds": seconds,
     }
@@ -93,6 +94,7 @@ def hard_negatives() -> dict:
 if __name__ == "__main__":
     tops = {"umls": 300, "kinships": 500, "generated": 500}
     cases = {f"complete-{name}": (complete, name, top) for name, top in tops.items()}
+    cases["complete-generated-told"] = (complete, "generated", 500, True)
     cases["hard-negatives"] = (hard_negatives,)
     for name in [*tops, "fb15k-237"]:
         cases[f"audit-{name}"] = (audit, name, False)

@@ -140,6 +140,7 @@ def gather_material(
                 material.described[kind].append(described)
         if number == 1 and len(spared):
             material.validation = np.sort(spared), dossier
+        del dossier, now  # or two rounds' indexes would be held at once
     dossier = compile_dossier(graph, facts, relations, course, "Learning formulas")
     now = Round(dossier, graph, course.shortlist, course.n_jobs)
     for kind, part in collect_idle(now, by_size, n_idle * len(rounds), course.progress("Gaps")):
