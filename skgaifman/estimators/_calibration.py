@@ -62,8 +62,8 @@ def sample_for_appraisal(
     if kind == "unary":  # its lists repeat one query's wrong candidates
         copies = np.maximum(np.bincount(examples.roles)[roles] / n_rounds, 1)
         targets = np.where(targets < 0, targets / copies, targets)
-    answered = Sample(cues, roles, targets)
-    cues, roles, targets = Sample(*map(np.concatenate, zip(answered, idle, strict=True)))
+    cues, roles = np.concatenate([cues, idle.cues]), np.concatenate([roles, idle.roles])
+    targets = np.concatenate([targets, idle.targets])
     is_right = targets > 0
     # A wrong candidate matters as far as right ones score no better.
     rivalry = np.sort(cues[is_right, 0]).searchsorted(cues[:, 0]) / is_right.sum() + 1e-3

@@ -153,10 +153,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         check_is_fitted(self)
         table = self._parse_patterns(patterns, "patterns")
         # The scorer gives all entities with each batch, and comparing is quicker than coding.
-        are_all = candidates is None or (
-            isinstance(candidates, np.ndarray) and np.array_equal(candidates, self.entities_)
-        )
-        labels = None if are_all else parse_candidates(candidates)
+        are_all = isinstance(candidates, np.ndarray) and np.array_equal(candidates, self.entities_)
+        labels = None if candidates is None or are_all else parse_candidates(candidates)
         coded, codes = encode_patterns(self._graph, table, labels)
         codes = self._all_entities() if codes is None else codes
         scores = self._pattern_scores(coded, codes)
