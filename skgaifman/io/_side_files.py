@@ -1,8 +1,10 @@
 """Delimited files that say something of each entity."""
 
 import math
+import re
 import warnings
 from collections import defaultdict
+from itertools import zip_longest
 from pathlib import Path
 from statistics import fmean
 
@@ -10,7 +12,11 @@ from skgaifman.io._files import Line, PathLike, read_lines
 from skgaifman.io._rdf import read_rdf_names
 from skgaifman.io._reading import format_of
 
-_FIRST_TITLES = ("entity", "id", "node", "head", "subject", "relation")
+# The titles of columns, as regular expressions.
+_ENTITY = "entity|id|node|head|subject|relation"
+_TYPE = r"(types?|class(es)?)[ _]?\d*"
+_NAME = "label|name|title"
+_ATTRIBUTE, _VALUE = "attribute|property|name", "value"
 _MISSING = ("", "nan", "na", "n/a", "null", "none")
 
 
@@ -18,7 +24,7 @@ def read_types(
     path: PathLike, *, sep: str | None = None, encoding: str = "utf-8-sig"
 ) -> list[tuple[str, str]]:
     """Read rows of an entity and one or more types, to pass as ``types=``."""
-    _, lines = _read(path, sep, encoding)
+    _, lines = _read(path, sep, encoding, _TYPE)
     return [(entity, name) for _, (entity, *names) in lines for name in names if name]
 
 
@@ -28,7 +34,7 @@ def read_labels(
     """Read rows of a label and its readable name, or RDF's labels, to pass as ``names=``."""
     if format_of(Path(path)) == "rdf":
         return read_rdf_names(Path(path).expanduser())
-    _, lines = _read(path, sep, encoding)
+    _, lines = _read(path, sep, encoding, _NAME)
     return {cells[0]: cells[1] for _, cells in lines if cells[1]}
 
 
@@ -39,12 +45,13 @@ def read_attributes(
 
     Rows are ``entity, attribute, value``. Or a header ``entity, age, height`` names the columns.
     """
-    header, lines = _read(path, sep, encoding)
+    header, lines = _read(path, sep, encoding, _ATTRIBUTE, _VALUE)
     is_long = header is None or [title.casefold() for title in header[2:] if title] == ["value"]
     found = defaultdict(set)
     for line, (entity, *cells) in lines:
         names, texts = (cells[:1], cells[1:]) if is_long or not header else (header[1:], cells)
-        if any(texts[len(names) :]) or not texts:
+        is_nameless = any(text and not name for name, text in zip_longest(names, texts))
+        if is_nameless or not texts:
             raise ValueError(
                 f"{path}, line {line}: found {[entity, *cells]!r:.160}. Give rows of entity, "
                 "attribute and value, or a header that starts with 'entity' and names each column."
@@ -71,17 +78,37 @@ def _number(text: str, where: str) -> float:
     )
 
 
-def _read(path: PathLike, sep: str | None, encoding: str) -> tuple[list[str] | None, list[Line]]:
-    """Return the header, which may stand below a title, and the rows."""
+def _read(
+    path: PathLike, sep: str | None, encoding: str, *wanted: str
+) -> tuple[list[str] | None, list[Line]]:
+    """Return the header, which may stand below a title, and the rows, with the entity first.
+
+    If the header has all ``wanted`` titles, their columns follow in that order, and no others.
+    """
     lines, header = list(read_lines(Path(path).expanduser(), sep, encoding)), None
     start = next((at for at, (_, cells) in enumerate(lines) if any(cells[1:])), 0)
-    if lines and lines[start][1][0].casefold() in _FIRST_TITLES:
-        header, lines = lines[start][1], lines[start + 1 :]
+    titles = lines[start][1] if lines else []
+    entity, *found = (
+        [at for at, title in enumerate(titles) if re.fullmatch(pattern, title, re.IGNORECASE)]
+        for pattern in (_ENTITY, *wanted)
+    )
+    if entity and all(found):
+        kept = [entity[0], *(at for some in found for at in some)]
+        if aside := [title for at, title in enumerate(titles) if title and at not in kept]:
+            warnings.warn(f"{path}: left aside the columns {aside!r:.160}.", stacklevel=3)
+        # Cells past the header stay, since a row may list more types than it has titles.
+        lines = [
+            (line, [cells[at] if at < len(cells) else "" for at in kept] + cells[len(titles) :])
+            for line, cells in lines[start:]
+        ]
+        header, lines = lines[0][1], lines[1:]
+    elif 0 in entity:
+        header, lines = titles, lines[start + 1 :]
     for line, cells in lines:
         if len(cells) < 2 or not cells[0]:
             raise ValueError(
                 f"{path}, line {line}: a field is missing in {cells!r:.160}. Mend the row."
             )
-    if not lines:
-        raise ValueError(f"{path} holds no rows. Start each with an entity.")
+    if not any(any(cells[1:]) for _, cells in lines):
+        raise ValueError(f"{path} says nothing of any entity. Give an entity and then its values.")
     return header, lines

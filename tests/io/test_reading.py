@@ -240,6 +240,27 @@ def test_written_facts_read_back(tmp_path_factory, rows, are_doubtful):
     assert str(again.confidence) == str(kb.confidence)
 
 
+@pytest.mark.parametrize(
+    ("read", "content", "expected"),
+    [
+        (read_types, "note,Type,Entity\nchecked,person,ada\n", [("ada", "person")]),
+        (read_labels, "label,note,id\nAda,checked,Q1\n", {"Q1": "Ada"}),
+        (read_attributes, "value,attribute,entity,note\n36,age,ada,ok\n", [("ada", "age", 36)]),
+    ],
+)
+def test_a_side_file_s_header_names_its_columns(file, read, content, expected):
+    with pytest.warns(UserWarning, match=r"left aside the columns \['note'\]"):
+        assert read(file(content)) == expected
+
+
+def test_side_files_with_empty_cells(file):
+    with pytest.raises(ValueError, match=r"line 2: found \['Total', '', '36'\]"):
+        read_attributes(file("ada,age,36\nTotal,,36\n"))
+    with pytest.raises(ValueError, match="says nothing of any entity"):
+        read_labels(file("entity,label\nQ1,\n"))
+    assert read_types(file("ada,node\n")) == [("ada", "node")]  # one title makes no header
+
+
 def test_side_files(file):
     assert read_types(file("Entity;Type\r\nada;person;poet\r\n")) == [
         ("ada", "person"),
