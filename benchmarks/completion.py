@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from benchmarks.common import folder, load, run_cases, timed
+from benchmarks.common import folder, load, run_cases, seeded_sample, timed
 from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
 from skgaifman.model_selection import train_valid_test_split
 
 PLANTED_SHARE = 0.02
+#: Of a larger graph, a seeded sample of this many facts is judged.
+MAX_AUDITED = 25_000
 
 
 def data_of(name: str) -> Bunch:
@@ -58,8 +60,16 @@ def plant(data: Bunch, is_typed: bool) -> set:
 def audit(name: str, is_typed: bool) -> dict:
     data = data_of(name)
     wrong = plant(data, is_typed)
-    found, seconds = timed(ranker().fit(data.train | sorted(wrong)).audit, len(wrong))
-    share = np.mean([fact in wrong for fact in found.fact])
+    model = ranker().fit(facts := data.train | sorted(wrong))
+    if len(facts) <= MAX_AUDITED:
+        found, seconds = timed(model.audit, len(wrong))
+        suspects = list(found.fact)
+    else:  # `audit` orders facts by this same probability
+        rows = list(seeded_sample(facts, MAX_AUDITED))
+        wrong &= set(rows)
+        scores, seconds = timed(model.predict_proba, rows)
+        suspects = [rows[at] for at in np.argsort(scores[:, 1])[: len(wrong)]]
+    share = np.mean([fact in wrong for fact in suspects])
     return {"planted": len(wrong), "share of the top rows": share, "seconds": seconds}
 
 
