@@ -34,6 +34,8 @@ SLACK = 0.75
 SHARPNESS = 6
 #: The whole graph has more evidence than a round's. That may raise the multiple by so many ``h``.
 MAX_RISE = 6
+#: A cue so many standard deviations out is unlike those that the net learned from.
+MAX_DEVIATIONS = 10
 
 
 class Appraiser(NamedTuple):
@@ -64,7 +66,10 @@ class Appraiser(NamedTuple):
         inputs = np.column_stack([np.tanh(affine(X, self.hidden[:-1], self.hidden[-1])), X])
         weights = np.append(self.output, self.linear[:-1])[:, None]
         shared = affine(inputs, weights, self.linear[-1:])[:, 0].astype(np.float64)
-        return log_expit(shared + self.by_role[role, 0] + self.by_role[role, 1] * X[:, 0])
+        log_odds = shared + self.by_role[role, 0] + self.by_role[role, 1] * X[:, 0]
+        # Out there the net only extrapolates, so it may not overrule the base model's doubt.
+        is_doubted = (abs(X).max(axis=1) > MAX_DEVIATIONS) & (X[:, 0] < 0)
+        return log_expit(np.where(is_doubted, np.minimum(log_odds, cues[:, 0]), log_odds))
 
 
 def _bent_log_odds(log_x: Floats) -> Floats:

@@ -132,6 +132,12 @@ def test_validation_facts_are_ranked_unseen():
     assert (1 / ranks["rank"]).mean() < 0.1
 
 
+def test_a_strange_cue_does_not_overrule_the_base_model():
+    appraiser = _appraiser.Appraiser.untrained(1, 1)._replace(linear=np.array([1.0, 2, 0]))
+    cues = np.array([[-8.0, 3], [-8, 30], [1, 30]])
+    assert np.exp(appraiser.log_chance(cues, 0)) == pytest.approx([0.1192, 0.0003, 1], abs=1e-4)
+
+
 def test_the_appraiser_s_gradient():
     rng = np.random.default_rng(0)
     sample = _appraiser.Sample(
