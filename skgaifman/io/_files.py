@@ -66,9 +66,10 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 def check_destination(path: Path, source: Path) -> None:
     """Raise now what `replacing` would raise after the work, and protect that work's source."""
-    if path.is_file() and path.samefile(source):
+    path = path.expanduser()
+    if path.is_file() and path.samefile(source.expanduser()):
         raise ValueError(f"{path} is the source itself. Give another name.")
-    folder = Path(os.path.realpath(path.expanduser())).parent
+    folder = Path(os.path.realpath(path)).parent
     if path.is_dir() or not (path.exists() or folder.is_dir()):
         problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"
         raise ValueError(f"{path} {problem}. Give the name of a file to write.")

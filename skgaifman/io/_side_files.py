@@ -99,6 +99,8 @@ def _read(
         # Cells past the header stay, since a row may list more types than it has titles.
         lines = [
             (line, [cells[at] if at < len(cells) else "" for at in kept] + cells[len(titles) :])
+            if len(cells) > 1
+            else (line, cells)  # refused below
             for line, cells in lines[start:]
         ]
         header, lines = lines[0][1], lines[1:]

@@ -261,6 +261,21 @@ def test_side_files_with_empty_cells(file):
     assert read_types(file("ada,node\n")) == [("ada", "node")]  # one title makes no header
 
 
+def test_a_lone_cell_under_a_header_is_refused(file):
+    with pytest.raises(ValueError, match="line 3: a field is missing"):
+        read_types(file("entity,type\nada,person\nbob\n"))
+
+
+@pytest.mark.parametrize("tildes", [(True, False), (False, True)])
+def test_the_source_is_protected_when_named_from_home(tmp_path, monkeypatch, tildes):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (path := tmp_path / "facts.csv").write_text("a,r,b\n")
+    paths = [type(path)("~/facts.csv") if tilde else path for tilde in tildes]
+    with pytest.raises(ValueError, match="is the source itself"):
+        _files.check_destination(*paths)
+
+
 def test_side_files(file):
     assert read_types(file("Entity;Type\r\nada;person;poet\r\n")) == [
         ("ada", "person"),
