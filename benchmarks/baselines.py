@@ -7,6 +7,9 @@ PART=valid scores the validation sets, on which all choices were made.
 
 import os
 
+import torch
+from threadpoolctl import threadpool_limits
+
 from benchmarks.common import load, run_cases, warm_up
 from skgaifman.baselines import METHODS, compare
 
@@ -20,9 +23,12 @@ N_RANKED = 1000
 def measure(name: str, method: str) -> dict:
     warm_up()
     data = load(name)
-    table = compare(
-        data.train, data[PART], [method], known_facts=data.facts, max_facts=N_RANKED, n_jobs=2
-    )
+    # Some methods cannot use a second thread, so none gets one.
+    torch.set_num_threads(1)
+    with threadpool_limits(1):
+        table = compare(
+            data.train, data[PART], [method], known_facts=data.facts, max_facts=N_RANKED
+        )
     return table.drop(columns="method").iloc[0].to_dict()
 
 

@@ -10,7 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.extending import intrinsic, is_jitted
 
 from skgaifman._types import Int, Ints
@@ -64,7 +65,7 @@ def _compile(function: F, **options: Any) -> F:
     function.__qualname__ += f"_{_fingerprint(function):08x}"
     # Without numba's runtime a kernel cannot allocate. In return it counts no references,
     # which would cost an atomic operation for each array of each NamedTuple in each call.
-    options.update(nogil=True, error_model="numpy", _nrt=False)
+    options.update(nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable
@@ -76,9 +77,44 @@ def kernel(function: F) -> F:
     return _compile(function)
 
 
+def subkernel(function: F) -> F:
+    """Compile a function that only kernels may call. An entry from Python is slow to compile."""
+    return _compile(function, no_cpython_wrapper=True)
+
+
 def inline(function: F) -> F:
     """Compile a step of a kernel into its callers, which spares passing its many arrays."""
-    return _compile(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return _compile(function, forceinline=True, no_cpython_wrapper=True)
+
+
+@intrinsic
+def either(typing_context: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    """Return ``chosen if condition else other`` in the type of ``chosen``, without a branch.
+
+    The compiler would make one of the plain form, and the processor would often guess it wrong.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        choice = builder.select(*arguments)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return chosen(numba.boolean, chosen, chosen), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start to fetch ``array[index]`` into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, arguments[1:]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(n) for n in (0, 3, 1)]  # to read, to keep, and as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return numba.void(array, numba.int64), generate
 
 
 @inline
@@ -104,9 +140,9 @@ def locate(values: Ints, start: Int, stop: Int, wanted: Int) -> Int:
         return -1
     while size > 1:
         half = size >> 1
-        at += half * (values[np.uint64(at + half)] <= wanted)  # no branch to mispredict
+        at = either(values[np.uint64(at + half)] <= wanted, at + half, at)
         size -= half
-    return at if values[np.uint64(at)] == wanted else -1
+    return either(values[np.uint64(at)] == wanted, at, -1)
 
 
 @inline

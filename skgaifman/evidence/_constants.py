@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._kernels import inline, mix, picked, spread, subkernel
 from skgaifman._slots import slot_of
 from skgaifman._types import Int, Ints
 from skgaifman.evidence._sheet import Query, Sheet, Totals, add, row_of
@@ -38,7 +38,7 @@ def _count_answers(
     return n_asked, n_active
 
 
-@kernel
+@subkernel
 def add_constants(
     graph: Adjacency, query: Query, budget: Int, traits: Ints, counts: Totals, sheet: Sheet
 ) -> None:
@@ -63,7 +63,7 @@ def add_constants(
             row.constant_active_mean += active_share * each
 
 
-@kernel
+@subkernel
 def profile_answers(graph: Adjacency, query: Query, traits: Ints, profile: Totals) -> Int:
     """Set ``profile`` to the share of the known answers with each trait; return the work done."""
     profile.slots.size[0] = total = 0
@@ -87,7 +87,7 @@ def _answer_share(graph: Adjacency, query: Query, trait: Int, of_answers: float)
     return np.float32(min(of_answers * n_answers, others) / (others + smoothing))
 
 
-@kernel
+@subkernel
 def add_mirrors(
     graph: Adjacency, query: Query, budget: Int, traits: Ints, profile: Totals, sheet: Sheet
 ) -> None:
@@ -104,7 +104,7 @@ def add_mirrors(
             row.mirror_best = max(row.mirror_best, share)
 
 
-@kernel
+@subkernel
 def finish_mirrors(
     graph: Adjacency, query: Query, candidate: Int, traits: Ints, profile: Totals, row: Any
 ) -> None:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel
+from skgaifman._kernels import inline, subkernel
 from skgaifman._types import Floats, Int
 from skgaifman.evidence._sheet import Query
 from skgaifman.kb._adjacency import Adjacency, group_of, place_in
@@ -34,7 +34,7 @@ def fit_of(graph: Adjacency, entity: Int, role: Int, fits: Floats) -> tuple[Int,
     return count, best, total / max(n, 1)
 
 
-@kernel
+@subkernel
 def describe_source(graph: Adjacency, query: Query, profile: Profile, row: Any) -> None:
     """Fill the columns that all candidates of a query share."""
     inverse = graph.reverse[query.role]
@@ -48,7 +48,7 @@ def describe_source(graph: Adjacency, query: Query, profile: Profile, row: Any) 
     row.sources_per_answer = profile.sources_per_answer
 
 
-@kernel
+@subkernel
 def describe_candidate(
     graph: Adjacency, query: Query, candidate: Int, profile: Profile, row: Any
 ) -> None:

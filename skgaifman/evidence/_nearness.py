@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._kernels import inline, mix, picked, spread, subkernel
 from skgaifman._types import Int
 from skgaifman.evidence._sheet import Budget, Query, Sheet, Totals, add, row_of
 from skgaifman.kb._adjacency import Adjacency
@@ -31,7 +31,7 @@ def _step(graph: Adjacency, source: Int, budget: Int, key: Any, now: Totals, the
                     add(then, target, mass / links[0])
 
 
-@kernel
+@subkernel
 def add_nearness(
     graph: Adjacency, query: Query, budget: Budget, now: Totals, then: Totals, sheet: Sheet
 ) -> None:

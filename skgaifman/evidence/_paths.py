@@ -1,12 +1,12 @@
 """Evidence from the paths that reach a candidate."""
 
-from skgaifman._kernels import kernel
+from skgaifman._kernels import subkernel
 from skgaifman.evidence._sheet import Sheet, row_of
 from skgaifman.paths._confidence import Rules
 from skgaifman.paths._walk import Trail, bucket_of, is_linked
 
 
-@kernel
+@subkernel
 def add_paths(rules: Rules, trail: Trail, sheet: Sheet) -> None:
     """Sum up each entity's arrivals, at a constant cost for each."""
     for node in range(1, len(rules.confidence)):

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, mix, picked, spread
-from skgaifman._slots import slot_of
+from skgaifman._kernels import inline, kernel, mix, picked, spread, subkernel
+from skgaifman._slots import Slots, claim, slot_of
 from skgaifman._types import Flags, Floats, Int, Ints
 from skgaifman.evidence._constants import add_constants, add_mirrors, finish_mirrors
 from skgaifman.evidence._ends import Profile, describe_candidate, describe_source, fit_of
@@ -35,6 +35,14 @@ class Context(NamedTuple):
     lists_linked: bool  # whether an entity that shares a fact with the source may be shortlisted
 
 
+class Standings(NamedTuple):
+    """The `_standing` of the entities that a batch of queries has touched, mostly the same ones."""
+
+    slots: Slots
+    priors: Floats
+    suits: Floats
+
+
 class Work(NamedTuple):
     """Work space for one query at a time."""
 
@@ -44,6 +52,7 @@ class Work(NamedTuple):
     first: Totals  # by entity
     second: Totals  # by entity
     answers: Totals  # by trait: the profile of the known answers
+    standings: Standings
     blends: Floats  # by slot of the sheet
     heap: Ints
 
@@ -62,7 +71,7 @@ def _query(c: Context, source: Int) -> Query:
     return Query(source, c.role, np.int64(group_of(c.graph, source, c.role)), key)
 
 
-@kernel
+@subkernel
 def _gather(c: Context, source: Int, wanted: Int, work: Work) -> Query:
     """Fill the sheet for a query. ``wanted`` gets the first row, so that it is sure of one."""
     graph, sheet, query = c.graph, work.sheet, _query(c, source)
@@ -82,23 +91,36 @@ def _gather(c: Context, source: Int, wanted: Int, work: Work) -> Query:
 
 
 @inline
-def _blend(c: Context, entity: Int, is_self: bool, row: Any) -> float:
-    """Mix an entity's evidence into one cheap, positive score."""
+def _standing(c: Context, entity: Int) -> tuple[float, float]:
+    """Return how popular an answer an entity is, and how well it suits, whatever the source."""
     inverse = np.int64(c.graph.reverse[c.role])
     count, fit, _ = fit_of(c.graph, entity, inverse, c.profile.answer_fit)
-    popularity = count / (c.profile.size + 1)
+    prior = count / (c.profile.size + 1) + 1e-7 * (1 + np.sqrt(c.graph.degrees[entity]))
+    return prior, 1.0 if count and c.profile.sources_per_answer > 1.2 else 0.05 + fit
+
+
+@inline
+def _recall_standing(c: Context, entity: Int, known: Standings) -> tuple[float, float]:
+    slot, fresh = claim(known.slots, entity)
+    if fresh:
+        known.priors[slot], known.suits[slot] = _standing(c, entity)
+    return known.priors[slot], known.suits[slot]
+
+
+@inline
+def _blend(c: Context, standing: tuple[float, float], is_self: bool, row: Any) -> float:
+    """Mix an entity's evidence into one cheap, positive score."""
+    prior, suits = standing
     paths = row.apart_best + row.path_best + row.path_second + 0.05 * row.path_sum + row.path_flow
     constants = 0.3 * (row.constant_best + row.mirror_best) + row.constant_active_mean
     votes = 0.5 * (row.vote_squared + row.mirror_vote_best)
     nearness = row.near_two + row.near_three + row.near_more
-    prior = popularity + 1e-7 * (1 + np.sqrt(c.graph.degrees[entity]))
-    suits = 1.0 if count and c.profile.sources_per_answer > 1.2 else 0.05 + fit
     return float(
         (paths + constants + votes + nearness + prior) * suits + is_self * c.profile.self_loop_rate
     )
 
 
-@kernel
+@subkernel
 def _describe(
     c: Context, query: Query, entity: Int, is_self: bool, work: Work, out: Lists, at: Int
 ) -> None:
@@ -107,7 +129,7 @@ def _describe(
     for column in range(out.cells.shape[1]):
         out.cells[at, column] = work.sheet.cells[slot, column]
     row = out.rows[at]
-    row.blend = _blend(c, entity, is_self, row)
+    row.blend = _blend(c, _standing(c, entity), is_self, row)
     finish_mirrors(c.graph, query, entity, work.traits, work.answers, row)
     describe_source(c.graph, query, c.profile, row)
     describe_candidate(c.graph, query, entity, c.profile, row)
@@ -128,7 +150,7 @@ def _sift(heap: Ints, size: Int, values: Floats, slot: Int) -> None:
     heap[at] = slot
 
 
-@kernel
+@subkernel
 def _choose(c: Context, query: Query, work: Work) -> None:
     """Blend each entity on the sheet, and put the best in ``work.heap``, in falling order.
 
@@ -140,7 +162,8 @@ def _choose(c: Context, query: Query, work: Work) -> None:
         heap[at] = spare
     for slot in range(sheet.slots.size[0]):
         entity = sheet.slots.keys[slot]
-        work.blends[slot] = _blend(c, entity, entity == query.source, sheet.rows[slot])
+        standing = _recall_standing(c, entity, work.standings)
+        work.blends[slot] = _blend(c, standing, entity == query.source, sheet.rows[slot])
         is_better = work.blends[slot] > work.blends[heap[0]] and c.graph.degrees[entity]
         if is_better and place_in(c.graph, query.answers, entity) < 0:
             is_linked = entity != query.source and slot_of(work.trail.linked, entity) >= 0
@@ -167,6 +190,7 @@ def shortlist(
     If ``scores`` has a row for each, it gets the `_unlisted` score of every touched entity, or 1
     for a known answer, in the column ``columns[entity] - 1``, where that is not negative.
     """
+    work.standings.slots.size[0] = 0
     for i in range(len(sources)):
         query = _gather(c, sources[i], sources[i], work)
         _choose(c, query, work)
@@ -194,7 +218,8 @@ def shortlist(
 def score_untouched(c: Context, entities: Ints, nothing: Any, scores: Floats) -> None:
     """Score entities that no evidence reached. ``nothing`` holds one record of zeros."""
     for at in range(len(entities)):
-        scores[at] = _unlisted(np.float32(_blend(c, np.uint32(entities[at]), False, nothing[0])))
+        standing = _standing(c, np.uint32(entities[at]))
+        scores[at] = _unlisted(np.float32(_blend(c, standing, False, nothing[0])))
 
 
 @kernel
@@ -231,7 +256,7 @@ def gather_blends(c: Context, source: Int, wanted: Int, work: Work) -> None:
         row_of(work.sheet, c.graph.targets[picked(paired, c.graph.starts[query.answers], i)])
     for slot in range(work.sheet.slots.size[0]):
         entity = work.sheet.slots.keys[slot]
-        work.blends[slot] = _blend(c, entity, entity == source, work.sheet.rows[slot])
+        work.blends[slot] = _blend(c, _standing(c, entity), entity == source, work.sheet.rows[slot])
         work.blends[slot] += place_in(c.graph, query.answers, entity) >= 0
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from skgaifman._kernels import kernel, mix, picked, spread
+from skgaifman._kernels import mix, picked, spread, subkernel
 from skgaifman._types import Int, Ints
 from skgaifman.kb._adjacency import Adjacency, count_groups
 
 
-@kernel
+@subkernel
 def list_traits(graph: Adjacency, entity: Int, quota: Int, key: Any, traits: Ints) -> Int:
     """Write an entity's traits, or about ``quota`` spread over its roles; return their number."""
     n = 0

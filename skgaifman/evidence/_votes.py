@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._kernels import kernel, mix, picked, spread
+from skgaifman._kernels import mix, picked, spread, subkernel
 from skgaifman._types import Int, Ints
 from skgaifman.evidence._constants import MAX_ANSWERS, MAX_TRAITS, MIN_HOLDERS
 from skgaifman.evidence._sheet import Query, Sheet, Totals, add, row_of
@@ -17,7 +17,7 @@ MAX_MODELS = 8
 MIN_LIKENESS = 0.15
 
 
-@kernel
+@subkernel
 def find_alike(
     graph: Adjacency, entity: Int, budget: Int, key: Any, traits: Ints, alike: Totals
 ) -> float:
@@ -45,7 +45,7 @@ def find_alike(
     return greatest
 
 
-@kernel
+@subkernel
 def add_votes(
     graph: Adjacency, query: Query, budget: Int, traits: Ints, alike: Totals, sheet: Sheet
 ) -> None:
@@ -73,7 +73,7 @@ def add_votes(
         sheet.rows[slot].vote_fourth /= fourths
 
 
-@kernel
+@subkernel
 def add_mirror_votes(
     graph: Adjacency, query: Query, budget: Int, traits: Ints, alike: Totals, sheet: Sheet
 ) -> None:

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._arrays import groups
+from skgaifman._slots import allocate_slots
 from skgaifman._types import Flags, Floats, Int, Ints
 from skgaifman.evidence import _queries
 from skgaifman.evidence._columns import NAMES, as_records
 from skgaifman.evidence._constants import MAX_TRAITS
 from skgaifman.evidence._learning import Target
-from skgaifman.evidence._queries import Context, Lists, Work
+from skgaifman.evidence._queries import Context, Lists, Standings, Work
 from skgaifman.evidence._settings import Settings
-from skgaifman.evidence._sheet import allocate_sheet, allocate_totals
+from skgaifman.evidence._sheet import MAX_TOUCHED, allocate_sheet, allocate_totals
 from skgaifman.kb._adjacency import Adjacency
 from skgaifman.paths._walk import allocate_trail
 
@@ -162,7 +163,7 @@ class Witness(NamedTuple):
     def allocate(self, size: int) -> Work:
         """Make work space for shortlists of a size."""
         graph, n_entities = self.context.graph, len(self.context.graph.degrees)
-        sheet = allocate_sheet(n_entities)
+        sheet, known = allocate_sheet(n_entities), allocate_slots(n_entities, MAX_TOUCHED)
         return Work(
             trail=allocate_trail(graph, self.context.rules.trie, self.context.budget.step),
             sheet=sheet,
@@ -170,6 +171,7 @@ class Witness(NamedTuple):
             first=allocate_totals(n_entities),
             second=allocate_totals(n_entities),
             answers=allocate_totals(len(graph.sizes)),
+            standings=Standings(known, *np.empty((2, len(known.keys)))),
             blends=np.empty(len(sheet.rows), dtype=np.float32),
             heap=np.empty(size, dtype=np.int64),
         )

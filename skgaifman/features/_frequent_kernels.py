@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skgaifman._kernels import inline, kernel, locate
+from skgaifman._kernels import inline, kernel, locate, subkernel
 from skgaifman._slots import slot_of
 from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._index import Index
@@ -84,7 +84,7 @@ def _count_ways(local: Local, member: Int, role: Int) -> Int:
     return n
 
 
-@kernel
+@subkernel
 def _follow(paths: PathColumns, local: Local, start: Int, goal: Int, steps: _Steps) -> Int:
     """Walk breadth first from ``start``; return the number of steps, or ``_NO_ROOM``."""
     steps.nodes[0], steps.members[0], steps.counts[0] = 0, start, 1

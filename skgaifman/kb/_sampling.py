@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import below, inline, kernel, locate, mix
+from skgaifman._kernels import below, inline, kernel, locate, mix, subkernel
 from skgaifman._types import Int, Ints
 from skgaifman.kb._index import Hidden, Index, is_hidden
 from skgaifman.kb._table import PADDING
@@ -75,7 +75,7 @@ def _place(pools: Pools, position: Int, entity: Int) -> Int:
     return at if start <= at < stop and pools.entities[at] == entity else -1
 
 
-@kernel
+@subkernel
 def _grow_ball(
     index: Index, pools: Pools, position: Int, center: Int, depth: Int, hidden: Hidden, row: Int
 ) -> None:

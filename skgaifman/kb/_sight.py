@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, locate, mix
+from skgaifman._kernels import inline, kernel, locate, mix, subkernel
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
 from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._index import Hidden, Index, is_hidden
@@ -72,7 +72,7 @@ def sees(index: Index, batch: Batch, sample: Int, members: Slots, fact: Int) -> 
     return seen
 
 
-@kernel
+@subkernel
 def induce(index: Index, batch: Batch, sample: Int, local: Local) -> bool:
     """List the links that a sample sees among ``local.members``; return whether there was room.
 

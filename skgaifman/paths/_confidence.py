@@ -48,6 +48,7 @@ class _Reached(NamedTuple):
 
     slots: Slots
     kinds: Ints  # _WRONG, or an answer: _ASKED for, or _SHOWN to the walk
+    linked: Ints  # 1 if it shares a fact with the source
     values: Floats  # first the model's score, then the gradient of the loss
 
 
@@ -76,7 +77,8 @@ def _tally(graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, s
     split = np.zeros((4, n_nodes, 2, _ANY + 1), dtype=np.float32)
     tally = _Tally(*split, *np.zeros((2, n_nodes, N_BUCKETS), dtype=np.float32))
     slots = allocate_slots(len(graph.degrees), len(trail.entities))
-    reached = _Reached(slots, np.empty(len(slots.keys), np.uint8), np.empty(len(slots.keys)))
+    kinds, linked = np.empty((2, len(slots.keys)), np.uint8)
+    reached = _Reached(slots, kinds, linked, np.empty(len(slots.keys)))
     first_roles = trie.roles.copy()
     for length in range(2, trie.lengths[-1] + 1):
         first_roles[trie.lengths == length] = first_roles[trie.parents[trie.lengths == length]]
@@ -110,8 +112,8 @@ def _count_arrivals(
             if fresh:
                 place = place_in(graph, answers, trail.entities[arrival])
                 reached.kinds[slot] = _WRONG if place < 0 else _ASKED + (place & 1 != parity)
-                reached.values[slot] = 0
-            linked, kind = is_linked(trail, arrival), reached.kinds[slot]
+                reached.linked[slot], reached.values[slot] = is_linked(trail, arrival), 0
+            linked, kind = reached.linked[slot], reached.kinds[slot]
             out, back = bucket_of(trail.chances[arrival]), bucket_of(trail.returns[arrival])
             reached.values[slot] += (
                 tally.weights[node, linked, out] + tally.weights[node, linked, _ANY]
@@ -155,13 +157,14 @@ def _descend(trail: Trail, reached: _Reached, tally: _Tally) -> None:
             continue
         for arrival in range(trail.starts[node], trail.starts[node + 1]):
             slot = reached.slots.where[trail.entities[arrival]]
-            linked, own = is_linked(trail, arrival), bucket_of(trail.chances[arrival])
-            for bucket in (own, np.uint64(_ANY)):
-                gradients[linked, bucket] += reached.values[slot]
+            own = bucket_of(trail.chances[arrival])
+            gradients[reached.linked[slot], own] += np.float32(reached.values[slot])
         for side in range(2):
             for bucket in range(_ANY + 1):
-                gradient, gradients[side, bucket] = gradients[side, bucket], 0
+                gradient = gradients[side, bucket]
                 if gradient:
+                    gradients[side, _ANY] += gradient  # which comes last, as the sum of the others
+                    gradients[side, bucket] = 0
                     tally.squares[node, side, bucket] += gradient**2
                     rate = LEARNING_RATE / np.sqrt(tally.squares[node, side, bucket] + 0.1)
                     tally.weights[node, side, bucket] -= rate * gradient

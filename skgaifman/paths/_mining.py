@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._kernels import inline, kernel, mix, picked, spread, subkernel
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
 from skgaifman._types import Int, Ints
 from skgaifman.kb._adjacency import Adjacency, count_groups
@@ -97,7 +97,7 @@ def _is_on_path(tree: _Tree, node: Int, entity: Int) -> bool:
     return bool(tree.entities[node] == entity)
 
 
-@kernel
+@subkernel
 def _grow(graph: Adjacency, tree: _Tree, depth: Int, goal: Int, key: Any) -> None:
     """Add level ``depth``. Each node gets its share of ``TREE_WIDTH``, and none passes ``goal``."""
     first, end = tree.levels[depth - 1], tree.levels[depth]

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._kernels import inline, kernel, mix, picked, spread
+from skgaifman._kernels import inline, kernel, mix, picked, prefetch, spread
 from skgaifman._slots import Slots, allocate_slots, claim, slot_of
 from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._adjacency import Adjacency, group_of, weight_of
@@ -153,12 +153,16 @@ def walk(
     _find_linked(graph, source, target, trail.linked)
     trail.entities[0], trail.origins[0] = source, SEVERAL
     trail.counts[0] = trail.chances[0] = trail.returns[0] = 1
-    trail.starts[1] = end = 1
+    trail.starts[1] = end = np.int64(1)  # a literal would compile `_leave` anew
     for node in range(1, len(trie.roles)):
         first, parent, role = end, trie.parents[node], trie.roles[node]
         n_exits, n_links, chance = _find_exits(graph, trail, parent, role)
         skip = blocked if parent == 0 and role == target else -1
         ways = spread(n_exits, width, mix(key, node))
+        for i in range(ways[0]):  # most groups are short, and their first link is a cache miss
+            start = graph.starts[trail.groups[picked(ways, 0, i)]]
+            prefetch(graph.targets, start)
+            prefetch(graph.back, start)
         for i in range(ways[0]):
             way = picked(ways, 0, i)
             quota = width
