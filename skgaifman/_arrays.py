@@ -4,7 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from skgaifman._types import Flags, Ints
+from skgaifman._kernels import kernel
+from skgaifman._types import Flags, Int, Ints
+
+#: One pass of `stable_order` writes to as many places as still fit the processor's cache.
+DIGIT_BITS = 8
 
 
 def sort_keys(columns: Iterable[Ints | Flags]) -> Ints:
@@ -15,8 +19,44 @@ def sort_keys(columns: Iterable[Ints | Flags]) -> Ints:
         span = int(column.max(initial=0)) - low + 1
         if (int(keys.max(initial=0)) + 1) * span >= 2**63:
             keys = np.unique(keys, return_inverse=True)[1]
-        keys = keys * span + (column.astype(np.int64) - low)
+        keys = np.broadcast_to(keys, column.shape) * span
+        keys += column
+        keys -= low
     return keys
+
+
+def stable_order(keys: Ints) -> Ints:
+    """Return what a stable ``np.argsort`` does, by a radix sort: in linear time."""
+    digits = np.subtract(keys, keys.min(initial=0), dtype=np.int64)
+    order = np.arange(len(keys), dtype=np.promote_types(np.uint32, np.min_scalar_type(len(keys))))
+    now, then = (digits, order), (np.empty_like(digits), np.empty_like(order))
+    for shift in range(0, int(digits.max(initial=0)).bit_length(), DIGIT_BITS):
+        _deal(now, shift, np.zeros(2**DIGIT_BITS, dtype=np.int64), then)
+        now, then = then, now
+    order = now[1]
+    del digits, now, then
+    return order.astype(np.int64)
+
+
+@kernel
+def _deal(given: tuple[Ints, Ints], shift: Int, places: Ints, dealt: tuple[Ints, Ints]) -> None:
+    """Copy keys and their rows in the order of one digit. ``places`` starts as zeros."""
+    (keys, rows), mask, end = given, len(places) - 1, len(given[0])
+    for key in keys:
+        places[np.uint64(key >> shift & mask)] += 1
+    for digit in range(mask, -1, -1):
+        places[digit] = end = end - places[digit]
+    for at in range(len(keys)):
+        own = np.uint64(keys[at] >> shift & mask)
+        place = np.uint64(places[own])
+        dealt[0][place], dealt[1][place] = keys[at], rows[at]
+        places[own] += 1
+
+
+def first_of_each(keys: Ints) -> Ints:
+    """Return where each distinct key first stands, in the order of the keys."""
+    order = stable_order(keys)
+    return order[run_starts(keys[order])]
 
 
 def offsets_of(codes: Ints, n_codes: int) -> Ints:
@@ -39,7 +79,7 @@ def distinct(values: Ints) -> Ints:
 
 def groups(codes: Ints) -> Iterator[tuple[int, Ints]]:
     """Yield each distinct code, in rising order, with the rows that hold it."""
-    order = np.argsort(codes, kind="stable")
+    order = stable_order(codes)
     for rows in np.split(order, run_starts(codes[order]))[1:]:
         yield int(codes[rows[0]]), rows
 
@@ -52,7 +92,7 @@ def ranges(starts: Ints, stops: Ints) -> Ints:
 
 def places_in_groups(codes: Ints) -> Ints:
     """Return, for each row, how many earlier rows have its code."""
-    order = np.argsort(codes, kind="stable")
+    order = stable_order(codes)
     places = np.empty(len(codes), dtype=np.int64)
     places[order] = np.arange(len(codes)) - codes[order].searchsorted(codes[order])
     return places

@@ -50,9 +50,9 @@ def path_ranking(
     defaults: dict[str, Any] = {
         "k": 30,
         "depth": depth,
-        "w": 1,
+        "w": 2,
         "n_negatives": 10,
-        "n_samples": 1,
+        "n_samples": 2,
         "features": [paths],
     }
     return GaifmanClassifier(

@@ -27,14 +27,16 @@ class Recipe(NamedTuple):
 _SMALL = {"entity_initializer": "xavier_uniform", "relation_initializer": "xavier_uniform"}
 _FREE = {"regularizer": "lp", "regularizer_kwargs": {"weight": 0.0}}
 _N3 = {"p": 3.0, "dim": -1, "normalize": False, "weight": 1e-4}
+#: Dropout pays only in a far longer training.
+_NO_DROPOUT = {"input_dropout": 0.0, "feature_map_dropout": 0.0, "output_dropout": 0.0}
 RECIPES = {
     "RESCAL": Recipe(64, 0.02, _SMALL | _FREE),
-    "NTN": Recipe(16, 0.03, {"num_slices": 8, "entity_initializer": "xavier_uniform"}, 8),
+    "NTN": Recipe(32, 0.02, {"num_slices": 4, "entity_initializer": "xavier_uniform"}),
     "TransE": Recipe(100, 0.02, {"entity_constrainer": None}, n_negatives=32),
     "DistMult": Recipe(128, 0.02, {**_SMALL, "entity_constrainer": None, "regularizer": "no"}, 32),
     "HolE": Recipe(64, 0.02, {"entity_constrainer": None}, n_negatives=32),
     "ComplEx": Recipe(128, 0.02, {**_SMALL, "regularizer": "powersum", "regularizer_kwargs": _N3}),
-    "ConvE": Recipe(100, 0.005, {"output_channels": 16}),
+    "ConvE": Recipe(100, 0.02, {"output_channels": 16, **_NO_DROPOUT}),
 }
 
 

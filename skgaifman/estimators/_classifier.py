@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import groups
+from skgaifman._arrays import first_of_each, groups, sort_keys
 from skgaifman._checks import check_count
 from skgaifman._parallel import run_tasks, slices
 from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
@@ -158,7 +158,7 @@ class GaifmanClassifier(Predictor):
         n_made = n_negatives if is_true.all() else None
         recipe = Recipe(self._base_model(), n_made, max_facts, self.constraints)
 
-        order = np.unique(2 * table.keys() + is_true, return_index=True)[1]
+        order = first_of_each(sort_keys([table.keys(), is_true]))
         rows, is_true = self._graph.encode(table).take(order), is_true[order]
         reader = Reader(self._graph, self._space, self._plan._replace(doubts=True))
         tasks = [

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import groups, sort_keys
+from skgaifman._arrays import first_of_each, groups, sort_keys
 from skgaifman._parallel import run_tasks
 from skgaifman._types import Flags, Floats, Ints
 from skgaifman.evidence._dossier import Dossier, Inquiry
@@ -118,7 +118,7 @@ def _collect(
     dossier: Dossier, whole: Graph, size: int, relation: int, blank: int, held: Ints, owners: Ints
 ) -> tuple[str, Examples]:
     inquiry = Inquiry(dossier, relation, blank)
-    patterns = whole.facts.take(held[np.unique(owners, return_index=True)[1]])
+    patterns = whole.facts.take(held[first_of_each(owners)])
     lists = inquiry.shortlist(patterns, size)
     facts, n_codes = _listed_facts(whole, inquiry, patterns, lists), len(whole.facts.relations) + 1
     right = np.isin(np.arange(len(facts))[:, None] * n_codes + facts, owners * n_codes + held)

@@ -11,16 +11,26 @@ from skgaifman._types import Floats
 
 #: Inputs that one pass over a row's sums takes in.
 _STRIDE = 8
+#: Bytes in a cache line. A vector that straddles two is loaded twice.
+_LINE = 64
 
 
 def affine(X: Floats, matrix: Floats, bias: Floats) -> Floats:
     """Return ``X @ matrix + bias``. Unlike BLAS, it sums a row alike wherever it is in a batch."""
-    X, matrix, bias = (np.ascontiguousarray(part, X.dtype) for part in (X, matrix, bias))
+    X, bias = (np.ascontiguousarray(part, X.dtype) for part in (X, bias))
     if matrix.shape != (X.shape[1], len(bias)):
         raise ValueError(f"Weights of shape {matrix.shape} do not fit {X.shape[1]} inputs.")
-    out = np.empty((len(X), len(bias)), X.dtype)
-    _affine(X, matrix, bias, out)
+    weights, out = (_aligned(n, len(bias), X.dtype) for n in (len(matrix), len(X)))
+    weights[:] = matrix
+    _affine(X, weights, bias, out)
     return out
+
+
+def _aligned(n_rows: int, n_columns: int, dtype: np.dtype[Any]) -> Floats:
+    """Make an empty matrix that starts a cache line, which numpy's need not."""
+    size = n_rows * n_columns * dtype.itemsize
+    room = np.empty(size + _LINE, dtype=np.uint8)
+    return room[-room.ctypes.data % _LINE :][:size].view(dtype).reshape(n_rows, n_columns)
 
 
 @kernel
@@ -31,16 +41,8 @@ def _affine(X: Floats, W: Floats, bias: Floats, out: Floats) -> None:
         for j in range(len(sums)):
             sums[j] = bias[j]
         for i in range(0, whole, _STRIDE):
-            a, b, c, d, e, f, g, h = (
-                x[i],
-                x[i + 1],
-                x[i + 2],
-                x[i + 3],
-                x[i + 4],
-                x[i + 5],
-                x[i + 6],
-                x[i + 7],
-            )
+            a, b, c, d = x[i], x[i + 1], x[i + 2], x[i + 3]
+            e, f, g, h = x[i + 4], x[i + 5], x[i + 6], x[i + 7]
             for j in range(len(sums)):
                 low = (a * W[i, j] + b * W[i + 1, j]) + (c * W[i + 2, j] + d * W[i + 3, j])
                 high = (e * W[i + 4, j] + f * W[i + 5, j]) + (g * W[i + 6, j] + h * W[i + 7, j])

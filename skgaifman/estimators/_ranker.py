@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import distinct, groups, sort_keys
+from skgaifman._arrays import distinct, first_of_each, groups, sort_keys
 from skgaifman._checks import check_choice, check_count, check_share
 from skgaifman._parallel import run_tasks, slices
 from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
@@ -252,7 +252,7 @@ class GaifmanRanker(Predictor):
         """Return the graph's facts that are to be learned, and the distinct false rows."""
         rows, false = self._graph.encode(given.table), np.flatnonzero(~given.is_true)
         facts = distinct(self._graph.find(rows.take(given.is_true)))
-        false = false[np.unique(given.table.keys()[false], return_index=True)[1]]
+        false = false[first_of_each(given.table.keys()[false])]
         return facts, rows.take(false)
 
     def _validate(self, facts: Ints, dossier: Dossier) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import offsets_of, run_starts, sort_keys
+from skgaifman._arrays import first_of_each, offsets_of, run_starts, sort_keys, stable_order
 from skgaifman._kernels import inline, kernel, locate
 from skgaifman._types import Floats, Int, Ints
 from skgaifman.kb._index import Links, list_links
@@ -58,15 +58,15 @@ def build_adjacency(
     if confidence is not None:
         surest_first = np.argsort(-confidence[links.facts], kind="stable")
         links = Links(*(column[surest_first] for column in links))
-    order = np.unique(sort_keys([links.sources, links.roles, links.targets]), return_index=True)[1]
+    order = first_of_each(sort_keys([links.sources, links.roles, links.targets]))
     sources, targets, roles, facts = (column[order] for column in links)
     del links, order
     reverse = schema.roles.reverse
-    starts = run_starts(sources.astype(np.int64) * len(reverse) + roles)
+    starts = run_starts(sort_keys([sources, roles]))
     sizes = np.diff(starts, append=len(roles))
     # Each link has a reverse, so the reversed links, once sorted, fall into the same groups.
     back = np.empty(len(roles), dtype=np.uint32)
-    reversed_order = np.argsort(targets.astype(np.int64) * len(reverse) + reverse[roles])
+    reversed_order = stable_order(sort_keys([targets, reverse[roles]]))
     back[reversed_order] = np.repeat(np.arange(len(starts), dtype=np.uint32), sizes)
     arrays = Adjacency(
         offsets=offsets_of(sources[starts], n_entities + 1),

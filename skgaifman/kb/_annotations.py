@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skgaifman._arrays import offsets_of
+from skgaifman._arrays import first_of_each, offsets_of, sort_keys
 from skgaifman._types import Floats, Ints, Label, Labels
 from skgaifman.kb._vocabulary import UNKNOWN, Vocabulary, label_array
 
@@ -29,8 +29,7 @@ class Properties:
         """Code three columns. Of a repeated pair, the last value counts."""
         vocabularies = Vocabulary.of(entities), Vocabulary.of(names)
         pairs = np.column_stack([vocabularies[0].encode(entities), vocabularies[1].encode(names)])
-        keys = pairs[::-1, 0].astype(np.int64) * len(vocabularies[1]) + pairs[::-1, 1]
-        last = len(keys) - 1 - np.unique(keys, return_index=True)[1]
+        last = len(pairs) - 1 - first_of_each(sort_keys(pairs[::-1].T))
         return cls(*vocabularies, pairs[last], np.asarray(values, dtype=np.float64)[last])
 
     def __len__(self) -> int:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import groups, offsets_of, run_starts, sort_keys
+from skgaifman._arrays import groups, offsets_of, run_starts, sort_keys, stable_order
 from skgaifman._checks import MAX_COUNT
 from skgaifman._kernels import inline, kernel, locate
 from skgaifman._types import Int, Ints
@@ -79,17 +79,18 @@ def list_links(schema: Schema, relations: Ints, arguments: Ints) -> Links:
         raise ValueError(f"The facts make {total:,} links; a graph holds at most {MAX_COUNT:,}.")
     parts = [Links(*np.empty((4, 0), dtype=np.int32))]
     for count, facts in groups(n_roles):
+        first, own = roles.first[relations[facts]], arguments[facts]
         for offset in range(count):
-            role = roles.first[relations[facts]] + offset
-            ends = arguments[facts, roles.source[role]], arguments[facts, roles.target[role]]
-            parts.append(Links(*ends, role, facts.astype(np.int32)))
+            like = first[0] + offset  # relations of one arity order their roles alike
+            ends = own[:, roles.source[like]], own[:, roles.target[like]]
+            parts.append(Links(*ends, first + offset, facts.astype(np.int32)))
     return Links(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def build_index(n_entities: int, schema: Schema, relations: Ints, arguments: Ints) -> Index:
     """Index distinct facts, at the cost of one sort of their links."""
     links = list_links(schema, relations, arguments)
-    order = np.argsort(sort_keys([links.sources, links.targets, links.roles]), kind="stable")
+    order = stable_order(sort_keys([links.sources, links.targets, links.roles]))
     links = Links(*(column[order] for column in links))
     starts = run_starts(sort_keys([links.sources, links.targets]))
     return Index(

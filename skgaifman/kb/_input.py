@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skgaifman._arrays import first_of_each
 from skgaifman._types import Facts, Flags, Ints, Label, Labels
 from skgaifman.kb._schema import Schema
 from skgaifman.kb._table import PADDING, Table
@@ -137,7 +138,7 @@ def _check_gaps(cells: Labels, name: str) -> Flags:
 
 def _check_arities(cells: Labels, relations: Ints, lengths: Ints, name: str) -> Ints:
     """Return each relation's arity, which all its rows must share."""
-    first = np.unique(relations, return_index=True)[1]
+    first = first_of_each(relations)
     arities = lengths[first].astype(np.int32)
     for row in np.flatnonzero(lengths != arities[relations]):
         other = first[relations[row]]

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from skgaifman._arrays import sort_keys
+from skgaifman._arrays import first_of_each, sort_keys
 from skgaifman._types import Fact, Flags, Floats, Ints, Labels
 from skgaifman.kb._annotations import Annotations
 from skgaifman.kb._schema import Schema
@@ -41,7 +41,7 @@ class Table:
 
     def first_rows(self) -> Ints:
         """Return where each distinct row first stands, in the order of `keys`."""
-        return np.unique(self.keys(), return_index=True)[1]
+        return first_of_each(self.keys())
 
     def take(self, rows: Ints | Flags | slice) -> "Table":
         """Keep some rows, and only the labels that those use."""
@@ -61,12 +61,12 @@ class Table:
 
     def distinct(self) -> "Table":
         """Drop repeats. A fact keeps its first place and its highest confidence."""
-        _, first, copy_of = np.unique(self.keys(), return_index=True, return_inverse=True)
+        first = first_of_each(keys := self.keys())
         if len(first) == len(self):
             return self
         table = self
         if self.confidence is not None:
-            highest = np.zeros(len(first))
+            highest, copy_of = np.zeros(len(first)), keys[first].searchsorted(keys)
             np.maximum.at(highest, copy_of, self.confidence)
             table = replace(self, confidence=highest[copy_of])
         return table.take(np.sort(first))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import groups, sort_keys
+from skgaifman._arrays import groups, sort_keys, stable_order
 from skgaifman._parallel import slices
 from skgaifman._types import Floats, Ints, Labels
 from skgaifman.kb._table import PADDING, Table, argument_columns
@@ -35,7 +35,7 @@ def rank_place(
     answers = truth.arguments[:, place]
     rows = rows[answers[rows] != PADDING]
     keys = sort_keys([truth.relations, *np.delete(truth.arguments, place, axis=1).T])
-    order = np.argsort(keys, kind="stable")
+    order = stable_order(keys)
     sorted_keys = keys[order]
     queries = list(groups(keys[rows]))
     ranks = np.empty(len(rows))
