@@ -30,7 +30,10 @@ class Deadline(TrainingCallback):
 
 
 class Embeddings:
-    """ComplEx with the one method that the scorer needs."""
+    """ComplEx that trains until a deadline, on sampled negatives.
+
+    `EmbeddingModel` takes a softmax over all entities, and would not finish one epoch in the time.
+    """
 
     def __init__(self, data: Bunch, seconds: float) -> None:
         torch.set_num_threads(2)

@@ -1,6 +1,6 @@
 """Type aliases shared across the package."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +10,8 @@ Label: TypeAlias = Hashable
 Fact: TypeAlias = tuple[Label, ...]
 #: A list of rows, an array, a DataFrame or a KnowledgeBase.
 Facts: TypeAlias = Any
+#: Readable names for labels.
+Names: TypeAlias = Mapping[Label, str] | None
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 #: An integer in a kernel. numba infers and checks its width, which mypy cannot follow.

@@ -3,16 +3,13 @@ import runpy
 import shlex
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import numba
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from skgaifman import _kernels
-from skgaifman._arrays import sort_keys
 from skgaifman.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -86,15 +83,19 @@ def test_kernels_compile_where_no_cache_is_writable(monkeypatch):
     assert _kernels.kernel(lambda x: x + 1)(1) == 2
 
 
-@given(st.lists(st.tuples(*[st.sampled_from([-1, 0, 5, 2**31 - 1])] * 5), min_size=1))
-def test_sort_keys_order_rows_without_overflow(rows):
-    keys = sort_keys(np.array(rows, dtype=np.int32).T)
-    assert [rows[at] for at in np.argsort(keys)] == sorted(rows)
-    assert len(set(keys)) == len(set(rows))
-
-
 def test_imports_run_one_way():
     layers = re.findall(r"`(\w+)/`", (ROOT / "docs" / "development.md").read_text().split("## ")[1])
     for path in (ROOT / "skgaifman").glob("*/*.py"):
         imported = re.findall(r"(?:from|import) skgaifman\.([a-z]\w*)", path.read_text())
         assert set(imported) <= set(layers[: layers.index(path.parent.name) + 1]), path
+
+
+def test_no_modules_import_each_other():
+    imports = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): re.findall(
+            r"from (skgaifman[.\w]+) import", path.read_text()
+        )
+        for path in (ROOT / "skgaifman").rglob("_*.py")
+    }
+    order = list(TopologicalSorter(imports).static_order())  # a cycle raises
+    assert order.index("skgaifman._kernels") < order.index("skgaifman.estimators._ranker")

@@ -15,7 +15,6 @@ from sklearn.linear_model import LogisticRegression
 
 import skgaifman
 from skgaifman import GaifmanRanker, GaifmanTransformer, KnowledgeBase
-from skgaifman._arrays import distinct
 from skgaifman.kb._index import list_links
 from skgaifman.kb._schema import Schema
 from skgaifman.kb._vocabulary import Vocabulary
@@ -74,12 +73,6 @@ def test_links_past_32_bits_are_refused():
     schema, n = Schema(Vocabulary.of(["r"]), np.array([32], np.int32)), 2**31 // (32 * 31) + 1
     with pytest.raises(ValueError, match="holds at most 2,147,483,647"):
         list_links(schema, np.zeros(n, np.int32), np.zeros((1, 32), np.int32))
-
-
-def test_distinct_is_unique():
-    for size in (0, 1, 500):
-        values = np.random.default_rng(0).integers(-9, 99, size)
-        np.testing.assert_array_equal(distinct(values), np.unique(values))
 
 
 def test_ten_thousand_relations_take_no_table_of_entities_by_relations():

@@ -7,7 +7,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from skgaifman.cli._about_models import Test, parts_of
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Known,
@@ -18,6 +17,7 @@ from skgaifman.cli._options import (
     Seed,
     Showing,
     Source,
+    Test,
 )
 
 _SIZE = "A share of the facts, or a number of them."
@@ -39,11 +39,8 @@ def stats(
     from skgaifman.inspection import degrees, inverse_leakage, relation_table
 
     opened = Opened(source, reading, showing.labels)
-    output, facts, held = (
-        Output(showing, opened),
-        opened.facts,
-        test and opened.read_more(test),
-    )
+    output = Output(showing, opened)
+    facts, held = opened.facts, test and opened.read_more(test)
     counts = degrees(facts)
     sizes = {
         "facts": len(facts),
@@ -158,10 +155,8 @@ def compare(
     from skgaifman.cli._source import Opened
 
     opened = Opened(source, reading, showing.labels)
-    output, (train, held, truth) = (
-        Output(showing, opened),
-        parts_of(opened, test, known, seed),
-    )
+    output = Output(showing, opened)
+    train, held, truth = opened.split(test, known, seed)
     names = [name.strip() for some in method for name in some.split(",")] if method else None
     shown = sys.stderr.isatty() and not running.quiet
     table = baselines.compare(

@@ -1,7 +1,7 @@
 """The commands about a whole model: fit, evaluate, rules and report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -16,15 +16,9 @@ from skgaifman.cli._options import (
     Running,
     Showing,
     Source,
+    Test,
     Top,
 )
-
-if TYPE_CHECKING:
-    from skgaifman.cli._source import Opened
-
-Test = Annotated[
-    Path | None, Argument(help="Held-out facts. Without them, a tenth of SOURCE is held out.")
-]
 
 
 def fit(
@@ -44,7 +38,7 @@ def fit(
     opened.saved = None  # a model's graph is learned anew
     output = _destination(source, output, ".gaifman")
     model = opened.model(learning, running, validate=True)
-    tell_quality(opened, model)
+    opened.tell_quality(model)
     save(model, output)
     console.note(f"Saved {output}.")
 
@@ -75,10 +69,10 @@ def evaluate(
             )
         console.note("These facts were held out when the model was fitted.")
     else:
-        train, held, truth = parts_of(opened, test, known, learning.seed)
+        train, held, truth = opened.split(test, known, learning.seed)
         model = opened.model(learning, running, facts=train)
         scorer = KBCompletionScorer(truth, max_facts=max_facts, query=model.query)
-        rows = held if model.query is None else [(fact[0], *fact[2:]) for fact in held]
+        rows = held if model.query is None else list(map(model._as_row, held))
         opened.ranks = scorer.ranks(model, rows)
     output.write(quality_table(opened.ranks))
 
@@ -139,51 +133,6 @@ def report(
     ranks = KBCompletionScorer(opened.facts).ranks(model, held) if held else opened.ranks
     write_report(model, output, ranks=ranks, top=top, names=opened.naming.names, title=source.name)
     console.note(f"Wrote {output}.")
-
-
-def tell_quality(opened: "Opened", model: Any) -> None:
-    """Say how far to trust a model."""
-    if opened.ranks is None:
-        console.note("No facts were held out, so the model's quality is not known.")
-    else:
-        ranks = opened.ranks["rank"]
-        console.note(
-            f"Held-out quality, on {opened.ranks.fact.nunique():,} facts: the right entity comes "
-            f"first {(ranks <= 1).mean():.0%} of the time, and in the top ten "
-            f"{(ranks <= 10).mean():.0%} (MRR {(1 / ranks).mean():.2f})."
-        )
-    if not hasattr(model, "missing_share_"):
-        console.note(
-            "The classifier's probabilities rank well, but overstate the chance of being true."
-        )
-    elif model.missing_share_ > 0:
-        console.note(
-            f"Probabilities assume that {model.missing_share_:.0%} of all true facts are missing. "
-            "See --missing-share."
-        )
-
-
-def parts_of(
-    opened: "Opened", test: Path | None, known: list[Path] | None, seed: int
-) -> tuple[Any, Any, Any]:
-    """Return the facts to learn from, those to rank, and all that are true."""
-    from skgaifman.model_selection import train_valid_test_split
-
-    if test is None:
-        train, _, held = train_valid_test_split(
-            opened.facts, valid_size=0, keep_entities=False, random_state=seed
-        )
-    else:
-        train, held = opened.facts, opened.read_more(test)
-    truth = opened.facts | held
-    for path in known or ():
-        truth |= opened.read_more(path)
-    if n_new := len(set(held.entities) - set(train.entities)):
-        console.note(
-            f"{n_new:,} entities of the test facts are in no training fact. "
-            "Their facts are ranked all the same."
-        )
-    return train, held, truth
 
 
 def _destination(source: Path, output: Path | None, ending: str) -> Path:

@@ -17,6 +17,9 @@ from skgaifman.cli._messages import console
 PATIENCE = 15
 
 Source = Annotated[Path, Argument(help="A file of facts, or a saved model.", show_default=False)]
+Test = Annotated[
+    Path | None, Argument(help="Held-out facts. Without them, a tenth of SOURCE is held out.")
+]
 Top = Annotated[int, Option("--top", "-n", min=1, help="How many rows.")]
 Relations = Annotated[
     list[str] | None, Option("--relation", "-r", help="Only this relation. May be repeated.")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from skgaifman.cli._about_models import tell_quality
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Format,
@@ -54,7 +53,7 @@ def complete(
     output = Output(showing, opened, of_facts=True)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running, validate=True)
-    tell_quality(opened, model)
+    opened.tell_quality(model)
     cap = _cap(per_relation, top, len(relations or model.relations_))
     found = model.complete(
         top, relations, per_relation=cap, max_queries=max_queries, names=opened.naming.names
@@ -139,8 +138,7 @@ def explain(
     if picture:
         from skgaifman.inspection import ExplanationDisplay
 
-        whole = asked if model.query is None else (asked[0], model.relations_[0], *asked[1:])
-        ExplanationDisplay(whole, reasons[:3], names=names).save(picture)
+        ExplanationDisplay(model._as_fact(asked), reasons[:3], names=names).save(picture)
     if output.format == Format.table:
         reasons["formula"] = [readable(formula, names) for formula in reasons.formula]
     if output.format != Format.json:

@@ -19,7 +19,7 @@ from skgaifman.io._rdf import free_text_relations
 from skgaifman.io._reading import format_of, read_table
 from skgaifman.kb import Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
-from skgaifman.model_selection._split import spare_rows
+from skgaifman.model_selection._split import spare_rows, train_valid_test_split
 
 #: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
 N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
@@ -61,6 +61,26 @@ class Opened:
         unused = set(free_text_relations(facts, 0)) - set(self.facts.relations)
         return _without(facts, unused)
 
+    def split(
+        self, test: Path | None, known: list[Path] | None, seed: int
+    ) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase]:
+        """Return the facts to learn from, those to rank, and all that are true."""
+        if test is None:
+            train, _, held = train_valid_test_split(
+                self.facts, valid_size=0, keep_entities=False, random_state=seed
+            )
+        else:
+            train, held = self.facts, self.read_more(test)
+        truth = self.facts | held
+        for path in known or ():
+            truth |= self.read_more(path)
+        if n_new := len(set(held.entities) - set(train.entities)):
+            console.note(
+                f"{n_new:,} entities of the test facts are in no training fact. "
+                "Their facts are ranked all the same."
+            )
+        return train, held, truth
+
     def model(
         self,
         learning: Learning,
@@ -96,6 +116,27 @@ class Opened:
         model = GaifmanRanker(missing_share=missing, n_validation=n).set_params(**shared).fit(facts)
         self.ranks = model.validation_
         return model
+
+    def tell_quality(self, model: Any) -> None:
+        """Say how far to trust a model."""
+        if self.ranks is None:
+            console.note("No facts were held out, so the model's quality is not known.")
+        else:
+            ranks = self.ranks["rank"]
+            console.note(
+                f"Held-out quality, on {self.ranks.fact.nunique():,} facts: the right entity comes "
+                f"first {(ranks <= 1).mean():.0%} of the time, and in the top ten "
+                f"{(ranks <= 10).mean():.0%} (MRR {(1 / ranks).mean():.2f})."
+            )
+        if not hasattr(model, "missing_share_"):
+            console.note(
+                "The classifier's probabilities rank well, but overstate the chance of being true."
+            )
+        elif model.missing_share_ > 0:
+            console.note(
+                f"Probabilities assume that {model.missing_share_:.0%} of all true facts are "
+                "missing. See --missing-share."
+            )
 
     def _fit_classifier(
         self, facts: KnowledgeBase, learning: Learning, n: int, shared: dict[str, Any]
@@ -133,11 +174,10 @@ class Opened:
         table = self._read(path)
         facts = KnowledgeBase._from_table(table)
         self.n_repeats = len(table) - len(facts)
+        aside = f" Left aside {self.n_repeats:,} repeated row(s)." if self.n_repeats else ""
         console.note(
             f"Read {len(facts):,} facts from {path}: {len(facts.entities):,} entities, "
-            f"{len(facts.relations):,} relations."
-            + f" Left aside {self.n_repeats:,} repeated row(s)."
-            * bool(self.n_repeats)
+            f"{len(facts.relations):,} relations.{aside}"
         )
         return facts
 

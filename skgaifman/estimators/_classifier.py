@@ -13,7 +13,6 @@ from skgaifman._parallel import run_tasks, slices
 from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
 from skgaifman.estimators._candidates import local_candidates
 from skgaifman.estimators._embeddings import embed_entities, embed_rows
-from skgaifman.estimators._findings import Scored
 from skgaifman.estimators._occlusion import weigh_formulas
 from skgaifman.estimators._predictor import Predictor
 from skgaifman.estimators._relation_model import (
@@ -24,6 +23,7 @@ from skgaifman.estimators._relation_model import (
     score_patterns,
     score_rows,
 )
+from skgaifman.estimators._scored import Scored
 from skgaifman.evidence._reasons import Reason
 from skgaifman.features._space import fit_space
 from skgaifman.kb import Constraints, KnowledgeBase

@@ -11,7 +11,6 @@ from skgaifman._types import Flags, Floats, Ints
 from skgaifman.evidence._dossier import Dossier, Inquiry
 from skgaifman.evidence._queries import VACANT
 from skgaifman.evidence._scouting import sample_queries
-from skgaifman.evidence._settings import Settings
 from skgaifman.evidence._witness import Shortlists
 from skgaifman.kb._graph import Graph, Rows
 from skgaifman.kb._index import NO_FACT
@@ -60,24 +59,6 @@ def stack(parts: list[Examples]) -> Examples:
             into[n_lists - len(array) : n_lists] = array
         n_lists -= len(part.roles)
     return whole
-
-
-def unlinked(graph: Graph, facts: Ints) -> Ints:
-    """Return those facts in which two entities share no other fact. Self-loops count."""
-    index = graph.index
-    n_links = np.diff(index.link_offsets)
-    alone = np.zeros(len(index.arguments), dtype=bool)
-    alone[index.link_facts[index.link_offsets[:-1][n_links == 1]]] = True
-    is_unary = graph.schema.arities[graph.facts.relations[facts]] == 1
-    is_loop = (index.arguments[facts, :1] == index.arguments[facts, :2]).all(axis=1)
-    return facts[alone[facts] | is_loop | is_unary]
-
-
-def hold_out(facts: Ints, settings: Settings, rng: np.random.Generator) -> list[Ints]:
-    """Choose some of ``facts`` for each round, and each one once before any twice."""
-    size = min(settings.round_size, len(facts))
-    order = np.resize(rng.permutation(facts), (settings.n_rounds, size))
-    return list(np.sort(order, axis=1))
 
 
 def collect_examples(now: Round, held: Ints, progress: str | None) -> list[tuple[str, Examples]]:

@@ -1,19 +1,13 @@
-"""Choosing among scored rows, and laying them out for the user."""
-
-from collections.abc import Mapping
-from typing import NamedTuple
+"""Wording findings, and laying them out for the user."""
 
 import numpy as np
 import pandas as pd
 
-from skgaifman._arrays import places_in_groups, sort_keys
-from skgaifman._types import Fact, Floats, Ints, Label
+from skgaifman._arrays import sort_keys
+from skgaifman._types import Fact, Floats, Names
 from skgaifman.evidence._reasons import Reason
 from skgaifman.kb._constraints import SECOND_VALUE, Checker
 from skgaifman.kb._graph import Graph, Rows
-from skgaifman.kb._table import PADDING
-
-Names = Mapping[Label, str] | None
 
 #: The one reason shown for a fact pays this factor for each witness: short ones read better.
 BREVITY = 0.85
@@ -22,46 +16,6 @@ NEARLY_FUNCTIONAL = 1.2
 RULE_SMOOTHING = 5
 #: A lighter reason would be shown as 0.00.
 LEAST_WEIGHT = 0.005
-
-
-class Scored(NamedTuple):
-    """Rows, each with a probability."""
-
-    rows: Rows
-    probabilities: Floats
-
-    @classmethod
-    def join(cls, parts: list["Scored"], width: int) -> "Scored":
-        """Put parts together, padded to one width."""
-        arguments = np.full((sum(len(p.probabilities) for p in parts), width), PADDING, np.int32)
-        start = 0
-        for rows, _ in parts:
-            arguments[start : start + len(rows.relations), : rows.arguments.shape[1]] = (
-                rows.arguments
-            )
-            start += len(rows.relations)
-        relations = np.concatenate([np.empty(0, np.int32), *(p.rows.relations for p in parts)])
-        return cls(Rows(relations, arguments), np.concatenate([[], *(p[1] for p in parts)]))
-
-    def take(self, which: Ints | np.ndarray | slice) -> "Scored":
-        """Keep some rows."""
-        return Scored(self.rows.take(which), self.probabilities[which])
-
-    def best(self, top: int | None, per_relation: int | None) -> "Scored":
-        """Keep the likeliest distinct rows, likeliest first."""
-        keys = sort_keys([self.rows.relations, *self.rows.arguments.T])
-        order = np.lexsort([keys, -self.probabilities])
-        order = order[places_in_groups(keys[order]) == 0]
-        if per_relation is not None:
-            order = order[places_in_groups(self.rows.relations[order]) < per_relation]
-        return self.take(order[:top])
-
-    def one_value_each(self, graph: Graph, functional: set[int]) -> "Scored":
-        """Of sorted rows that give a functional relation several values, keep the first."""
-        relations, arguments = self.rows.relations, self.rows.arguments.copy()
-        arguments[np.arange(len(relations)), graph.schema.arities[relations] - 1] = PADDING
-        is_first = places_in_groups(sort_keys([relations, *arguments.T])) == 0
-        return self.take(is_first | ~np.isin(relations, list(functional)))
 
 
 def decode(graph: Graph, rows: Rows) -> list[Fact]:
@@ -114,9 +68,8 @@ def doubt_text(
 def surest_rules(rules: pd.DataFrame, top: int) -> pd.DataFrame:
     """Keep the rules of the highest PCA confidence, smoothed so that lucky cases do not lead."""
     merit = rules.support / (rules.support / rules.pca_confidence + RULE_SMOOTHING)
-    return rules.iloc[np.argsort(-merit.to_numpy(float), kind="stable")[:top]].reset_index(
-        drop=True
-    )
+    best = np.argsort(-merit.to_numpy(float), kind="stable")[:top]
+    return rules.iloc[best].reset_index(drop=True)
 
 
 def findings_frame(facts: list[Fact], probabilities: Floats, reasons: list[str]) -> pd.DataFrame:

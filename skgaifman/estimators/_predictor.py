@@ -10,17 +10,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._checks import check_count, check_truth
-from skgaifman._types import Fact, Facts, Floats, Ints, Label, Labels
+from skgaifman._types import Fact, Facts, Floats, Ints, Label, Labels, Names
 from skgaifman.estimators._base import GraphEstimator
 from skgaifman.estimators._base_model import check_base_model
-from skgaifman.estimators._findings import (
-    Names,
-    Scored,
-    decode,
-    doubt_text,
-    findings_frame,
-    support_text,
-)
+from skgaifman.estimators._findings import decode, doubt_text, findings_frame, support_text
+from skgaifman.estimators._scored import Scored
 from skgaifman.evidence._reasons import Reason
 from skgaifman.kb import Constraints, KnowledgeBase
 from skgaifman.kb._constraints import SOUND, Checker
@@ -239,10 +233,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             which is the whole tuple; likeliest first.
         """
         top, per_relation = _limit("top", top), _limit("per_relation", per_relation)
-        codes, max_queries = (
-            self._relation_codes(relations),
-            check_count("max_queries", max_queries),
-        )
+        codes = self._relation_codes(relations)
+        max_queries = check_count("max_queries", max_queries)
         wide, wide_each = (n and SURPLUS * n + SPARE for n in (top, per_relation))
         width = self._graph.schema.arities[codes].max()
         proposed = Scored.join(self._propose(codes, max_queries, wide_each or wide), width)
@@ -316,6 +308,14 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         for relation in listed:
             self._require_known(relation, [])
         return sorted(set(known.encode(listed).tolist()))
+
+    def _as_fact(self, row: Fact) -> Fact:
+        """Put in the relation that a ``query`` leaves out of a row."""
+        return tuple(row) if self.query is None else (row[0], self.relations_[0], *row[1:])
+
+    def _as_row(self, fact: Fact) -> Fact:
+        """Undo `_as_fact`."""
+        return fact if self.query is None else (fact[0], *fact[2:])
 
     def _all_entities(self) -> Ints:
         return np.arange(len(self.entities_), dtype=np.int32)

@@ -16,11 +16,12 @@ from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
 from skgaifman.estimators._answers import Answerer
 from skgaifman.estimators._base import TrainingRows
 from skgaifman.estimators._examples import TASK_QUERIES
-from skgaifman.estimators._findings import Scored
 from skgaifman.estimators._plain_net import PlainNet
 from skgaifman.estimators._predictor import Predictor
+from skgaifman.estimators._rounds import Course, gather_material
+from skgaifman.estimators._scored import Scored
 from skgaifman.estimators._stacking import ModelEvidence, check_extra_models
-from skgaifman.estimators._training import Course, fit_assessors, gather_material
+from skgaifman.estimators._training import fit_assessors
 from skgaifman.evidence import _rule_table
 from skgaifman.evidence._dossier import Dossier, kind_of
 from skgaifman.evidence._reasons import Reason, find_reasons

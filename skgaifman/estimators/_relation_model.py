@@ -26,9 +26,6 @@ class Reader(NamedTuple):
     space: FeatureSpace
     plan: Plan
 
-    def __sizeof__(self) -> int:
-        return self.graph.__sizeof__()
-
 
 class Recipe(NamedTuple):
     """How to train."""

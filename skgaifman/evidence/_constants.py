@@ -47,10 +47,8 @@ def add_constants(
     quota = max(budget // max(n_traits, 1), MIN_HOLDERS)
     for at in range(n_traits):
         asked, active = _count_answers(graph, query, traits[at], quota, mix(query.key, at), counts)
-        of_all, of_active = (
-            np.float32(1 / (asked + SMOOTHING)),
-            np.float32(1 / (active + SMOOTHING)),
-        )
+        of_all = np.float32(1 / (asked + SMOOTHING))
+        of_active = np.float32(1 / (active + SMOOTHING))
         each = np.float32(1 / n_traits)
         for slot in range(counts.slots.size[0]):
             row = row_of(sheet, counts.slots.keys[slot])

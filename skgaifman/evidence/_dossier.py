@@ -86,9 +86,6 @@ class Dossier:
         """Return the columns that a kind's base model reads."""
         return [*KINDS[kind].inputs, *(name for extra in self.extras for name in extra.names)]
 
-    def __sizeof__(self) -> int:
-        return self.graph.__sizeof__()
-
 
 class _PairWitness(NamedTuple):
     """Lets a `Witness` take whole rows, as those of the other arities do."""

@@ -25,6 +25,7 @@ SHORTLIST_FACTOR = 10
 _NAMES = [
     f"{kind}_{how}" for kind in ("trait", "neighbor", "fit") for how in ("least", "mean", "best")
 ]
+_TRAIT, _NEIGHBOR, _FIT = range(0, len(_NAMES), 3)
 MEMBER_INPUTS = (*_NAMES, *(f"log({name})" for name in _NAMES), "log1p(degree)", "log(blend)")
 
 
@@ -57,15 +58,15 @@ def _describe(c: Context, entities: Ints, traits: Ints, cells: Floats) -> None:
         for at in range(list_traits(graph, entity, MAX_TRAITS, key, traits)):
             n, share = _member_share(graph, c.role, traits[at], entity, mix(key, at))
             if n:
-                _note(cells[row], 0, n_traits, share)
+                _note(cells[row], _TRAIT, n_traits, share)
                 n_traits += 1
         for group in range(graph.offsets[entity], graph.offsets[entity + 1]):
             n, share = _member_share(graph, c.role, group, entity, key)
             if n:
-                _note(cells[row], 3, n_leads, share)
+                _note(cells[row], _NEIGHBOR, n_leads, share)
                 n_leads += 1
             if graph.sizes[group] and graph.roles[group] != c.role:
-                _note(cells[row], 6, n_roles, c.profile.source_fit[graph.roles[group]])
+                _note(cells[row], _FIT, n_roles, c.profile.source_fit[graph.roles[group]])
                 n_roles += 1
 
 

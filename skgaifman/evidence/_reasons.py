@@ -184,8 +184,6 @@ def _weigh_traits(c: Context, entity: Int, answer: Int, traits: Ints, shares: Fl
             holder = np.int64(graph.targets[picked(holders, graph.starts[traits[at]], h)])
             if holder != entity:
                 wanted = answer if answer >= 0 else holder
-                n, n_right = (
-                    n + 1,
-                    n_right + (place_in(graph, group_of(graph, holder, c.role), wanted) >= 0),
-                )
+                n += 1
+                n_right += place_in(graph, group_of(graph, holder, c.role), wanted) >= 0
         shares[at] = n_right / (n + SMOOTHING)

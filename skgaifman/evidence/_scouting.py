@@ -129,10 +129,8 @@ def _promising(dossier: Dossier, relation: int, blank: int, budget: int) -> Quer
         trie, nodes = rules.trie.keep(surest)
         confidences = np.zeros((len(trie.roles), rules.forward.shape[1]), dtype=np.float32)
         confidences[nodes] = rules.forward[surest]
-        promise, trail = (
-            np.zeros(len(queries.values)),
-            allocate_trail(context.graph, trie, QUICK_WIDTH),
-        )
+        promise = np.zeros(len(queries.values))
+        trail = allocate_trail(context.graph, trie, QUICK_WIDTH)
         _look(context, trie, confidences, queries.arguments[:, 0].astype(np.int64), trail, promise)
         queries = queries._replace(values=(promise + 0.2) * (queries.values + 0.5))
     ties = np.random.default_rng([dossier.seed, relation]).random(len(queries.values))

@@ -2,19 +2,17 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
-from skgaifman._types import Fact, Floats, Label
+from skgaifman._types import Fact, Floats, Label, Names
 from skgaifman.features import Neighborhood
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
 from skgaifman.kb._neighborhoods import sample
-
-Names = Mapping[Label, str] | None
 
 LAYOUT_STEPS = 200
 #: Past this many lines, their names would hide the picture.
@@ -45,8 +43,8 @@ class ExplanationDisplay(Display):
         cls, model: Any, fact: Fact, *, top: int = 3, names: Names = None, ax: Any = None
     ) -> Self:
         """Plot a model's ``top`` reasons for a fact."""
-        whole = fact if model.query is None else (fact[0], model.relations_[0], *fact[1:])
-        return cls(tuple(whole), model.explain(fact, top), names=names).plot(ax)
+        reasons = model.explain(fact, top)
+        return cls(model._as_fact(fact), reasons, names=names).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         witnesses = dict.fromkeys(fact for some in self.explanation.witnesses for fact in some)

@@ -1,13 +1,12 @@
 """One self-contained HTML page about a model and its graph."""
 
 import base64
-from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
 import pandas as pd
 
-from skgaifman._types import Label
+from skgaifman._types import Names
 from skgaifman.estimators._findings import fact_text, surest_rules
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
@@ -25,7 +24,7 @@ def write_report(
     *,
     ranks: pd.DataFrame | None = None,
     top: int = 30,
-    names: Mapping[Label, str] | None = None,
+    names: Names = None,
     title: str = "Knowledge base",
 ) -> None:
     """Write a page of quality per relation, completions with reasons, suspect facts and rules.
@@ -55,8 +54,7 @@ def write_report(
         rules = surest_rules(rules, MAX_RULES)
     pictures = []
     for fact in missing.drop_duplicates("relation").fact[:N_PICTURES]:
-        row = fact if model.query is None else (fact[0], *fact[2:])
-        display = ExplanationDisplay(fact, model.explain(row, 2), names=names)
+        display = ExplanationDisplay(fact, model.explain(model._as_row(fact), 2), names=names)
         pictures.append((fact_text(fact, names), _picture(display)))
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = (

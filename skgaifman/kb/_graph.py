@@ -138,7 +138,3 @@ class Graph:
         keys = sort_keys(np.vstack([known, arguments[:, others]]).T)
         taken, asked = np.sort(keys[: len(known)]), keys[len(known) :]
         return taken.searchsorted(asked, "right") - taken.searchsorted(asked)
-
-    def __sizeof__(self) -> int:
-        # Dask ships an argument once, not with each task, if it is large by this measure.
-        return self.facts.relations.nbytes + self.facts.arguments.nbytes

@@ -11,7 +11,8 @@ from skorch import NeuralNetClassifier
 
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, add_negatives
 from skgaifman.datasets import PLANTED_RULES, fetch_umls, load_paper_example, make_knowledge_base
-from skgaifman.estimators._examples import _subsample, unlinked
+from skgaifman.estimators._examples import _subsample
+from skgaifman.estimators._rounds import unlinked
 from skgaifman.model_selection import RelationKFold
 from skgaifman.paths._names import path_formula
 from tests.estimators.test_classifier import FAMILY, SKORCH, Module

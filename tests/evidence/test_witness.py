@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -61,6 +63,17 @@ def test_the_shortlist_is_the_best_blends_that_are_not_known(facts, role, size):
     assert blends[others].max(initial=0) <= blends[listed].min(initial=np.inf)
     np.testing.assert_allclose(scores[0, others], -1 / (1 + blends[others]), rtol=1e-6)
     assert (scores[0, known] == 1).all()
+
+
+@given(plain.graphs(), st.sampled_from([1, 99]))
+def test_remembered_standings_change_no_score(facts, room):
+    everyone = np.arange(len(KnowledgeBase(facts).entities))
+    first, second = (witness_of(facts, target_of(facts, role)) for role in (0, 1))
+    expected = [second.score_all(everyone[[at]], 3, everyone)[1][0] for at in everyone]
+    with mock.patch("skgaifman.evidence._witness.MAX_TOUCHED", room):
+        first.shortlist(everyone, 3)  # leaves another role's standings in its work space
+    found = second._replace(spare=first.spare).score_all(everyone, 3, everyone)[1]
+    np.testing.assert_array_equal(found, expected)
 
 
 @given(plain.graphs())
