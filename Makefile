@@ -21,7 +21,7 @@ bounds: $(VENV)/installed
 oldest:
 	$(PYTHON) -m venv --system-site-packages build/oldest
 	sed -nE '/^dependencies/,/^all/s/.*"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > build/oldest.txt
-	build/oldest/bin/python -m pip install --quiet -r build/oldest.txt hypothesis networkx pytest pytest-xdist
+	build/oldest/bin/python -m pip install --quiet -r build/oldest.txt --editable . hypothesis networkx pytest pytest-xdist
 	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=build/oldest/kernels build/oldest/bin/python -m pytest -n 2 -W default
 
 docs: $(VENV)/installed
