@@ -37,8 +37,6 @@ from skgaifman.paths._mining import MAX_LENGTH
 MAX_SHORTLIST = 10_000
 #: Hiding known facts takes a copy of the links, so a task gets at least a row for so many.
 LINKS_PER_ROW = 20_000
-#: Each round fits every extra model anew.
-MAX_STACKING_ROUNDS = 5
 
 
 class GaifmanRanker(Predictor):
@@ -166,8 +164,6 @@ class GaifmanRanker(Predictor):
         graph, (facts, false) = self._graph, self._distinct_rows(given)
         settings = choose_settings(graph, facts, max_length)
         settings = settings._replace(lists_linked=self.holdout == "random")
-        if extra_models:
-            settings = settings._replace(n_rounds=min(settings.n_rounds, MAX_STACKING_ROUNDS))
         course = Course(
             settings,
             size,

@@ -12,6 +12,7 @@ import torch
 from pykeen.models import model_resolver
 from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop
 from pykeen.triples import CoreTriplesFactory
+from torch.utils.data import DataLoader
 
 from skgaifman._types import Floats, Ints
 from skgaifman.nn._runtime import global_seed
@@ -27,6 +28,21 @@ class Course(NamedTuple):
     device: str
     seed: int
     verbose: bool
+
+
+class _BatchedLoop(LCWATrainingLoop):
+    """PyKEEN cuts each row of a batch from a sparse matrix alone, which outlasts the step."""
+
+    def _create_training_data_loader(self, *arguments: Any, **options: Any) -> DataLoader[Any]:
+        loader = super()._create_training_data_loader(*arguments, **options)
+        pairs, targets = loader.dataset.pairs, loader.dataset.compressed
+
+        def take(rows: list[int]) -> dict[str, torch.Tensor]:
+            batch = {"pairs": pairs[rows], "target": targets[rows].toarray()}
+            return {name: torch.from_numpy(values) for name, values in batch.items()}
+
+        numbers: Any = range(len(pairs))
+        return DataLoader(numbers, batch_sampler=loader.batch_sampler, collate_fn=take)
 
 
 @contextmanager
@@ -61,7 +77,7 @@ def train(name: str, options: dict[str, Any], triples: Ints, course: Course) -> 
         }
         if course.n_negatives is not None:
             setup["negative_sampler_kwargs"] = {"num_negs_per_pos": course.n_negatives}
-        kind = LCWATrainingLoop if course.n_negatives is None else SLCWATrainingLoop
+        kind = _BatchedLoop if course.n_negatives is None else SLCWATrainingLoop
         loop = kind(
             model=model, triples_factory=facts, automatic_memory_optimization=False, **setup
         )

@@ -84,11 +84,21 @@ def test_every_embedding_model_learns(name):
         ]
     )
     order = np.random.default_rng(0).permutation(len(facts))
-    model = EmbeddingModel(name.upper(), max_epochs=30, batch_size=16 if name == "ConvE" else 256)
-    model.set_params(random_state=0).fit(facts[order[30:]])
-    assert (
-        KBCompletionScorer(facts, metric="hits@3")(model, facts[order[:30]]) > 0.6
-    )  # chance is .09
+    more_steps = {"NTN": {"max_epochs": None}, "ConvE": {"batch_size": 16}}.get(name, {})
+    model = EmbeddingModel(name.upper(), max_epochs=30, random_state=0).set_params(**more_steps)
+    model.fit(facts[order[30:]])
+    hits = KBCompletionScorer(facts, metric="hits@3")(model, facts[order[:30]])
+    assert hits > 0.6  # chance is .09
+
+
+def test_whole_batches_train_as_pykeens_own_loader_does(monkeypatch):
+    from skgaifman.nn import _pykeen
+
+    model = EmbeddingModel(max_epochs=3, batch_size=8, random_state=0)
+    ours = model.fit(FAMILY).score_candidates([("c1", "child_of", ...)])
+    monkeypatch.setattr(_pykeen, "_BatchedLoop", _pykeen.LCWATrainingLoop)
+    theirs = model.fit(FAMILY).score_candidates([("c1", "child_of", ...)])
+    np.testing.assert_array_equal(ours, theirs)
 
 
 @pytest.mark.parametrize(
