@@ -10,7 +10,7 @@ def demo() -> None:
     from skgaifman.metrics import KBCompletionScorer
     from skgaifman.model_selection import train_valid_test_split
 
-    facts = make_knowledge_base(random_state=0)
+    facts = make_knowledge_base(300, random_state=0)
     train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)
     print(f"Generated {facts}, and held out {len(test)} facts.")
     print("Learning.", flush=True)

@@ -65,7 +65,7 @@ class Dossier:
     @cached_property
     def terrain(self) -> Terrain:
         """The graph as walks need it."""
-        return survey(self.graph.adjacency, self.graph.entity_keys)
+        return survey(self.graph.adjacency, self.graph.entity_keys, self.targets)
 
     @cached_property
     def holders(self) -> dict[int, Ints]:

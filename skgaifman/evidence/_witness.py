@@ -1,6 +1,6 @@
 """A graph, with what was learned, ready to give evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -46,14 +46,15 @@ class Terrain(NamedTuple):
     spare: SpareWork
 
 
-def survey(graph: Adjacency, keys: Ints) -> Terrain:
-    """Find each role's most frequent answers, and after them the entities with the most links."""
+def survey(graph: Adjacency, keys: Ints, roles: Iterable[int]) -> Terrain:
+    """Find some roles' most frequent answers, and after them the entities with the most links."""
     owners, hubs = graph.owners(), _largest(graph.degrees[:-1]).astype(np.uint32)
-    popular: dict[int, Ints] = dict.fromkeys(range(len(graph.reverse)), hubs)
+    popular: dict[int, Ints] = dict.fromkeys(roles, hubs)
     for role, at in groups(graph.roles):
-        answers = owners[at[_largest(graph.sizes[at])]]
-        others = np.setdiff1d(hubs, answers, assume_unique=True)
-        popular[int(graph.reverse[role])] = np.append(answers, others)[:N_POPULAR]
+        if (asked := int(graph.reverse[role])) in popular:
+            answers = owners[at[_largest(graph.sizes[at])]]
+            others = np.setdiff1d(hubs, answers, assume_unique=True)
+            popular[asked] = np.append(answers, others)[:N_POPULAR]
     return Terrain(graph, keys, popular, SpareWork())
 
 

@@ -14,7 +14,15 @@ from skgaifman._types import Ints, Label
 from skgaifman.kb._schema import Schema
 from skgaifman.kb._signature import Signature
 from skgaifman.logic import And, Atom, Equals, Exists, Formula, FormulaError, Not, Or
-from skgaifman.logic._syntax import Atomic, Constant, Term, Variable, constants_of, position_of
+from skgaifman.logic._syntax import (
+    Atomic,
+    Constant,
+    Term,
+    Variable,
+    constants_of,
+    position_of,
+    variable,
+)
 
 # An instruction is (operation, register, a, b).
 FILL = 0  # with all members
@@ -66,7 +74,7 @@ def compile_formulas(
     """Compile formulas for tuples of up to ``width`` entities. Other free variables are counted."""
     own = [constants_of(formula) for formula in formulas]
     names = sorted({name for some in own for name in some})
-    fixed: dict[Term, int] = {Variable(f"s{p + 1}"): p for p in range(width)}
+    fixed: dict[Term, int] = {Variable(variable(p)): p for p in range(width)}
     fixed |= {Constant(name): width + i for i, name in enumerate(names)}
     writer, starts, arities = _Writer(schema, signature), [0], []
     for formula in formulas:

@@ -157,7 +157,8 @@ def test_false_rows_calibrate_facts(facts, train, held_out):
     assert linear().fit(X, y).score(rows, truth) > 0.85 > linear().fit(train).score(rows, truth)
 
 
-def test_search(facts):
+def test_search():
+    facts = make_knowledge_base(50, random_state=0)
     search = GridSearchCV(
         linear(), {"max_length": [1, 3]}, scoring=KBCompletionScorer(facts), cv=RelationKFold(2)
     )

@@ -30,7 +30,10 @@ def target_of(facts, role):
 def witness_of(facts, target, **changes):
     graph = KnowledgeBase(facts)._graph
     return Witness.of(
-        survey(graph.adjacency, graph.entity_keys), target, SETTINGS._replace(**changes), seed=0
+        survey(graph.adjacency, graph.entity_keys, [target.role]),
+        target,
+        SETTINGS._replace(**changes),
+        seed=0,
     )
 
 
