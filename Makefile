@@ -17,9 +17,8 @@ bounds: $(VENV)/installed
 		tests/test_arrays.py tests/kb tests/paths tests/features tests/evidence tests/estimators/test_distinct.py
 
 # The tests, on the least version of each dependency that pyproject.toml allows.
-# A CPU build of that torch is used if $(PYTHON) has one.
 oldest:
-	$(PYTHON) -m venv --system-site-packages build/oldest
+	$(PYTHON) -m venv build/oldest
 	sed -nE '/^dependencies/,/^all/s/.*"([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > build/oldest.txt
 	build/oldest/bin/python -m pip install --quiet -r build/oldest.txt --editable . hypothesis networkx pytest pytest-xdist
 	OMP_NUM_THREADS=1 NUMBA_CACHE_DIR=build/oldest/kernels build/oldest/bin/python -m pytest -n 2 -W default
