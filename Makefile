@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bounds oldest lint docs
+.PHONY: demo kernels test bounds oldest lint docs
 
 demo: $(VENV)/installed
 	$(BIN)/python -m skgaifman demo
 
+# Compile the ranker's kernels once, or each test process and Dask worker would.
+kernels: $(VENV)/installed
+	$(BIN)/python -c "from benchmarks.common import warm_up; warm_up()"
+
 # Two test processes fill the cores, and more threads would only wait for each other.
-test: $(VENV)/installed
+test: kernels
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
 # The kernels' own tests, compiled so that an index out of bounds raises.
