@@ -16,8 +16,8 @@ from examples import advisors, entity_resolution, faculty_pages, two_hop_query
 from skgaifman import GaifmanRanker, GaifmanTransformer, KBCompletionScorer, KnowledgeBase
 from skgaifman.features import Formulas
 from skgaifman.io import read_attributes, read_types
-from skgaifman.kb._neighborhoods import sample
 from skgaifman.logic import parse
+from skgaifman.sampling._neighborhoods import sample
 from tests.logic import plain
 
 PART = os.environ.get("PART", "test")

@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.common import RESULTS, peak_gb, resumable, run_cases, timed, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, read_facts, save
 from skgaifman.datasets import make_knowledge_base
+from skgaifman.graph._graph import Graph
 from skgaifman.io._writing import write_parts
-from skgaifman.kb._graph import Graph
 
 FACTS_PER_PERSON = 6.95
 N_TEST = 300

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skgaifman._arrays import distinct, first_of_each, sort_keys, stable_order
+from skgaifman._utils.arrays import distinct, first_of_each, sort_keys, stable_order
 
 KEYS = st.lists(st.integers(-3, 3) | st.integers(0, 2**62) | st.sampled_from([255, 256, 2**40]))
 

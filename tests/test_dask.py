@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
 from skgaifman import GaifmanClassifier, GaifmanRanker, KBCompletionScorer, save
-from skgaifman._parallel import run_tasks
+from skgaifman._utils.parallel import run_tasks
 from skgaifman.cli import _options, main
 from skgaifman.model_selection import RelationKFold
 from skgaifman.nn import ListwiseNet
@@ -63,12 +63,13 @@ def on_dask(client, function):
     ids=["ranker", "classifier"],
 )
 def test_results_equal_the_local_ones(client, model):
-    local, remote = clone(model).fit(FAMILY), on_dask(client, lambda: clone(model).fit(FAMILY))
+    subgraph, remote = clone(model).fit(FAMILY), on_dask(client, lambda: clone(model).fit(FAMILY))
     patterns = [("c0", "child_of", ...), (..., "parent_of", "c1")]
     np.testing.assert_array_equal(
-        on_dask(client, lambda: remote.score_candidates(patterns)), local.score_candidates(patterns)
+        on_dask(client, lambda: remote.score_candidates(patterns)),
+        subgraph.score_candidates(patterns),
     )
-    pd.testing.assert_frame_equal(on_dask(client, lambda: remote.complete(5)), local.complete(5))
+    pd.testing.assert_frame_equal(on_dask(client, lambda: remote.complete(5)), subgraph.complete(5))
 
 
 def test_a_search(client):
@@ -130,8 +131,8 @@ def test_a_worker_is_killed_midway(client, train, held_out, tmp_path, n):
     with parallel_config(backend="dask"):
         remote = GaifmanClassifier(Fatal(tmp_path, n), random_state=0).fit(train)
     assert before - set(client.run(os.getpid, on_error="ignore").values())
-    local = GaifmanClassifier(LogisticRegression(), random_state=0).fit(train)
-    np.testing.assert_array_equal(remote.predict_proba(held_out), local.predict_proba(held_out))
+    subgraph = GaifmanClassifier(LogisticRegression(), random_state=0).fit(train)
+    np.testing.assert_array_equal(remote.predict_proba(held_out), subgraph.predict_proba(held_out))
 
 
 def test_the_command_line(client, ranker, tmp_path, capsys):

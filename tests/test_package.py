@@ -1,3 +1,4 @@
+import ast
 import re
 import runpy
 import shlex
@@ -9,10 +10,11 @@ from pathlib import Path
 import numba
 import pytest
 
-from skgaifman import _kernels
+from skgaifman._utils import kernels
 from skgaifman.cli import main
 
 ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "skgaifman"
 
 
 def python(*arguments):
@@ -80,14 +82,30 @@ def test_the_manual_s_commands_and_flags_exist(capsys):
 
 def test_kernels_compile_where_no_cache_is_writable(monkeypatch):
     monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
-    assert _kernels.kernel(lambda x: x + 1)(1) == 2
+    assert kernels.kernel(lambda x: x + 1)(1) == 2
 
 
-def test_imports_run_one_way():
-    layers = re.findall(r"`(\w+)/`", (ROOT / "docs" / "development.md").read_text().split("## ")[1])
-    for path in (ROOT / "skgaifman").glob("*/*.py"):
-        imported = re.findall(r"(?:from|import) skgaifman\.([a-z]\w*)", path.read_text())
-        assert set(imported) <= set(layers[: layers.index(path.parent.name) + 1]), path
+def imports_of(path):
+    """Yield each module and name that a file imports from the package."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom) and (node.level or node.module.startswith("skgaifman")):
+            yield from ((node.module, alias.name) for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from ((a.name, None) for a in node.names if a.name.startswith("skgaifman"))
+
+
+@pytest.mark.parametrize("part", sorted(p.parent.name for p in PACKAGE.glob("*/__init__.py")))
+def test_a_part_imports_only_what_the_parts_above_it_export(part):
+    layout = (ROOT / "docs" / "development.md").read_text().split("## Layout")[1].split("\n## ")[0]
+    parts = re.findall(r"`(\w+)/`", "".join(re.findall(r"(?m)^\|[^|]*", layout)))
+    allowed = {"__version__", *parts[: parts.index(part)]}
+    for path in (PACKAGE / part).rglob("*.py"):
+        for module, name in imports_of(path):
+            _, other, *deeper = module.split(".") if "." in module else (module, name)
+            if other != part:
+                assert other in allowed, (path, module)
+                assert other == "_utils" or not deeper, (path, module)
+                assert name == "__version__" or not name.startswith("_"), (path, name)
 
 
 def test_no_modules_import_each_other():
@@ -95,7 +113,7 @@ def test_no_modules_import_each_other():
         ".".join(path.relative_to(ROOT).with_suffix("").parts): re.findall(
             r"from (skgaifman[.\w]+) import", path.read_text()
         )
-        for path in (ROOT / "skgaifman").rglob("_*.py")
+        for path in PACKAGE.rglob("*.py")
     }
     order = list(TopologicalSorter(imports).static_order())  # a cycle raises
-    assert order.index("skgaifman._kernels") < order.index("skgaifman.estimators._ranker")
+    assert order.index("skgaifman._utils.kernels") < order.index("skgaifman.estimators._ranker")

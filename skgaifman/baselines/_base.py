@@ -8,15 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import groups, sort_keys
-from skgaifman._checks import check_truth
-from skgaifman._parallel import slices
-from skgaifman._types import Facts, Floats, Ints, Label
-from skgaifman.kb._input import parse_candidates, parse_rows
-from skgaifman.kb._knowledge_base import as_table, build_graph, target_name
-from skgaifman.kb._patterns import encode_patterns
-from skgaifman.kb._table import PADDING
-from skgaifman.kb._vocabulary import UNKNOWN
+from skgaifman._utils.arrays import groups, sort_keys
+from skgaifman._utils.checks import check_truth
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Facts, Floats, Ints, Label
+from skgaifman.graph import PADDING, UNKNOWN, encode_patterns, parse_candidates, parse_rows
+from skgaifman.kb import as_table, build_graph, target_name
 from skgaifman.metrics import KBCompletionScorer
 
 #: Scores that are computed at once.

@@ -11,12 +11,12 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from tqdm.auto import tqdm
 
-from skgaifman._types import Facts
+from skgaifman._utils.types import Facts
 from skgaifman.baselines._configurations import path_ranking, universal_schema
 from skgaifman.baselines._embedding import RECIPES, EmbeddingModel
 from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
-from skgaifman.features._similarity import INDICES
+from skgaifman.features import INDICES
 from skgaifman.kb import KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
-from skgaifman._checks import check_choice
+from skgaifman._utils.checks import check_choice
 from skgaifman.estimators import GaifmanClassifier
 from skgaifman.features import DirectRelations, FrequentPaths
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._checks import check_count, draw_seed
-from skgaifman._parallel import slices
-from skgaifman._types import Floats, Ints, RandomState
+from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Floats, Ints, RandomState
 from skgaifman.baselines._base import Baseline
 
 #: By default training takes about so many steps, but at least so many epochs.
@@ -97,7 +97,7 @@ class EmbeddingModel(Baseline):
             raise ValueError(f"Unknown model {self.name!r}. Choose one of {', '.join(RECIPES)}.")
         self._require_binary()
         try:
-            from skgaifman.nn import _pykeen
+            from skgaifman.baselines import _pykeen
         except ImportError as error:
             raise ImportError(
                 "EmbeddingModel needs PyKEEN. Run pip install pykeen, or install the extra "
@@ -108,7 +108,7 @@ class EmbeddingModel(Baseline):
         epochs = np.clip(N_STEPS * size // len(graph.facts.relations), MIN_EPOCHS, MAX_EPOCHS)
         dimension = recipe.dimension if self.dimension is None else self.dimension
         options = {"embedding_dim": check_count("dimension", dimension), **recipe.options}
-        course = _pykeen.Course(
+        config = _pykeen.FitConfig(
             n_negatives=recipe.n_negatives,
             lr=recipe.lr if self.lr is None else self.lr,
             n_epochs=check_count(
@@ -120,10 +120,10 @@ class EmbeddingModel(Baseline):
             verbose=self.verbose,
         )
         triples = np.insert(graph.facts.arguments, 1, graph.facts.relations, axis=1)
-        self.model_ = _pykeen.train(name, options | (self.model_kwargs or {}), triples, course)
+        self.model_ = _pykeen.train(name, options | (self.model_kwargs or {}), triples, config)
 
     def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
-        from skgaifman.nn import _pykeen
+        from skgaifman.baselines import _pykeen
 
         pairs = np.insert(known, blank, relation, axis=1)
         parts = slices(len(pairs), CELLS // len(self.entities_))

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._arrays import places_in_groups
-from skgaifman._checks import check_choice, check_count, draw_seed
-from skgaifman._types import Floats, Ints, RandomState
+from skgaifman._utils.arrays import places_in_groups
+from skgaifman._utils.checks import check_choice, check_count, draw_seed
+from skgaifman._utils.types import Floats, Ints, RandomState
 from skgaifman.baselines._base import Baseline
-from skgaifman.evidence._learning import learn_relations
-from skgaifman.evidence._settings import choose_settings
-from skgaifman.features._similarity import INDICES, Similarities
-from skgaifman.kb._neighborhoods import whole_graph
-from skgaifman.paths._mining import MAX_LENGTH
-from skgaifman.paths._walk import allocate_trail, walk
+from skgaifman.evidence import choose_settings, learn_relations
+from skgaifman.features import INDICES, Similarities
+from skgaifman.rules import MAX_LENGTH, allocate_walks, walk
+from skgaifman.sampling import whole_graph
 
 #: Each further rule that predicts a candidate counts this much of the one before: it breaks ties.
 TIE_BREAK = 1e-3
@@ -113,13 +111,13 @@ class RulesOnly(Baseline):
     def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
         graph = self._graph
         role, rules = self._targets[graph.schema.role(relation, 1 - blank, blank)][:2]
-        trail = allocate_trail(graph.adjacency, rules.trie, self._width)
+        walks = allocate_walks(graph.adjacency, rules.trie, self._width)
         scores = np.zeros((len(known), len(self.entities_)))
         for row, source in zip(scores, known[:, 0].tolist(), strict=True):
             key = np.uint64(self._seed ^ int(graph.entity_keys[source]))
-            walk(graph.adjacency, rules.trie, source, role, self._width, key, -1, trail)
-            entities = trail.entities[trail.starts[1] : trail.starts[-1]]
-            sure = np.repeat(rules.confidence[1:], np.diff(trail.starts[1:]))
+            walk(graph.adjacency, rules.trie, source, role, self._width, key, -1, walks)
+            entities = walks.entities[walks.starts[1] : walks.starts[-1]]
+            sure = np.repeat(rules.confidence[1:], np.diff(walks.starts[1:]))
             order = np.argsort(-sure, kind="stable")
             weights = TIE_BREAK ** np.minimum(places_in_groups(entities[order]), N_TIE_BREAKERS)
             row[:] = np.bincount(entities[order], sure[order] * weights, len(row))

@@ -35,10 +35,10 @@ def stats(
     import pandas as pd
 
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
     from skgaifman.inspection import degrees, inverse_leakage, relation_table
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
     facts, held = opened.facts, test and opened.read_more(test)
     counts = degrees(facts)
@@ -78,12 +78,11 @@ def split(
     seed: Seed = 0,
 ) -> None:
     """Split facts at random into train, valid and test."""
-    from skgaifman.cli._source import Opened
-    from skgaifman.io._reading import format_of
-    from skgaifman.io._writing import write_parts
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.io import format_of, write_parts
     from skgaifman.model_selection import train_valid_test_split
 
-    opened = Opened(source, replace(reading, keep_text=True))
+    opened = LoadedSource(source, replace(reading, keep_text=True))
     valid_size, test_size = (
         int(n) if n >= 1 and n.is_integer() else n for n in (valid_size, test_size)
     )
@@ -119,12 +118,11 @@ def select(
     import pandas as pd
 
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
-    from skgaifman.logic import parse
-    from skgaifman.logic._renaming import readable
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.logic import parse, readable
 
     n_places = len(parse(formula).free_variables)
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
     answers = opened.facts.select(readable(formula, opened.naming.labels_by_name()))
     titles = [f"s{n + 1}" for n in range(n_places)]
@@ -152,9 +150,9 @@ def compare(
     """Fit the ranker, the paper's model and baselines on one split; give their quality and time."""
     from skgaifman import baselines
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
     train, held, truth = opened.split(test, known, seed)
     names = [name.strip() for some in method for name in some.split(",")] if method else None

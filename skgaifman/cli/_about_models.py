@@ -31,10 +31,10 @@ def fit(
     ] = None,
 ) -> None:
     """Learn from facts, and save the model for the other commands."""
-    from skgaifman.cli._source import Opened
-    from skgaifman.io import save
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.persistence import save
 
-    opened = Opened(source, reading)
+    opened = LoadedSource(source, reading)
     opened.saved = None  # a model's graph is learned anew
     output = _destination(source, output, ".gaifman")
     model = opened.model(learning, running, validate=True)
@@ -55,11 +55,11 @@ def evaluate(
 ) -> None:
     """Rank held-out facts, and give the filtered MRR and hits of each relation."""
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
-    from skgaifman.inspection._statistics import quality_table
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.inspection import quality_table
     from skgaifman.metrics import KBCompletionScorer
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
     if test is None and opened.saved is not None:
         opened.model(learning, running)
@@ -91,11 +91,11 @@ def rules(
 ) -> None:
     """List the surest learned rules, with their support and confidence."""
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
-    from skgaifman.estimators._findings import surest_rules
-    from skgaifman.logic._renaming import readable
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.explain import surest_rules
+    from skgaifman.logic import readable
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output, relations = Output(showing, opened), opened.naming.relations(relation)
     if not hasattr(model := opened.model(learning, running), "rules"):
         raise ValueError("Only the ranker learns rules. Fit it with --method ranker.")
@@ -123,11 +123,11 @@ def report(
     ] = None,
 ) -> None:
     """Write one HTML page: quality, missing facts, suspect facts and rules."""
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
     from skgaifman.inspection import write_report
     from skgaifman.metrics import KBCompletionScorer
 
-    opened, output = Opened(source, reading, labels), _destination(source, output, ".html")
+    opened, output = LoadedSource(source, reading, labels), _destination(source, output, ".html")
     held = test and opened.read_more(test)
     model = opened.model(learning, running, validate=test is None)
     ranks = KBCompletionScorer(opened.facts).ranks(model, held) if held else opened.ranks
@@ -136,7 +136,7 @@ def report(
 
 
 def _destination(source: Path, output: Path | None, ending: str) -> Path:
-    from skgaifman.io._files import check_destination
+    from skgaifman._utils.files import check_destination
 
     output = output or Path(Path(source.name.removesuffix(".gz")).stem + ending)
     check_destination(output, source)

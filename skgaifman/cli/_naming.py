@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from skgaifman._types import Label
+from skgaifman._utils.types import Label
+from skgaifman.graph import UNKNOWN, Vocabulary
 from skgaifman.io import read_labels
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._vocabulary import UNKNOWN, Vocabulary
 
 _LAST_PART = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
 

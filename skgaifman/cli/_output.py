@@ -10,12 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from skgaifman._types import Fact
+from skgaifman._utils.files import check_destination, replacing
+from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import inert
 from skgaifman.cli._options import Format, Showing
-from skgaifman.cli._source import Opened
-from skgaifman.io._files import check_destination, replacing
-from skgaifman.io._rdf import triple_text
+from skgaifman.cli._source import LoadedSource
+from skgaifman.io import triple_text
 
 #: Columns that hold labels.
 _LABELS = re.compile(r"head|relation|tail|entity|given_by|argument_\d+|s\d+")
@@ -28,7 +28,7 @@ UNWRAPPED = 10_000
 class Output:
     """Where one table goes. It is made before the work, so that a mistake costs no time."""
 
-    def __init__(self, showing: Showing, source: Opened, *, of_facts: bool = False) -> None:
+    def __init__(self, showing: Showing, source: LoadedSource, *, of_facts: bool = False) -> None:
         """N-Triples are allowed if the rows will be facts."""
         self.path, self.naming = showing.output, source.naming
         ending = self.path.suffix.lower()[1:] if self.path else ""

@@ -19,7 +19,7 @@ from skgaifman.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
 
 BLANKS = ("?", "_", "...")
 #: By default a list has at least so many relations, if the graph has.
@@ -47,9 +47,9 @@ def complete(
 ) -> None:
     """List the likeliest missing facts, each with a probability and a reason."""
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened, of_facts=True)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running, validate=True)
@@ -77,9 +77,9 @@ def audit(
 ) -> None:
     """List the known facts that the rest of the graph supports least."""
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened, of_facts=True)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running)
@@ -104,9 +104,9 @@ def rank(
 ) -> None:
     """List the best new answers to one query."""
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
+    from skgaifman.cli._source import LoadedSource
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output, asked = Output(showing, opened), _read_terms(opened, pattern, n_blanks=1)
     output.write(opened.model(learning, running).rank(asked, top))
 
@@ -125,11 +125,11 @@ def explain(
 ) -> None:
     """List the formulas behind a fact's score, and the known facts that witness them."""
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import Opened
-    from skgaifman.estimators._findings import fact_text
-    from skgaifman.logic._renaming import readable
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.explain import fact_text
+    from skgaifman.logic import readable
 
-    opened = Opened(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels)
     output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
     model, names = opened.model(learning, running), opened.naming.names
     reasons = model.explain(asked, top)
@@ -165,7 +165,7 @@ def _list(found: Any, output: Any, default_cap: int | None) -> None:
     )
 
 
-def _read_terms(opened: "Opened", terms: list[str], n_blanks: int) -> tuple[Any, ...]:
+def _read_terms(opened: "LoadedSource", terms: list[str], n_blanks: int) -> tuple[Any, ...]:
     """Turn typed words into a fact or a pattern. A model with a ``query`` takes no relation."""
     naming, texts, relation = opened.naming, list(terms), []
     if getattr(opened.saved, "query", None) is None:

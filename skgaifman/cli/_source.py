@@ -13,13 +13,11 @@ from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
-from skgaifman.io import load, read_attributes, read_types
-from skgaifman.io._model_file import is_model_file
-from skgaifman.io._rdf import free_text_relations
-from skgaifman.io._reading import format_of, read_table
+from skgaifman.io import format_of, free_text_relations, read_attributes, read_table, read_types
 from skgaifman.kb import Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
-from skgaifman.model_selection._split import spare_rows, train_valid_test_split
+from skgaifman.model_selection import spare_rows, train_valid_test_split
+from skgaifman.persistence import is_model_file, load
 
 #: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
 N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
@@ -27,7 +25,7 @@ N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
 MAX_CLASSIFIER_FACTS = 2000
 
 
-class Opened:
+class LoadedSource:
     """A file of facts, or a saved model."""
 
     def __init__(self, path: Path, reading: Reading, labels: list[Path] | None = None) -> None:

@@ -6,13 +6,11 @@ from typing import Literal, overload
 
 import numpy as np
 
-from skgaifman._checks import check_count, check_share, draw_seed
-from skgaifman._types import Ints, RandomState
+from skgaifman._utils.checks import check_count, check_share, draw_seed
+from skgaifman._utils.types import Ints, RandomState
 from skgaifman.datasets._names import names
+from skgaifman.graph import Schema, Table, Vocabulary
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._schema import Schema
-from skgaifman.kb._table import Table
-from skgaifman.kb._vocabulary import Vocabulary
 
 #: For each relation that follows a rule: the rule's body, and how often the body implies it.
 PLANTED_RULES: Mapping[str, tuple[str, float]] = MappingProxyType(

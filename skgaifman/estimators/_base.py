@@ -7,16 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._checks import check_choice, check_truth, draw_seed
-from skgaifman._types import Facts, Flags, RandomState
-from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._answer_set import AnswerSet
-from skgaifman.kb._graph import Graph, Rows
-from skgaifman.kb._knowledge_base import as_table, build_graph
-from skgaifman.kb._table import Table
-from skgaifman.kb._vocabulary import UNKNOWN, Vocabulary
-from skgaifman.logic import parse
-from skgaifman.logic._parser import is_formula
+from skgaifman._utils.checks import check_choice, check_truth, draw_seed
+from skgaifman._utils.types import Facts, Flags, RandomState
+from skgaifman.graph import UNKNOWN, Graph, Rows, Table, Vocabulary
+from skgaifman.kb import KnowledgeBase, as_table, build_graph
+from skgaifman.logic import is_formula, parse
+from skgaifman.query import AnswerSet
 
 
 class TrainingRows(NamedTuple):

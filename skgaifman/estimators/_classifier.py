@@ -7,30 +7,26 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import first_of_each, groups, sort_keys
-from skgaifman._checks import check_count
-from skgaifman._parallel import run_tasks, slices
-from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
-from skgaifman.estimators._candidates import local_candidates
-from skgaifman.estimators._embeddings import embed_entities, embed_rows
-from skgaifman.estimators._occlusion import weigh_formulas
-from skgaifman.estimators._predictor import Predictor
-from skgaifman.estimators._relation_model import (
-    Reader,
-    Recipe,
+from skgaifman._utils.arrays import first_of_each, groups, sort_keys
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.parallel import run_tasks, slices
+from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
+from skgaifman.classification import (
+    Featurizer,
     RelationModel,
+    TrainingConfig,
+    embed_entities,
+    embed_rows,
     fit_relation,
     score_patterns,
     score_rows,
 )
-from skgaifman.estimators._scored import Scored
-from skgaifman.evidence._reasons import Reason
-from skgaifman.features._space import fit_space
-from skgaifman.kb import Constraints, KnowledgeBase
-from skgaifman.kb._constraints import SOUND
-from skgaifman.kb._graph import Rows
-from skgaifman.kb._neighborhoods import MAX_DRAWS, make_plan
-from skgaifman.kb._patterns import Patterns
+from skgaifman.estimators._predictor import Predictor
+from skgaifman.explain import Reason, ScoredRows, local_candidates, weigh_formulas
+from skgaifman.features import fit_space
+from skgaifman.graph import Patterns, Rows
+from skgaifman.kb import VALID, Constraints, KnowledgeBase
+from skgaifman.sampling import MAX_DRAWS, sampling_config
 
 #: Tuples in one scoring task: some tens of milliseconds of work.
 TASK_ROWS = 2**16
@@ -153,16 +149,16 @@ class GaifmanClassifier(Predictor):
                 "so, or mark false rows with 0.",
                 stacklevel=2,
             )
-        self._plan = make_plan(self.k, self.depth, w, self._seed, table.width)
+        self._plan = sampling_config(self.k, self.depth, w, self._seed, table.width)
         self._space = fit_space(self.features, self.graph_, table.width)
         n_made = n_negatives if is_true.all() else None
-        recipe = Recipe(self._base_model(), n_made, max_facts, self.constraints)
+        config = TrainingConfig(self._base_model(), n_made, max_facts, self.constraints)
 
         order = first_of_each(sort_keys([table.keys(), is_true]))
         rows, is_true = self._graph.encode(table).take(order), is_true[order]
-        reader = Reader(self._graph, self._space, self._plan._replace(doubts=True))
+        featurizer = Featurizer(self._graph, self._space, self._plan._replace(doubts=True))
         tasks = [
-            (reader, recipe, relation, rows.take(at[is_true[at]]), rows.take(at[~is_true[at]]))
+            (featurizer, config, relation, rows.take(at[is_true[at]]), rows.take(at[~is_true[at]]))
             for relation, at in groups(rows.relations)
         ]
         models = run_tasks(fit_relation, tasks, self.n_jobs, self._progress("Fitting relations"))
@@ -194,7 +190,7 @@ class GaifmanClassifier(Predictor):
         Each relation has a net of its own, so only rows of one relation are comparable. A row of
         a relation that has no net gets zeros.
         """
-        return embed_rows(self._reader(), self._models, self._encode(X))
+        return embed_rows(self._featurizer(), self._models, self._encode(X))
 
     def entity_embeddings(self, n_components: int = 32) -> Floats:
         """Return a vector for each of ``entities_``, from the `embed` of its facts.
@@ -203,7 +199,7 @@ class GaifmanClassifier(Predictor):
         SVD reduces the whole to at most ``n_components``.
         """
         n_components = check_count("n_components", n_components)
-        return embed_entities(self._reader(), self._models, n_components)
+        return embed_entities(self._featurizer(), self._models, n_components)
 
     def _set_graph(self, facts: KnowledgeBase) -> None:
         super()._set_graph(facts)
@@ -214,19 +210,21 @@ class GaifmanClassifier(Predictor):
 
         return GaifmanNet()
 
-    def _propose(self, relations: list[int], max_queries: int, keep: int | None) -> list[Scored]:
+    def _propose(
+        self, relations: list[int], max_queries: int, keep: int | None
+    ) -> list[ScoredRows]:
         graph, parts = self._graph, []
         for rows in local_candidates(
             graph, self.query, relations, max_queries, self._seed, self.n_jobs
         ):
-            rows = rows.take(~graph.holds(rows) & (self._checker.violations(rows) == SOUND))
-            parts.append(Scored(rows, self._fact_probabilities(rows)).best(keep, None))
+            rows = rows.take(~graph.holds(rows) & (self._checker.violations(rows) == VALID))
+            parts.append(ScoredRows(rows, self._fact_probabilities(rows)).best(keep, None))
         return parts
 
     def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        reader = self._reader()
+        featurizer = self._featurizer()
         return [
-            weigh_formulas(reader, self._models[relation], rows.take(slice(row, row + 1)), top)
+            weigh_formulas(featurizer, self._models[relation], rows.take(slice(row, row + 1)), top)
             for row, relation in enumerate(rows.relations)
         ]
 
@@ -240,11 +238,11 @@ class GaifmanClassifier(Predictor):
                 stacklevel=3,
             )
 
-    def _reader(self) -> Reader:
+    def _featurizer(self) -> Featurizer:
         check_is_fitted(self)
         # n_samples only matters now, so it may be changed after fit.
         n_draws = check_count("n_samples", self.n_samples, most=MAX_DRAWS)
-        return Reader(self._graph, self._space, self._plan._replace(n_draws=n_draws))
+        return Featurizer(self._graph, self._space, self._plan._replace(n_draws=n_draws))
 
     def _by_model(self, relations: Ints, size: int) -> Iterator[tuple[RelationModel, Ints]]:
         """Yield each learned relation's model with its rows, ``size`` of them at a time."""
@@ -254,8 +252,8 @@ class GaifmanClassifier(Predictor):
                     yield self._models[relation], rows[part]
 
     def _fact_probabilities(self, rows: Rows) -> Floats:
-        reader, parts = self._reader(), list(self._by_model(rows.relations, TASK_ROWS))
-        tasks = [(reader, model, rows.take(at)) for model, at in parts]
+        featurizer, parts = self._featurizer(), list(self._by_model(rows.relations, TASK_ROWS))
+        tasks = [(featurizer, model, rows.take(at)) for model, at in parts]
         results = run_tasks(score_rows, tasks, self.n_jobs, self._progress("Scoring"))
         probabilities = np.zeros(len(rows.relations))
         for (_, at), result in zip(parts, results, strict=True):
@@ -263,13 +261,15 @@ class GaifmanClassifier(Predictor):
         return probabilities
 
     def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
-        reader, n = self._reader(), len(candidates)
+        featurizer, n = self._featurizer(), len(candidates)
         parts = [
             (model, at, columns)
             for model, at in self._by_model(patterns.rows.relations, TASK_ROWS // max(n, 1))
             for columns in slices(n, TASK_ROWS)
         ]
-        tasks = [(reader, model, patterns.take(at), candidates[cut]) for model, at, cut in parts]
+        tasks = [
+            (featurizer, model, patterns.take(at), candidates[cut]) for model, at, cut in parts
+        ]
         results = run_tasks(score_patterns, tasks, self.n_jobs, self._progress("Scoring"))
         scores = np.zeros((len(patterns.blanks), n))
         for (_, at, columns), result in zip(parts, results, strict=True):

@@ -9,20 +9,21 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._checks import check_count, check_truth
-from skgaifman._types import Fact, Facts, Floats, Ints, Label, Labels, Names
+from skgaifman._utils.checks import check_count, check_truth
+from skgaifman._utils.types import Fact, Facts, Floats, Ints, Label, Labels, Names
+from skgaifman.classification import check_base_model
 from skgaifman.estimators._base import GraphEstimator
-from skgaifman.estimators._base_model import check_base_model
-from skgaifman.estimators._findings import decode, doubt_text, findings_frame, support_text
-from skgaifman.estimators._scored import Scored
-from skgaifman.evidence._reasons import Reason
-from skgaifman.kb import Constraints, KnowledgeBase
-from skgaifman.kb._constraints import SOUND, Checker
-from skgaifman.kb._graph import Rows
-from skgaifman.kb._input import parse_candidates, parse_rows
-from skgaifman.kb._knowledge_base import as_table, check_width, target_name
-from skgaifman.kb._patterns import Patterns, encode_patterns
-from skgaifman.kb._table import Table
+from skgaifman.explain import Reason, ScoredRows, decode, doubt_text, findings_frame, support_text
+from skgaifman.graph import Patterns, Rows, Table, encode_patterns, parse_candidates, parse_rows
+from skgaifman.kb import (
+    VALID,
+    ConstraintChecker,
+    Constraints,
+    KnowledgeBase,
+    as_table,
+    check_width,
+    target_name,
+)
 from skgaifman.metrics import KBCompletionScorer
 
 #: The score of a candidate that breaks a constraint, which is below any other.
@@ -51,7 +52,9 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         """Return the score of each candidate in each pattern."""
 
     @abstractmethod
-    def _propose(self, relations: list[int], max_queries: int, keep: int | None) -> list[Scored]:
+    def _propose(
+        self, relations: list[int], max_queries: int, keep: int | None
+    ) -> list[ScoredRows]:
         """Return new rows with rough probabilities, in parts of at most ``keep`` sound ones."""
 
     @abstractmethod
@@ -71,10 +74,10 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     def _set_graph(self, facts: KnowledgeBase) -> None:
         super()._set_graph(facts)
         is_fitting = not self.__sklearn_is_fitted__()
-        self._checker = Checker(self.constraints, self._graph, strict=is_fitting)
+        self._checker = ConstraintChecker(self.constraints, self._graph, strict=is_fitting)
 
     def _probabilities(self, rows: Rows) -> Floats:
-        return self._fact_probabilities(rows) * (self._checker.violations(rows) == SOUND)
+        return self._fact_probabilities(rows) * (self._checker.violations(rows) == VALID)
 
     def _parse_patterns(self, patterns: Facts, name: str) -> Table:
         table = parse_rows(patterns, target_name(self.query), name, blanks=True)
@@ -154,7 +157,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         scores = self._pattern_scores(coded, codes)
         for row in range(len(scores)) if self._checker else ():
             rows = coded.take(slice(row, row + 1)).fill(codes)
-            scores[row, self._checker.violations(rows) != SOUND] = BARRED
+            scores[row, self._checker.violations(rows) != VALID] = BARRED
         return scores
 
     def rank(
@@ -187,12 +190,12 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         patterns, codes = encode_patterns(self._graph, table, labels)
         likely = self._likely_answers(patterns) if top and codes is None else None
         if likely is not None:
-            is_sound = self._checker.violations(patterns.fill(likely[0])) == SOUND
-            likely = likely[0][is_sound], likely[1][is_sound]
+            is_valid = self._checker.violations(patterns.fill(likely[0])) == VALID
+            likely = likely[0][is_valid], likely[1][is_valid]
         if likely is None or len(likely[0]) < (top or 0):
             codes = self._all_entities() if codes is None else np.sort(codes)
             rows = patterns.fill(codes)
-            codes = codes[~self._graph.holds(rows) & (self._checker.violations(rows) == SOUND)]
+            codes = codes[~self._graph.holds(rows) & (self._checker.violations(rows) == VALID)]
             likely = codes, self._pattern_scores(patterns, codes)[0]
         codes, scores = likely
         best = np.argsort(-scores, kind="stable")[:top]
@@ -237,9 +240,9 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         max_queries = check_count("max_queries", max_queries)
         wide, wide_each = (n and SURPLUS * n + SPARE for n in (top, per_relation))
         width = self._graph.schema.arities[codes].max()
-        proposed = Scored.join(self._propose(codes, max_queries, wide_each or wide), width)
+        proposed = ScoredRows.join(self._propose(codes, max_queries, wide_each or wide), width)
         rows = proposed.best(wide, wide_each).rows
-        found = Scored(rows, self._fact_probabilities(rows)).best(None, None)
+        found = ScoredRows(rows, self._fact_probabilities(rows)).best(None, None)
         found = found.one_value_each(self._graph, self._checker.functional).best(top, per_relation)
         reasons = [support_text(some, names) for some in self._reasons(found.rows, N_REASONS)]
         reasons = [reason or "No formula speaks for it." for reason in reasons]
@@ -263,7 +266,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         graph, codes = self._graph, self._relation_codes(relations)
         is_asked = np.isin(graph.facts.relations, codes)
         violations = self._checker.violations(graph.facts)
-        is_broken = (violations != SOUND) & (is_asked | (relations is None))
+        is_broken = (violations != VALID) & (is_asked | (relations is None))
         if not (is_asked | is_broken).any():
             raise ValueError(
                 "The graph holds no fact of the relations that the model learned, so there is "
@@ -271,7 +274,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             )
         support = np.zeros(len(is_asked))
         support[is_asked] = self._fact_probabilities(graph.facts.take(is_asked))
-        doubts = Scored(graph.facts, 2 * is_broken - support).take(is_asked | is_broken)
+        doubts = ScoredRows(graph.facts, 2 * is_broken - support).take(is_asked | is_broken)
         facts = graph.find(doubts.best(top, per_relation).rows)
         judged = facts[~is_broken[facts]]
         reasons = dict(zip(judged, self._reasons(graph.facts.take(judged), N_REASONS), strict=True))

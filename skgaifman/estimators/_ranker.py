@@ -9,30 +9,33 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._arrays import distinct, first_of_each, groups, sort_keys
-from skgaifman._checks import check_choice, check_count, check_share
-from skgaifman._parallel import run_tasks, slices
-from skgaifman._types import Facts, Floats, Ints, Label, Labels, RandomState
-from skgaifman.estimators._answers import Answerer
+from skgaifman._utils.arrays import distinct, first_of_each, groups, sort_keys
+from skgaifman._utils.checks import check_choice, check_count, check_share
+from skgaifman._utils.parallel import run_tasks, slices
+from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
 from skgaifman.estimators._base import TrainingRows
-from skgaifman.estimators._examples import TASK_QUERIES
-from skgaifman.estimators._plain_net import PlainNet
 from skgaifman.estimators._predictor import Predictor
-from skgaifman.estimators._rounds import Course, gather_material
-from skgaifman.estimators._scored import Scored
-from skgaifman.estimators._stacking import ModelEvidence, check_extra_models
-from skgaifman.estimators._training import fit_assessors
-from skgaifman.evidence import _rule_table
-from skgaifman.evidence._dossier import Dossier, kind_of
-from skgaifman.evidence._reasons import Reason, find_reasons
-from skgaifman.evidence._scouting import scout
-from skgaifman.evidence._settings import choose_settings
-from skgaifman.kb import Constraints, KnowledgeBase
-from skgaifman.kb._constraints import SOUND, Checker
-from skgaifman.kb._graph import Rows
-from skgaifman.kb._patterns import Patterns
+from skgaifman.evidence import (
+    EvidenceModel,
+    ModelEvidence,
+    check_extra_models,
+    choose_settings,
+    kind_of,
+)
+from skgaifman.explain import RULE_COLUMNS, Reason, ScoredRows, find_reasons, measure_rules
+from skgaifman.graph import Patterns, Rows
+from skgaifman.kb import VALID, ConstraintChecker, Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
-from skgaifman.paths._mining import MAX_LENGTH
+from skgaifman.ranking import (
+    TASK_QUERIES,
+    FitConfig,
+    PlainNet,
+    QueryScorer,
+    collect_training_data,
+    fit_rerankers,
+    select_queries,
+)
+from skgaifman.rules import MAX_LENGTH
 
 MAX_SHORTLIST = 10_000
 #: Hiding known facts takes a copy of the links, so a task gets at least a row for so many.
@@ -164,7 +167,7 @@ class GaifmanRanker(Predictor):
         graph, (facts, false) = self._graph, self._distinct_rows(given)
         settings = choose_settings(graph, facts, max_length)
         settings = settings._replace(lists_linked=self.holdout == "random")
-        course = Course(
+        config = FitConfig(
             settings,
             size,
             missing,
@@ -174,14 +177,14 @@ class GaifmanRanker(Predictor):
             self.n_jobs,
             self.verbose,
         )
-        material, self._dossier = gather_material(graph, facts, false, course)
-        self._assessors, self.missing_share_ = fit_assessors(
-            graph, facts, len(false.relations), material, estimator, course
+        data, self._evidence = collect_training_data(graph, facts, false, config)
+        self._rerankers, self.missing_share_ = fit_rerankers(
+            graph, facts, len(false.relations), data, estimator, config
         )
         relations = distinct(graph.facts.relations[facts])
         self.relations_ = self._schema.relations.labels[relations]
         self.max_length_ = settings.max_length
-        self.validation_ = material.validation and self._validate(*material.validation)
+        self.validation_ = data.validation and self._validate(*data.validation)
         self.classes_ = given.classes
         return self
 
@@ -189,14 +192,14 @@ class GaifmanRanker(Predictor):
     def estimators_(self) -> list[Any]:
         """The fitted base models, whose scores are averaged."""
         check_is_fitted(self)
-        models = next(iter(self._assessors.values())).judge.models
+        models = next(iter(self._rerankers.values())).reranker.models
         return [m.as_net(self._base_model()) if isinstance(m, PlainNet) else m for m in models]
 
     @property
     def evidence_names_(self) -> Labels:
         """The columns that the base model reads."""
         check_is_fitted(self)
-        return np.array(self._dossier.input_names(next(iter(self._assessors))), dtype=object)
+        return np.array(self._evidence.input_names(next(iter(self._rerankers))), dtype=object)
 
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy whose whole graph, background included, is ``facts``.
@@ -207,9 +210,9 @@ class GaifmanRanker(Predictor):
         model = super().with_facts(facts)
         extras = [
             extra.with_facts(model.graph_) if isinstance(extra, ModelEvidence) else extra
-            for extra in self._dossier.extras
+            for extra in self._evidence.extras
         ]
-        model._dossier = replace(self._dossier, graph=model._graph, extras=extras)
+        model._evidence = replace(self._evidence, graph=model._graph, extras=extras)
         return model
 
     def rules(
@@ -233,9 +236,9 @@ class GaifmanRanker(Predictor):
         """
         top = None if per_relation is None else check_count("per_relation", per_relation)
         codes, arities = self._relation_codes(relations), self._graph.schema.arities
-        tasks = [(self._dossier, code, top) for code in codes if arities[code] == 2]
-        parts = run_tasks(_rule_table.measure_rules, tasks, self.n_jobs, self._progress("Rules"))
-        return pd.DataFrame([row for part in parts for row in part], columns=_rule_table.COLUMNS)
+        tasks = [(self._evidence, code, top) for code in codes if arities[code] == 2]
+        parts = run_tasks(measure_rules, tasks, self.n_jobs, self._progress("Rules"))
+        return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
 
     def _default_base_model(self) -> Any:
         from skgaifman.nn import ListwiseNet
@@ -252,41 +255,43 @@ class GaifmanRanker(Predictor):
         false = false[first_of_each(given.table.keys()[false])]
         return facts, rows.take(false)
 
-    def _validate(self, facts: Ints, dossier: Dossier) -> pd.DataFrame:
+    def _validate(self, facts: Ints, evidence: EvidenceModel) -> pd.DataFrame:
         """Rank some facts with a round's dossier, which has not seen them."""
         model = copy.copy(self)
-        model._dossier, model._graph = dossier, dossier.graph
-        model._checker = Checker(self.constraints, dossier.graph, strict=False)
+        model._evidence, model._graph = evidence, evidence.graph
+        model._checker = ConstraintChecker(self.constraints, evidence.graph, strict=False)
         model.graph_, model.classes_ = self.graph_[:0], np.array([0, 1])
         held = KnowledgeBase._from_table(self._graph.to_table(facts))
         return KBCompletionScorer(self.graph_).ranks(model, held)
 
-    def _answerer(self, relation: int, blank: int) -> Answerer:
-        assessor = self._assessors[kind_of(self._graph.schema.arities[relation])]
-        return Answerer(assessor, int(relation), int(blank), self._shortlist_size())
+    def _scorer(self, relation: int, blank: int) -> QueryScorer:
+        calibrated = self._rerankers[kind_of(self._graph.schema.arities[relation])]
+        return QueryScorer(calibrated, int(relation), int(blank), self._shortlist_size())
 
     def _by_place(
         self, relations: Ints, blanks: Ints, size: int
-    ) -> Iterator[tuple[Answerer, Ints]]:
+    ) -> Iterator[tuple[QueryScorer, Ints]]:
         """Yield the answerer of each learned relation and blank, with ``size`` rows at a time."""
         for _, rows in groups(sort_keys([relations, blanks])):
-            if self._dossier.has_learned(relations[rows[0]]):
-                answerer = self._answerer(relations[rows[0]], blanks[rows[0]])
+            if self._evidence.has_learned(relations[rows[0]]):
+                scorer = self._scorer(relations[rows[0]], blanks[rows[0]])
                 for part in slices(len(rows), size):
-                    yield answerer, rows[part]
+                    yield scorer, rows[part]
 
     def _fact_probabilities(self, rows: Rows) -> Floats:
         arities = self._graph.schema.arities[rows.relations]
         size = max(TASK_QUERIES, len(self._graph.adjacency.targets) // LINKS_PER_ROW)
         row, blank = np.nonzero(np.arange(rows.arguments.shape[1]) < arities[:, None])
         parts = [(a, row[at]) for a, at in self._by_place(rows.relations[row], blank, size)]
-        tasks = [(answerer, self._dossier, rows.take(at)) for answerer, at in parts]
-        results = run_tasks(Answerer.log_odds, tasks, self.n_jobs, self._progress("Judging facts"))
+        tasks = [(scorer, self._evidence, rows.take(at)) for scorer, at in parts]
+        results = run_tasks(
+            QueryScorer.log_odds, tasks, self.n_jobs, self._progress("Judging facts")
+        )
         log_odds, probabilities = np.zeros((2, len(arities)))
         for (_, at), result in zip(parts, results, strict=True):
             log_odds[at] += result / arities[at]
-        for answerer, at in parts:
-            probabilities[at] = answerer.assessor.probabilities(log_odds[at])
+        for scorer, at in parts:
+            probabilities[at] = scorer.calibrated.probabilities(log_odds[at])
         return probabilities
 
     def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
@@ -294,31 +299,37 @@ class GaifmanRanker(Predictor):
         scores = np.zeros((len(patterns.blanks), len(rising)))
         parts = list(self._by_place(patterns.rows.relations, patterns.blanks, TASK_QUERIES))
         if len(rising):
-            tasks = [(a, self._dossier, patterns.rows.take(at), rising) for a, at in parts]
-            results = run_tasks(Answerer.scores, tasks, self.n_jobs, self._progress("Scoring"))
+            tasks = [(a, self._evidence, patterns.rows.take(at), rising) for a, at in parts]
+            results = run_tasks(QueryScorer.scores, tasks, self.n_jobs, self._progress("Scoring"))
             for (_, at), result in zip(parts, results, strict=True):
                 scores[at] = result
         return scores if np.array_equal(rising, candidates) else scores[:, columns]
 
     def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats]:
-        answerer = self._answerer(pattern.rows.relations[0], pattern.blanks[0])
-        return answerer.best(self._dossier, pattern.rows)
+        scorer = self._scorer(pattern.rows.relations[0], pattern.blanks[0])
+        return scorer.best(self._evidence, pattern.rows)
 
-    def _propose(self, relations: list[int], max_queries: int, keep: int | None) -> list[Scored]:
-        dossier, progress = self._dossier, self._progress("Choosing queries")
+    def _propose(
+        self, relations: list[int], max_queries: int, keep: int | None
+    ) -> list[ScoredRows]:
+        evidence, progress = self._evidence, self._progress("Choosing queries")
         tasks = [
-            (self._answerer(*queries[:2]), dossier, self._checker, queries.take(part).rows(), keep)
-            for queries in scout(dossier, relations, max_queries, self.n_jobs, progress)
+            (self._scorer(*queries[:2]), evidence, self._checker, queries.take(part).rows(), keep)
+            for queries in select_queries(evidence, relations, max_queries, self.n_jobs, progress)
             for part in slices(len(queries.values), TASK_QUERIES)
         ]
         return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
 
     def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        return find_reasons(self._dossier, rows, top)
+        return find_reasons(self._evidence, rows, top)
 
 
 def _propose(
-    answerer: Answerer, dossier: Dossier, checker: Checker, patterns: Rows, keep: int | None
-) -> Scored:
-    found = Scored(*answerer.propose(dossier, patterns))
-    return found.take(checker.violations(found.rows) == SOUND).best(keep, None)
+    scorer: QueryScorer,
+    evidence: EvidenceModel,
+    checker: ConstraintChecker,
+    patterns: Rows,
+    keep: int | None,
+) -> ScoredRows:
+    found = ScoredRows(*scorer.propose(evidence, patterns))
+    return found.take(checker.violations(found.rows) == VALID).best(keep, None)

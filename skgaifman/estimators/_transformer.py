@@ -8,15 +8,14 @@ from scipy import sparse
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._checks import MAX_COUNT, check_count
-from skgaifman._parallel import run_chunks
-from skgaifman._types import Facts, Label, Labels, RandomState
+from skgaifman._utils.checks import MAX_COUNT, check_count
+from skgaifman._utils.parallel import run_chunks
+from skgaifman._utils.types import Facts, Label, Labels, RandomState
 from skgaifman.estimators._base import GraphEstimator
-from skgaifman.features._space import fit_space
-from skgaifman.kb._graph import Rows
-from skgaifman.kb._neighborhoods import MAX_DRAWS, make_plan, sample
-from skgaifman.kb._sampling import Plan
-from skgaifman.logic._syntax import relation_name
+from skgaifman.features import fit_space
+from skgaifman.graph import Rows
+from skgaifman.logic import relation_name
+from skgaifman.sampling import MAX_DRAWS, SamplingConfig, sample, sampling_config
 
 #: Rows that one thread takes at a time.
 CHUNK_ROWS = 2**13
@@ -126,7 +125,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
                 "step has no false row to learn from. Use X, y = add_negatives(facts).",
                 stacklevel=2,
             )
-        self._plan = make_plan(self.k, self.depth, w, self._seed, table.width)
+        self._plan = sampling_config(self.k, self.depth, w, self._seed, table.width)
         self._space = fit_space(self.features, self.graph_, table.width)
         self._targets = self._schema.encode(table.schema)
         self._crossed = bool(self.cross_relation)
@@ -147,7 +146,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         """Return one feature row for each row of ``X``."""
         return self._transform_all(self._encode(X), self._plan)
 
-    def _transform_all(self, rows: Rows, plan: Plan) -> Any:
+    def _transform_all(self, rows: Rows, plan: SamplingConfig) -> Any:
         blocks = run_chunks(
             lambda part: self._transform(rows.take(part), plan),
             len(rows.relations),
@@ -170,7 +169,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         n_blocks = len(self._targets) if self._crossed else 1
         return n_blocks * len(self._space.names) + len(self._targets)
 
-    def _transform(self, rows: Rows, plan: Plan) -> sparse.csr_matrix:
+    def _transform(self, rows: Rows, plan: SamplingConfig) -> sparse.csr_matrix:
         means = sparse.vstack(list(self._means(rows, plan)), format="csr")
         # The spare last entry serves UNKNOWN.
         target_of = np.full(len(self._graph.schema.relations) + 1, -1)
@@ -191,7 +190,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
             means.eliminate_zeros()
         return sparse.hstack([means, marks], format="csr")
 
-    def _means(self, rows: Rows, plan: Plan) -> Any:
+    def _means(self, rows: Rows, plan: SamplingConfig) -> Any:
         for neighborhoods, counts in sample(self._graph, rows, plan):
             n = len(neighborhoods)
             adder = sparse.csr_matrix((np.ones(n), np.arange(n), np.append(0, np.cumsum(counts))))

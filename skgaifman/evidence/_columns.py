@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgaifman._types import Floats
+from skgaifman._utils.types import Floats
 
 #: A column is given to the base model as log(value + floor), or as it is if it has no floor.
 _SHARE, _TINY, _COUNT = 1e-3, 1e-6, 1.0

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._types import Ints
-from skgaifman.evidence._sheet import Budget
-from skgaifman.kb._adjacency import Adjacency
-from skgaifman.kb._graph import Graph
+from skgaifman._utils.types import Ints
+from skgaifman.evidence._buffers import Budget
+from skgaifman.graph import Adjacency, Graph
 
 #: Paths are as long as gives about this many walks from an entity.
 WALKS = 20_000

@@ -11,8 +11,9 @@ from skgaifman.features._formulas import (
 )
 from skgaifman.features._frequent import FrequentPaths
 from skgaifman.features._paper import DirectRelations, PaperFeatures
-from skgaifman.features._similarity import SimilarityFeatures
-from skgaifman.kb._neighborhoods import Neighborhood, Neighborhoods
+from skgaifman.features._similarity import INDICES, Similarities, SimilarityFeatures
+from skgaifman.features._space import FeatureSpace, fit_space
+from skgaifman.sampling import Neighborhood, Neighborhoods
 
 __all__ = [
     "Aggregations",

@@ -5,15 +5,13 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from skgaifman._checks import check_count
-from skgaifman._types import Floats, Ints, Labels
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.types import Floats, Ints, Labels
 from skgaifman.features._family import BuiltIn
+from skgaifman.graph import PADDING, Properties, label_array
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._annotations import Properties
-from skgaifman.kb._neighborhoods import Neighborhoods
-from skgaifman.kb._table import PADDING
-from skgaifman.kb._vocabulary import label_array
-from skgaifman.logic._syntax import atom, relation_name, variable
+from skgaifman.logic import atom, relation_name, variable
+from skgaifman.sampling import Neighborhoods
 
 #: Standardised values are cut off here, so that one outlier cannot swamp a base model.
 MAX_DEVIATIONS = 10

@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 from sklearn.base import BaseEstimator
 
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._neighborhoods import Neighborhoods
+from skgaifman.sampling import Neighborhoods
 
 
 @runtime_checkable

@@ -7,17 +7,16 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import sparse
 
-from skgaifman._types import Ints, Label
+from skgaifman._utils.types import Ints, Label
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._machine import MAX_STEPS, Named, TooCostly, evaluate
 from skgaifman.features._program import Compiled, compile_formulas
+from skgaifman.graph import UNKNOWN, Vocabulary, label_array
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._neighborhoods import Neighborhoods
-from skgaifman.kb._signature import Signature
-from skgaifman.kb._vocabulary import UNKNOWN, Vocabulary, label_array
-from skgaifman.logic import Formula, FormulaError, parse
-from skgaifman.logic._syntax import relation_name, variable
-from skgaifman.paths._names import path_formula
+from skgaifman.logic import Formula, FormulaError, parse, relation_name, variable
+from skgaifman.query import Signature
+from skgaifman.rules import path_formula
+from skgaifman.sampling import Neighborhoods
 
 
 class FormulaFamily(BuiltIn):

@@ -5,17 +5,15 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from skgaifman._arrays import groups, offsets_of
-from skgaifman._checks import check_count, draw_seed
-from skgaifman._types import Ints, RandomState
+from skgaifman._utils.arrays import groups, offsets_of
+from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.types import Ints, RandomState
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._frequent_kernels import PathColumns, evaluate
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._neighborhoods import Neighborhoods
-from skgaifman.logic._syntax import variable
-from skgaifman.paths._mining import MAX_LENGTH, mine_paths
-from skgaifman.paths._names import path_formula
-from skgaifman.paths._trie import build_trie
+from skgaifman.logic import variable
+from skgaifman.rules import MAX_LENGTH, build_trie, mine_paths, path_formula
+from skgaifman.sampling import Neighborhoods
 
 #: Facts of each relation whose paths are listed.
 MINED_FACTS = 300

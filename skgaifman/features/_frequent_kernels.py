@@ -5,13 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skgaifman._kernels import inline, kernel, locate, subkernel
-from skgaifman._slots import slot_of
-from skgaifman._types import Floats, Int, Ints
-from skgaifman.kb._index import Index
-from skgaifman.kb._sight import ROOM, Batch, Local, allocate_local, allocate_members, enter, induce
-from skgaifman.kb._table import PADDING
-from skgaifman.paths._trie import Trie
+from skgaifman._utils.kernels import inline, kernel, locate, subkernel
+from skgaifman._utils.sparse_set import slot_of
+from skgaifman._utils.types import Floats, Int, Ints
+from skgaifman.graph import PADDING, Index
+from skgaifman.rules import Trie
+from skgaifman.sampling import (
+    ROOM,
+    Batch,
+    InducedSubgraph,
+    allocate_members,
+    allocate_subgraph,
+    enter,
+    induce,
+)
 
 _NO_ROOM = -1
 
@@ -47,14 +54,14 @@ def evaluate(index: Index, batch: Batch, paths: PathColumns) -> sparse.csr_matri
     owners, members = batch.owners, allocate_members(index, batch)
     blocks, done, room = [sparse.csr_matrix((0, paths.width), dtype=np.float32)], 0, ROOM
     while done < len(owners):
-        local = allocate_local(members, room)
+        subgraph = allocate_subgraph(members, room)
         nodes, reached, earlier = np.empty((3, room), dtype=np.int64)
         steps = _Steps(
             nodes, reached, np.empty(room), earlier, np.zeros(len(paths.columns), np.int64)
         )
         indptr = np.zeros(len(owners) - done + 1, dtype=np.int32)
         out = _Out(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
-        n = _fill(index, batch, done, paths, local, steps, out)
+        n = _fill(index, batch, done, paths, subgraph, steps, out)
         parts = out.values[: indptr[n]], out.indices[: indptr[n]], indptr[: n + 1]
         blocks.append(sparse.csr_matrix(parts, (n, paths.width)))
         done, room = done + n, 2 * room
@@ -77,30 +84,32 @@ def _arrive(steps: _Steps, end: Int, node: Int, member: Int, count: float) -> In
 
 
 @inline
-def _count_ways(local: Local, member: Int, role: Int) -> Int:
+def _count_ways(subgraph: InducedSubgraph, member: Int, role: Int) -> Int:
     n = 0
-    for link in range(local.starts[member], local.starts[member + 1]):
-        n += local.roles[link] == role
+    for link in range(subgraph.starts[member], subgraph.starts[member + 1]):
+        n += subgraph.roles[link] == role
     return n
 
 
 @subkernel
-def _follow(paths: PathColumns, local: Local, start: Int, goal: Int, steps: _Steps) -> Int:
+def _follow(
+    paths: PathColumns, subgraph: InducedSubgraph, start: Int, goal: Int, steps: _Steps
+) -> Int:
     """Walk breadth first from ``start``; return the number of steps, or ``_NO_ROOM``."""
     steps.nodes[0], steps.members[0], steps.counts[0] = 0, start, 1
     step, end = 0, 1
     while step < end:
         first, stop = paths.children[steps.nodes[step]], paths.children[steps.nodes[step] + 1]
         member = steps.members[step]
-        for link in range(local.starts[member], local.starts[member + (stop > first)]):
+        for link in range(subgraph.starts[member], subgraph.starts[member + (stop > first)]):
             node, target = (
-                locate(paths.trie.roles, first, stop, local.roles[link]),
-                local.targets[link],
+                locate(paths.trie.roles, first, stop, subgraph.roles[link]),
+                subgraph.targets[link],
             )
             if node >= 0 and (target == goal or paths.children[node + 1] > paths.children[node]):
                 if end == len(steps.nodes):
                     return _NO_ROOM
-                n_ways = _count_ways(local, member, local.roles[link]) if paths.chances else 1
+                n_ways = _count_ways(subgraph, member, subgraph.roles[link]) if paths.chances else 1
                 end = _arrive(steps, end, node, target, steps.counts[step] / n_ways)
         step += 1
     return end
@@ -112,7 +121,7 @@ def _fill(
     batch: Batch,
     first: Int,
     paths: PathColumns,
-    local: Local,
+    subgraph: InducedSubgraph,
     steps: _Steps,
     out: _Out,
 ) -> Int:
@@ -124,11 +133,11 @@ def _fill(
     for n in range(len(owners) - first):
         own, end = batch.tuples[owners[first + n]], out.indptr[n]
         if len(own) > 1 and own[1] != PADDING and max(own[0], own[1]) < index.n_entities:
-            enter(batch, first + n, local.members)
-            if not induce(index, batch, first + n, local):
+            enter(batch, first + n, subgraph.members)
+            if not induce(index, batch, first + n, subgraph):
                 return n
-            goal = slot_of(local.members, own[1])
-            n_steps = _follow(paths, local, slot_of(local.members, own[0]), goal, steps)
+            goal = slot_of(subgraph.members, own[1])
+            n_steps = _follow(paths, subgraph, slot_of(subgraph.members, own[0]), goal, steps)
             if n_steps == _NO_ROOM or end + n_steps > len(out.indices):
                 return n
             for step in range(n_steps):

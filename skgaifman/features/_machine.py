@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skgaifman._kernels import inline, kernel, locate, lowest_bit
-from skgaifman._slots import claim, slot_of
-from skgaifman._types import Floats, Int, Ints
+from skgaifman._utils.kernels import inline, kernel, locate, lowest_bit
+from skgaifman._utils.sparse_set import claim, slot_of
+from skgaifman._utils.types import Floats, Int, Ints
 from skgaifman.features._program import (
     COPY,
     COUNT,
@@ -26,9 +26,16 @@ from skgaifman.features._program import (
     VECTOR,
     Program,
 )
-from skgaifman.kb._index import Index
-from skgaifman.kb._sight import ROOM, Batch, Local, allocate_local, allocate_members, enter, induce
-from skgaifman.kb._table import PADDING
+from skgaifman.graph import PADDING, Index
+from skgaifman.sampling import (
+    ROOM,
+    Batch,
+    InducedSubgraph,
+    allocate_members,
+    allocate_subgraph,
+    enter,
+    induce,
+)
 
 #: Instructions that one formula may take in one sample: about a tenth of a second.
 MAX_STEPS = 10_000_000
@@ -50,7 +57,7 @@ class Named(NamedTuple):
 
 
 class _State(NamedTuple):
-    local: Local
+    subgraph: InducedSubgraph
     values: Ints  # by variable: a member's slot
     registers: Ints  # by register and word
     present: Ints  # by role: the last sample that had it
@@ -71,7 +78,7 @@ def evaluate(
     blocks, done, room = [sparse.csr_matrix((0, width), dtype=np.float32)], 0, ROOM + width
     while done < len(batch.owners):
         values, present = np.zeros(program.size, np.int64), np.full(n_roles, -1)
-        state = _State(allocate_local(members, room), values, registers, present)
+        state = _State(allocate_subgraph(members, room), values, registers, present)
         indptr = np.zeros(len(batch.owners) - done + 1, dtype=np.int32)
         out = _Out(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
         n, failed = _fill(index, batch, done, program, named, state, out)
@@ -113,15 +120,15 @@ def _next(registers: Ints, register: Int, after: Int, n_words: Int) -> Int:
 @inline
 def _find_facts(index: Index, state: _State, role: Int, terms: Ints, at: Int) -> bool:
     """Put the values that make an atom true in ``_FOUND``; return True if any value would."""
-    local, anchor = state.local, terms[at + 1]
-    first = local.starts[state.values[anchor]] if anchor >= 0 else 0
-    last = state.values[anchor] + 1 if anchor >= 0 else np.int64(local.members.size[0])
-    for link in range(first, local.starts[last]):
-        if local.roles[link] != role:
+    subgraph, anchor = state.subgraph, terms[at + 1]
+    first = subgraph.starts[state.values[anchor]] if anchor >= 0 else 0
+    last = state.values[anchor] + 1 if anchor >= 0 else np.int64(subgraph.members.size[0])
+    for link in range(first, subgraph.starts[last]):
+        if subgraph.roles[link] != role:
             continue
         fits, found = True, -1
         for place in range(terms[at]):
-            slot = slot_of(local.members, index.arguments[local.facts[link], place])
+            slot = slot_of(subgraph.members, index.arguments[subgraph.facts[link], place])
             term = terms[at + 2 + place]
             fits &= (
                 state.values[term] == slot if term >= 0 else _has(state.registers, _DOMAIN, slot)
@@ -138,7 +145,11 @@ def _find_facts(index: Index, state: _State, role: Int, terms: Ints, at: Int) ->
 @inline
 def _find_typed(named: Named, state: _State, kind: Int, term: Int) -> bool:
     """As `_find_facts`, for a type."""
-    members, start, stop = state.local.members, named.type_starts[kind], named.type_starts[kind + 1]
+    members, start, stop = (
+        state.subgraph.members,
+        named.type_starts[kind],
+        named.type_starts[kind + 1],
+    )
     if term >= 0:
         return bool(locate(named.typed, start, stop, members.keys[state.values[term]]) >= 0)
     for slot in range(np.int64(members.size[0])):
@@ -165,7 +176,7 @@ def _run(
 ) -> Int:
     """Return a formula's value, or -1 if it takes too many steps."""
     registers, values, code = state.registers, state.values, program.code
-    n_words, total, n_steps = np.int64(state.local.members.size[0]) // 64 + 1, 0, 0
+    n_words, total, n_steps = np.int64(state.subgraph.members.size[0]) // 64 + 1, 0, 0
     at = program.starts[formula]
     while at < program.starts[formula + 1] and n_steps < MAX_STEPS:
         operation, register, a, b = code[at, 0], code[at, 1], code[at, 2], code[at, 3]
@@ -217,7 +228,7 @@ def _run(
 @inline
 def _set_domain(program: Program, state: _State, formula: Int, n_sampled: Int) -> None:
     """Let variables range over the sample, and over this formula's own constants."""
-    for word in range(np.int64(state.local.members.size[0]) // 64 + 1):
+    for word in range(np.int64(state.subgraph.members.size[0]) // 64 + 1):
         n_bits = max(n_sampled - 64 * word, 0)
         state.registers[_DOMAIN, word] = -1 if n_bits >= 64 else ~(-1 << n_bits)
     for at in range(program.constant_starts[formula], program.constant_starts[formula + 1]):
@@ -232,20 +243,22 @@ def _fill(
 
     Returns how many, and a formula that took too many steps, or ``_FINE``.
     """
-    local = state.local
+    subgraph = state.subgraph
     for n in range(len(batch.owners) - first):
         sample, end, arity = first + n, out.indptr[n], 0
-        enter(batch, sample, local.members)
-        n_sampled, own = np.int64(local.members.size[0]), batch.tuples[batch.owners[sample]]
+        enter(batch, sample, subgraph.members)
+        n_sampled, own = np.int64(subgraph.members.size[0]), batch.tuples[batch.owners[sample]]
         while arity < min(len(own), program.width) and own[arity] != PADDING:
-            state.values[arity] = slot_of(local.members, own[arity])
+            state.values[arity] = slot_of(subgraph.members, own[arity])
             arity += 1
         for i in range(len(named.constants)):
-            state.values[program.width + i] = claim(local.members, named.constants[i])[0]
-        if end + len(program.arities) > len(out.indices) or not induce(index, batch, sample, local):
+            state.values[program.width + i] = claim(subgraph.members, named.constants[i])[0]
+        if end + len(program.arities) > len(out.indices) or not induce(
+            index, batch, sample, subgraph
+        ):
             return n, _FINE
-        for link in range(local.starts[local.members.size[0]]):
-            state.present[local.roles[link]] = sample
+        for link in range(subgraph.starts[subgraph.members.size[0]]):
+            state.present[subgraph.roles[link]] = sample
         for formula in range(len(program.arities)):
             if program.arities[formula] <= arity:
                 _set_domain(program, state, formula, n_sampled)

@@ -9,10 +9,10 @@ from scipy import sparse
 
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._paper_kernels import Columns, evaluate
-from skgaifman.kb._neighborhoods import Neighborhoods
-from skgaifman.kb._schema import Schema
-from skgaifman.logic._syntax import variable
-from skgaifman.paths._names import path_formula
+from skgaifman.graph import Schema
+from skgaifman.logic import variable
+from skgaifman.rules import path_formula
+from skgaifman.sampling import Neighborhoods
 
 
 class PaperFeatures(BuiltIn):

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skgaifman._kernels import inline, kernel, locate, lowest_bit
-from skgaifman._slots import Slots
-from skgaifman._types import Int, Ints
-from skgaifman.kb._index import Index
-from skgaifman.kb._sight import EDGES_PER_SEARCH, Batch, allocate_members, enter, sees
-from skgaifman.kb._table import PADDING
+from skgaifman._utils.kernels import inline, kernel, locate, lowest_bit
+from skgaifman._utils.sparse_set import SparseSet
+from skgaifman._utils.types import Int, Ints
+from skgaifman.graph import PADDING, Index
+from skgaifman.sampling import EDGES_PER_SEARCH, Batch, allocate_members, enter, sees
 
 #: A first guess at the ones in a row; the output doubles when it is full.
 ONES_PER_ROW = 48
@@ -30,14 +29,14 @@ class Columns(NamedTuple):
     width: int
 
 
-class _Work(NamedTuple):
+class _Workspace(NamedTuple):
     start: Ints  # by position: its entity's first edge
     stop: Ints
     unpaid: Ints  # by position: how much more searching would pay for listing all its edges
     via: Ints  # by position and entity: the edge between the two, if within start:stop
     found: Ints  # the edges from one position to the members
     batch: Batch
-    inside: Slots  # the members; kept only if the sample may not see some link among them
+    inside: SparseSet  # the members; kept only if the sample may not see some link among them
     roles: Ints  # by role: marks those of one edge while another is compared with it
     bits: Ints  # the row so far, a bit per column
     summary: Ints  # a bit per word of `bits` that is not zero
@@ -47,7 +46,7 @@ def evaluate(index: Index, batch: Batch, columns: Columns) -> sparse.csr_matrix:
     """Return the truth of each formula in each sample."""
     n_samples, width = len(batch.offsets) - 1, batch.tuples.shape[1]
     start, stop, unpaid = np.zeros((3, width), dtype=np.int64)
-    work = _Work(
+    work = _Workspace(
         start,
         stop,
         unpaid,
@@ -69,13 +68,13 @@ def evaluate(index: Index, batch: Batch, columns: Columns) -> sparse.csr_matrix:
 
 
 @inline
-def _set(work: _Work, column: Int) -> None:
+def _set(work: _Workspace, column: Int) -> None:
     work.bits[column >> 6] |= 1 << (column & 63)
     work.summary[column >> 12] |= 1 << ((column >> 6) & 63)
 
 
 @inline
-def _flush(work: _Work, indices: Ints, end: Int) -> Int:
+def _flush(work: _Workspace, indices: Ints, end: Int) -> Int:
     """Move the row's columns to ``indices[end:]`` in rising order; return the new end."""
     for group in range(len(work.summary)):
         words, work.summary[group] = work.summary[group], 0
@@ -91,7 +90,7 @@ def _flush(work: _Work, indices: Ints, end: Int) -> Int:
 
 
 @inline
-def _role(index: Index, work: _Work, link: Int, watched: Int) -> Any:
+def _role(index: Index, work: _Workspace, link: Int, watched: Int) -> Any:
     """Return a link's role, or the spare one if it is new or sample ``watched`` does not see it."""
     spare = np.uint32(len(work.roles) - 1)
     if watched >= 0 and not sees(index, work.batch, watched, work.inside, index.link_facts[link]):
@@ -100,7 +99,7 @@ def _role(index: Index, work: _Work, link: Int, watched: Int) -> Any:
 
 
 @inline
-def _mark_edge(index: Index, table: Ints, work: _Work, edge: Int, watched: Int) -> None:
+def _mark_edge(index: Index, table: Ints, work: _Workspace, edge: Int, watched: Int) -> None:
     """Set the column that ``table`` gives for each role along an edge."""
     for link in range(index.link_offsets[edge], index.link_offsets[edge + 1]):
         _set(work, table[_role(index, work, link, watched)])
@@ -111,7 +110,7 @@ def _mark_chains(
     index: Index,
     table: Ints,
     reverse: Ints,
-    work: _Work,
+    work: _Workspace,
     out: Int,
     back: Int,
     watched: Int,
@@ -128,14 +127,14 @@ def _mark_chains(
 
 
 @inline
-def _edge(work: _Work, position: Int, entity: Int) -> tuple[Int, Any]:
+def _edge(work: _Workspace, position: Int, entity: Int) -> tuple[Int, Any]:
     """Return the edge from a position to a member, and whether there is one."""
     edge = np.int64(work.via[position, entity]) - 1  # stored plus one, so that zero is none
     return edge, (work.start[position] <= edge) & (edge < work.stop[position])
 
 
 @inline
-def _find_edges(index: Index, work: _Work, position: Int, entity: Int, members: Ints) -> Int:
+def _find_edges(index: Index, work: _Workspace, position: Int, entity: Int, members: Ints) -> Int:
     """Put the edges from an entity to the members in ``work.found``; return their number.
 
     A hub is searched for each member, until it has stayed in its position for long enough to
@@ -162,7 +161,7 @@ def _find_edges(index: Index, work: _Work, position: Int, entity: Int, members: 
 
 @inline
 def _evaluate_sample(
-    index: Index, columns: Columns, work: _Work, own: Ints, members: Ints, watched: Int
+    index: Index, columns: Columns, work: _Workspace, own: Ints, members: Ints, watched: Int
 ) -> None:
     """Set the bits of one sample. ``watched`` is its number, or -1 if it sees every link."""
     for position in range(min(len(own), len(columns.touch))):
@@ -189,7 +188,7 @@ def _evaluate_sample(
 def _fill(
     index: Index,
     columns: Columns,
-    work: _Work,
+    work: _Workspace,
     first: Int,
     indptr: Ints,
     indices: Ints,

@@ -10,19 +10,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._types import Ints, Label
-from skgaifman.kb._schema import Schema
-from skgaifman.kb._signature import Signature
-from skgaifman.logic import And, Atom, Equals, Exists, Formula, FormulaError, Not, Or
-from skgaifman.logic._syntax import (
+from skgaifman._utils.types import Ints, Label
+from skgaifman.graph import Schema
+from skgaifman.logic import (
+    And,
+    Atom,
     Atomic,
     Constant,
+    Equals,
+    Exists,
+    Formula,
+    FormulaError,
+    Not,
+    Or,
     Term,
     Variable,
     constants_of,
     position_of,
     variable,
 )
+from skgaifman.query import Signature
 
 # An instruction is (operation, register, a, b).
 FILL = 0  # with all members

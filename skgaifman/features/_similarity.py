@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from skgaifman._checks import check_choice
-from skgaifman._types import Floats, Ints
+from skgaifman._utils.checks import check_choice
+from skgaifman._utils.types import Floats, Ints
 from skgaifman.features._family import BuiltIn
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._neighborhoods import Neighborhoods
-from skgaifman.logic._syntax import variable
+from skgaifman.logic import variable
+from skgaifman.sampling import Neighborhoods
 
 INDICES = (
     "common_neighbors",

@@ -7,6 +7,7 @@ from skgaifman.inspection._statistics import (
     calibration_error,
     degrees,
     inverse_leakage,
+    quality_table,
     relation_table,
 )
 

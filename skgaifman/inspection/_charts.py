@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from skgaifman._types import Facts, Ints
+from skgaifman._utils.files import PathLike, replacing
+from skgaifman._utils.types import Facts, Ints
 from skgaifman.inspection._statistics import calibration_error, degrees, reliability
-from skgaifman.io._files import PathLike, replacing
 from skgaifman.kb import KnowledgeBase
 
 BLUE, ORANGE, GREY = "#2166ac", "#c8500a", "#666666"

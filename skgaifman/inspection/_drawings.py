@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
-from skgaifman._types import Fact, Floats, Label, Names
-from skgaifman.features import Neighborhood
+from skgaifman._utils.types import Fact, Floats, Label, Names
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
-from skgaifman.kb._neighborhoods import sample
+from skgaifman.sampling import Neighborhood, sample
 
 LAYOUT_STEPS = 200
 #: Past this many lines, their names would hide the picture.

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from skgaifman._types import Names
-from skgaifman.estimators._findings import fact_text, surest_rules
+from skgaifman._utils.files import PathLike, replacing
+from skgaifman._utils.types import Names
+from skgaifman.explain import fact_text, surest_rules
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
 from skgaifman.inspection._statistics import degrees, quality_table
-from skgaifman.io._files import PathLike, replacing
-from skgaifman.logic._renaming import readable
+from skgaifman.logic import readable
 
 N_PICTURES = 4
 RULES_PER_RELATION, MAX_RULES = 3, 100

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skgaifman._arrays import groups, sort_keys
-from skgaifman._types import Facts
+from skgaifman._utils.arrays import groups, sort_keys
+from skgaifman._utils.types import Facts
+from skgaifman.graph import PADDING
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._table import PADDING
 
 
 def degrees(facts: Facts) -> pd.Series:

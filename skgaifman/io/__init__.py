@@ -1,8 +1,10 @@
 """Reading facts, and saving and loading models."""
 
-from skgaifman.io._model_file import ModelFileError, load, save
-from skgaifman.io._reading import read_facts
+from skgaifman.io._rdf import free_text_relations, triple_text
+from skgaifman.io._reading import format_of, read_facts, read_table
 from skgaifman.io._side_files import read_attributes, read_labels, read_types
+from skgaifman.io._writing import write_parts
+from skgaifman.persistence import ModelFileError, load, save
 
 __all__ = [
     "ModelFileError",

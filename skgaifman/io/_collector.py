@@ -7,13 +7,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from skgaifman._types import Ints, Label
+from skgaifman._utils.types import Ints, Label
+from skgaifman.graph import MAX_ARITY, PADDING, Schema, Table, Vocabulary, recode
 from skgaifman.io._files import Line
 from skgaifman.io._layout import Layout
-from skgaifman.kb._input import MAX_ARITY
-from skgaifman.kb._schema import Schema
-from skgaifman.kb._table import PADDING, Table, recode
-from skgaifman.kb._vocabulary import Vocabulary
 
 BLOCK_ROWS = 500
 _FIX = (

@@ -5,12 +5,11 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from skgaifman._types import Label
+from skgaifman._utils.types import Label
+from skgaifman.graph import Annotations, Table, parse_attributes, parse_types
 from skgaifman.io._collector import collect
 from skgaifman.io._files import Line
 from skgaifman.io._layout import TITLES, Layout
-from skgaifman.kb._annotations import Annotations, parse_attributes, parse_types
-from skgaifman.kb._table import Table
 
 UNNAMED = "linked_to"
 

@@ -5,11 +5,10 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
+from skgaifman.graph import MAX_ARITY, Table
 from skgaifman.io._collector import collect
 from skgaifman.io._files import Line
 from skgaifman.io._layout import Layout
-from skgaifman.kb._input import MAX_ARITY
-from skgaifman.kb._table import Table
 
 # Every repetition is possessive, so that no input makes the matching go back.
 _GAP = r"(?:\s++|%[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)*+"

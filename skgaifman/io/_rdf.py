@@ -13,14 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._arrays import groups
-from skgaifman._types import Fact, Label
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.types import Fact, Label
+from skgaifman.graph import Annotations, Table, parse_attributes, parse_types
 from skgaifman.io._collector import collect
 from skgaifman.io._files import Line, opened
 from skgaifman.io._layout import Layout
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._annotations import Annotations, parse_attributes, parse_types
-from skgaifman.kb._table import Table
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 XSD = "http://www.w3.org/2001/XMLSchema#"

@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from skgaifman._types import Label
+from skgaifman._utils.types import Label
+from skgaifman.graph import Table
 from skgaifman.io._files import opened
 from skgaifman.io._networkx import read_networkx
 from skgaifman.io._prolog import read_prolog
 from skgaifman.io._rdf import read_rdf
 from skgaifman.io._tables import Shape, read_delimited, read_frame, read_parquet
 from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._table import Table
 
 _FORMATS = {
     **dict.fromkeys([".nt", ".ntriples", ".ttl", ".turtle"], "rdf"),

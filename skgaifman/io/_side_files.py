@@ -8,7 +8,8 @@ from itertools import zip_longest
 from pathlib import Path
 from statistics import fmean
 
-from skgaifman.io._files import Line, PathLike, read_lines
+from skgaifman._utils.files import PathLike
+from skgaifman.io._files import Line, read_lines
 from skgaifman.io._rdf import read_rdf_names
 from skgaifman.io._reading import format_of
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgaifman._types import Label
+from skgaifman._utils.types import Label
+from skgaifman.graph import Table
 from skgaifman.io._collector import collect, relation_first_layout
 from skgaifman.io._files import FIRST_LINES, Line, read_lines
 from skgaifman.io._layout import Layout, choose_layout, count_roles, has_titles, named_titles
-from skgaifman.kb._table import Table
 
 #: In a shorter file, a first row that shares no label with the others is no surprise.
 MIN_ROWS_TO_SUSPECT = 10

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from skgaifman.io._files import replacing
+from skgaifman._utils.files import replacing
 from skgaifman.io._rdf import RDF_TYPE, XSD, triple_text
 from skgaifman.kb import KnowledgeBase
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from skgaifman._arrays import groups
-from skgaifman._types import Flags, Ints, Label, Labels
-from skgaifman.kb._graph import Graph, Rows
-from skgaifman.kb._index import NO_FACT
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.types import Flags, Ints, Label, Labels
+from skgaifman.graph import NO_FACT, Graph, Rows
 
-#: In `Checker.violations`, beside the number of a place whose type is wrong.
-SOUND, SECOND_VALUE = -1, -2
+#: In `ConstraintChecker.violations`, beside the number of a place whose type is wrong.
+VALID, SECOND_VALUE = -1, -2
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Constraints:
     functional: Collection[Label] = ()
 
 
-class Checker:
+class ConstraintChecker:
     """Constraints applied to one graph."""
 
     def __init__(self, constraints: Constraints | None, graph: Graph, *, strict: bool) -> None:
@@ -78,7 +77,7 @@ class Checker:
 
     def violations(self, rows: Rows) -> Ints:
         """Say what each row breaks. A known fact is not its own rival."""
-        found = np.full(len(rows.relations), SOUND)
+        found = np.full(len(rows.relations), VALID)
         for relation, at in groups(rows.relations) if self else ():
             if relation in self.functional:
                 is_known = self._graph.find(rows.take(at)) != NO_FACT

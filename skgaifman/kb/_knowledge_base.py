@@ -9,24 +9,24 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skgaifman._parallel import slices
-from skgaifman._types import Fact, Facts, Floats, Label, Labels
-from skgaifman.kb._annotations import (
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Fact, Facts, Floats, Label, Labels
+from skgaifman.graph import (
+    NO_FACT,
     NONE,
+    UNKNOWN,
     Annotations,
+    Graph,
+    Rows,
+    Table,
     parse_attributes,
     parse_confidence,
+    parse_rows,
     parse_types,
 )
-from skgaifman.kb._graph import Graph, Rows
-from skgaifman.kb._index import NO_FACT
-from skgaifman.kb._input import parse_rows
-from skgaifman.kb._neighborhoods import make_plan, sample
-from skgaifman.kb._select import arity_of, select
-from skgaifman.kb._table import Table
-from skgaifman.kb._vocabulary import UNKNOWN
-from skgaifman.logic import Formula, parse
-from skgaifman.logic._parser import is_formula
+from skgaifman.logic import Formula, is_formula, parse
+from skgaifman.query import arity_of, select
+from skgaifman.sampling import sample, sampling_config
 
 _DECODED_AT_ONCE = 10_000
 
@@ -157,7 +157,7 @@ class KnowledgeBase:
         codes = np.array([known.require(label, "entity") for label in entities], dtype=np.int32)
         rows = Rows(np.full(len(codes), UNKNOWN, dtype=np.int32), codes[:, None].copy())
         found = np.zeros(len(known), dtype=bool)
-        for part, _ in sample(self._graph, rows, make_plan(None, depth, 1, seed=0, arity=1)):
+        for part, _ in sample(self._graph, rows, sampling_config(None, depth, 1, seed=0, arity=1)):
             found[part._batch.members[: part._batch.offsets[-1]]] = True
         return self.entities[found].tolist()
 

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 
-from skgaifman._types import Facts, Label, Labels
-from skgaifman.kb._annotations import Annotations, Properties
+from skgaifman._utils.types import Facts, Label, Labels
+from skgaifman.graph import Annotations, Properties, Table, Vocabulary, label_array
 from skgaifman.kb._knowledge_base import KnowledgeBase, as_table
-from skgaifman.kb._table import Table
-from skgaifman.kb._vocabulary import Vocabulary, label_array
 
 
 def disjoint_union(parts: Mapping[Label, Facts] | Iterable[Facts]) -> KnowledgeBase:

@@ -1,9 +1,13 @@
 """First-order formulas: their syntax tree, parser and printer."""
 
-from skgaifman.logic._parser import FormulaError, parse
+from skgaifman.logic._grounding import Binding, Structure, groundings
+from skgaifman.logic._normal import Clause, clauses, normalize
+from skgaifman.logic._parser import FormulaError, is_formula, parse
+from skgaifman.logic._renaming import readable
 from skgaifman.logic._syntax import (
     And,
     Atom,
+    Atomic,
     Constant,
     Equals,
     Exists,
@@ -12,7 +16,13 @@ from skgaifman.logic._syntax import (
     Implies,
     Not,
     Or,
+    Term,
     Variable,
+    atom,
+    constants_of,
+    position_of,
+    relation_name,
+    variable,
 )
 
 __all__ = [

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from skgaifman._types import Fact, Label
+from skgaifman._utils.types import Fact, Label
 from skgaifman.logic._normal import clauses
 from skgaifman.logic._syntax import Atom, Equals, Formula, Not, Term, Variable
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from skgaifman._types import Label
+from skgaifman._utils.types import Label
 from skgaifman.logic._syntax import Constant, relation_name
 
 _LABELS = re.compile(r"`((?:[^`]|``)*)`|'((?:[^']|'')*)'|(\w+)(?=[(\[])")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._arrays import groups, sort_keys, stable_order
-from skgaifman._parallel import slices
-from skgaifman._types import Floats, Ints, Labels
-from skgaifman.kb._table import PADDING, Table, argument_columns
+from skgaifman._utils.arrays import groups, sort_keys, stable_order
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Floats, Ints, Labels
+from skgaifman.graph import PADDING, Table, argument_columns
 
 #: The share of tied rivals that counts as ahead of the answer.
 TIE_RULES = {"average": 0.5, "optimistic": 0.0, "pessimistic": 1.0}

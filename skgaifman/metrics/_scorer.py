@@ -9,13 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgaifman._checks import check_choice, check_count, check_truth, draw_seed
-from skgaifman._types import Facts, Floats, Label, Labels, RandomState
-from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._index import NO_FACT
-from skgaifman.kb._knowledge_base import as_table
-from skgaifman.kb._table import Table
-from skgaifman.logic._parser import is_formula
+from skgaifman._utils.checks import check_choice, check_count, check_truth, draw_seed
+from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
+from skgaifman.graph import NO_FACT, Table
+from skgaifman.kb import KnowledgeBase, as_table
+from skgaifman.logic import is_formula
 from skgaifman.metrics._ranks import TIE_RULES, rank_place
 from skgaifman.metrics._scoring import graphs_of, score_candidates
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from skgaifman._parallel import slices
-from skgaifman._types import Floats, Labels
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Floats, Labels
 from skgaifman.kb import KnowledgeBase
 
 #: Rows given to ``predict_proba`` at once.

@@ -4,14 +4,12 @@ import warnings
 
 import numpy as np
 
-from skgaifman._checks import check_count, draw_seed
-from skgaifman._types import Facts, Ints, Label, Labels, RandomState
-from skgaifman.kb import Constraints, KnowledgeBase
-from skgaifman.kb._constraints import Checker
-from skgaifman.kb._knowledge_base import as_table, build_graph
-from skgaifman.kb._negatives import corrupt
-from skgaifman.kb._table import Table
-from skgaifman.logic._parser import is_formula
+from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.types import Facts, Ints, Label, Labels, RandomState
+from skgaifman.classification import corrupt
+from skgaifman.graph import Table
+from skgaifman.kb import ConstraintChecker, Constraints, KnowledgeBase, as_table, build_graph
+from skgaifman.logic import is_formula
 
 
 def add_negatives(
@@ -64,7 +62,7 @@ def add_negatives(
     ):
         known |= KnowledgeBase._from_table(as_table(answers, query))
     graph = known._graph
-    checker = Checker(constraints, graph, strict=True)
+    checker = ConstraintChecker(constraints, graph, strict=True)
     rng = np.random.default_rng(draw_seed(random_state))
     copies = corrupt(graph, graph.encode(table).take(first), n_negatives, rng, checker)
     if (n_made := len(copies.relations)) < len(first) * n_negatives:

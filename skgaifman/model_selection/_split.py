@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from skgaifman._arrays import groups, sort_keys
-from skgaifman._checks import check_count, check_share, check_truth, draw_seed
-from skgaifman._kernels import kernel
-from skgaifman._types import Facts, Flags, Ints, Label, RandomState
-from skgaifman.kb import KnowledgeBase
-from skgaifman.kb._knowledge_base import as_table
-from skgaifman.kb._table import PADDING, Table
+from skgaifman._utils.arrays import groups, sort_keys
+from skgaifman._utils.checks import check_count, check_share, check_truth, draw_seed
+from skgaifman._utils.kernels import kernel
+from skgaifman._utils.types import Facts, Flags, Ints, Label, RandomState
+from skgaifman.graph import PADDING, Table
+from skgaifman.kb import KnowledgeBase, as_table
 
 
 class RelationKFold(BaseCrossValidator):

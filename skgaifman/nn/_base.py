@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from skorch import NeuralNet
 
-from skgaifman._checks import check_count, draw_seed
-from skgaifman._parallel import slices
-from skgaifman._types import RandomState
+from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import RandomState
 from skgaifman.nn._runtime import one_thread
 
 #: Blocks of rows are padded to a multiple of this. BLAS sums a ragged edge in another order,

@@ -6,7 +6,7 @@ import torch
 from scipy import sparse
 from torch import nn
 
-from skgaifman._types import Floats, Ints
+from skgaifman._utils.types import Floats, Ints
 
 
 def weights(

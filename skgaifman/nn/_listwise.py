@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from skgaifman._parallel import slices
-from skgaifman._types import Floats, Ints, RandomState
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Floats, Ints, RandomState
 from skgaifman.nn._base import ALIGN_ROWS, SeededNet
 from skgaifman.nn._layers import Dense
 from skgaifman.nn._runtime import one_thread

@@ -13,9 +13,9 @@ from skorch import NeuralNetClassifier
 from skorch.utils import is_dataset
 from torch import nn
 
-from skgaifman._checks import check_share
-from skgaifman._parallel import slices
-from skgaifman._types import Floats, Ints, RandomState
+from skgaifman._utils.checks import check_share
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Floats, Ints, RandomState
 from skgaifman.nn._base import ALIGN_ROWS, SeededNet
 from skgaifman.nn._layers import Dense, SparseProduct, weights
 from skgaifman.nn._runtime import one_thread

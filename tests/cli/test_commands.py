@@ -12,7 +12,7 @@ from skgaifman import KnowledgeBase, load, read_facts, save
 from skgaifman.cli import main
 from skgaifman.io._writing import write_parts
 from tests.estimators.test_classifier import FAMILY
-from tests.io.make_models import FOLDER
+from tests.persistence.make_models import FOLDER
 from tests.test_package import python
 
 WIDE = FOLDER / "v1" / "ranker.gaifman"

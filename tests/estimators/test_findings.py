@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman.datasets import make_knowledge_base
-from skgaifman.estimators import _answers, _appraiser
 from skgaifman.inspection import calibration_error
 from skgaifman.logic import parse
+from skgaifman.ranking import _pu_calibration, _scoring
 from tests import reference
 from tests.logic import plain
 
@@ -36,13 +36,13 @@ def test_complete_keeps_to_relations_and_caps(predictor):
 
 
 def test_complete_never_asks_for_all_pairs(ranker, monkeypatch):
-    asked, propose = [], _answers.Answerer.propose
+    asked, propose = [], _scoring.QueryScorer.propose
 
-    def counting(self, dossier, patterns):
+    def counting(self, evidence, patterns):
         asked.append(len(patterns.relations))
-        return propose(self, dossier, patterns)
+        return propose(self, evidence, patterns)
 
-    monkeypatch.setattr(_answers.Answerer, "propose", counting)
+    monkeypatch.setattr(_scoring.QueryScorer, "propose", counting)
     assert len(ranker.complete(10, max_queries=30)) == 10
     assert sum(asked) == 30
 
@@ -133,17 +133,17 @@ def test_validation_facts_are_ranked_unseen():
 
 
 def test_a_strange_cue_does_not_overrule_the_base_model():
-    appraiser = _appraiser.Appraiser.untrained(1, 1)._replace(linear=np.array([1.0, 2, 0]))
+    calibrator = _pu_calibration.PUCalibrator.untrained(1, 1)._replace(linear=np.array([1.0, 2, 0]))
     cues = np.array([[-8.0, 3], [-8, 30], [1, 30]])
-    assert np.exp(appraiser.log_chance(cues, 0)) == pytest.approx([0.1192, 0.0003, 1], abs=1e-4)
+    assert np.exp(calibrator.log_chance(cues, 0)) == pytest.approx([0.1192, 0.0003, 1], abs=1e-4)
 
 
 def test_the_appraiser_s_gradient():
     rng = np.random.default_rng(0)
-    sample = _appraiser.Sample(
+    sample = _pu_calibration.Sample(
         rng.normal(size=(40, 3)), rng.integers(2, size=40), rng.normal(size=40)
     )
-    loss = _appraiser._Loss(_appraiser._with_ones(sample.cues), sample, 2, 0.4)
+    loss = _pu_calibration._Loss(_pu_calibration._with_ones(sample.cues), sample, 2, 0.4)
     at = rng.normal(0, 0.3, loss.cuts[-1])
     np.testing.assert_allclose(
         loss(at)[1], approx_fprime(at, lambda p: loss(p)[0], 1e-3), atol=0.03

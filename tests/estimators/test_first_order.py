@@ -14,7 +14,7 @@ from skgaifman import (
     add_negatives,
     disjoint_union,
 )
-from skgaifman.estimators._findings import fact_text
+from skgaifman.explain._findings import fact_text
 from skgaifman.model_selection import train_valid_test_split
 from tests.estimators.test_classifier import FAMILY
 

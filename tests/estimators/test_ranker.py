@@ -11,10 +11,10 @@ from skorch import NeuralNetClassifier
 
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, add_negatives
 from skgaifman.datasets import PLANTED_RULES, fetch_umls, load_paper_example, make_knowledge_base
-from skgaifman.estimators._examples import _subsample
-from skgaifman.estimators._rounds import unlinked
 from skgaifman.model_selection import RelationKFold
-from skgaifman.paths._names import path_formula
+from skgaifman.ranking._holdout import unlinked
+from skgaifman.ranking._lists import _subsample
+from skgaifman.rules._formulas import path_formula
 from tests.estimators.test_classifier import FAMILY, SKORCH, Module
 
 
@@ -28,7 +28,7 @@ def model(train):
 
 
 def test_beats_its_own_blend(model, facts, train, held_out, monkeypatch):
-    monkeypatch.setattr("skgaifman.estimators._training.MIN_LISTS", 10**9)
+    monkeypatch.setattr("skgaifman.ranking._training.MIN_LISTS", 10**9)
     with pytest.warns(UserWarning, match="ranked by the cheap blend"):
         blend = GaifmanRanker(random_state=0).fit(train)
     scorer = KBCompletionScorer(facts)
@@ -61,7 +61,7 @@ def test_planted_rules_are_recovered_with_their_confidences():
         **PLANTED_RULES,
         "child_of": ("parent_of(s2, s1)", 0.91),
     }.items():
-        rules = model._dossier.targets[2 * schema.relations.require(relation, "relation")].rules
+        rules = model._evidence.targets[2 * schema.relations.require(relation, "relation")].rules
         found = {
             path_formula(schema, rules.trie.path(node), "s1", "s2"): node
             for node in range(1, len(rules.confidence))

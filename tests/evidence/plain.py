@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from math import log2, sqrt
 
-from skgaifman.evidence._constants import SMOOTHING
-from skgaifman.evidence._learning import FIT_SMOOTHING
-from skgaifman.evidence._nearness import DECAY
-from skgaifman.evidence._votes import MIN_LIKENESS
-from tests.paths import plain
-from tests.paths.plain import ROLES
+from skgaifman.evidence._roles import FIT_SMOOTHING
+from skgaifman.evidence.groups._constants import SMOOTHING
+from skgaifman.evidence.groups._nearness import DECAY
+from skgaifman.evidence.groups._votes import MIN_LIKENESS
+from tests.rules import plain
+from tests.rules.plain import ROLES
 
 
 def top(values, n):

@@ -8,26 +8,31 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman.estimators._plain_net import affine
-from skgaifman.evidence import _scouting
-from skgaifman.evidence._dossier import Dossier, Inquiry
-from skgaifman.evidence._learning import learn_relations
-from skgaifman.evidence._members import MEMBER_INPUTS
-from skgaifman.evidence._reasons import find_reasons
-from skgaifman.evidence._shared import SHARED, Asked, allocate_notes, note_shared
-from skgaifman.kb._graph import Graph
+from skgaifman.evidence._model import EvidenceModel, QueryFeaturizer
+from skgaifman.evidence._roles import learn_relations
+from skgaifman.evidence._unary import UNARY_INPUTS
+from skgaifman.evidence.groups._shared_facts import (
+    SHARED,
+    WidePattern,
+    allocate_shared,
+    count_shared,
+)
+from skgaifman.explain._reasons import find_reasons
+from skgaifman.graph._graph import Graph
 from skgaifman.kb._knowledge_base import as_table
 from skgaifman.logic import parse
+from skgaifman.ranking import _query_selection
+from skgaifman.ranking._plain_net import affine
 from tests import reference, strategies
-from tests.evidence.test_witness import SETTINGS
+from tests.evidence.test_binary import SETTINGS
 from tests.logic import plain
 
 
-def dossier_of(facts):
+def evidence_of(facts):
     graph = KnowledgeBase(facts)._graph
     by_relation = {r: graph.facts_of(r) for r in range(len(graph.schema.arities))}
     settings = SETTINGS._replace(max_length=3)
-    return Dossier(
+    return EvidenceModel(
         graph, learn_relations(graph, by_relation, settings, 0, None, None), [], settings, 0
     )
 
@@ -58,13 +63,15 @@ def test_shared_facts(facts, blank, data):
                 row["aligned_but_one"] += 1
                 differing[held[blank]] |= {p for p in range(3) if held[p] != pattern[p]} - {blank}
                 row["aligned_places"] = len(differing[held[blank]]) / 2
-    rows, notes = graph.encode(as_table([own])), allocate_notes(graph.index)
-    asked = Asked(
+    rows, notes = graph.encode(as_table([own])), allocate_shared(graph.index)
+    asked = WidePattern(
         int(rows.relations[0]), blank, rows.arguments[0].astype(np.int64), int(graph.find(rows)[0])
     )
-    note_shared(graph.index, graph.facts.relations, asked, notes)
-    n = notes.sheet.slots.size[0]
-    found = zip(graph.entities.labels[notes.sheet.slots.keys[:n]], notes.sheet.cells, strict=False)
+    count_shared(graph.index, graph.facts.relations, asked, notes)
+    n = notes.buffer.slots.size[0]
+    found = zip(
+        graph.entities.labels[notes.buffer.slots.keys[:n]], notes.buffer.cells, strict=False
+    )
     if known[0] != known[1]:
         assert {entity: dict(zip(SHARED, row, strict=True)) for entity, row in found} == expected
 
@@ -77,9 +84,9 @@ def test_facts_that_differ_in_one_argument():
         ("c", "u"),
     ]
     graph = KnowledgeBase(facts)._graph
-    notes, pattern = allocate_notes(graph.index), graph.entities.encode("abcz").astype(np.int64)
-    note_shared(graph.index, graph.facts.relations, Asked(0, 3, pattern, -1), notes)
-    row = dict(zip(SHARED, notes.sheet.cells[notes.sheet.slots.where[pattern[3]]], strict=True))
+    notes, pattern = allocate_shared(graph.index), graph.entities.encode("abcz").astype(np.int64)
+    count_shared(graph.index, graph.facts.relations, WidePattern(0, 3, pattern, -1), notes)
+    row = dict(zip(SHARED, notes.buffer.cells[notes.buffer.slots.where[pattern[3]]], strict=True))
     assert [row[f"aligned_{n}"] for n in ("best", "but_one", "places")] == pytest.approx(
         [2 / 3, 3, 2 / 3]
     )
@@ -88,7 +95,7 @@ def test_facts_that_differ_in_one_argument():
 @given(st.lists(strategies.rows(("r", "s", "u")), min_size=5, max_size=30))
 def test_member_shares(facts):
     facts = [*facts, ("e0", "u")]
-    dossier, members = dossier_of(facts), {fact[0] for fact in facts if fact[1] == "u"}
+    evidence, members = evidence_of(facts), {fact[0] for fact in facts if fact[1] == "u"}
     leads = defaultdict(set)
     for a, r, b in (fact for fact in facts if len(fact) == 3):
         leads[a, r, 1].add(b)
@@ -100,13 +107,13 @@ def test_member_shares(facts):
         ]
         return [min(shares), np.mean(shares), max(shares)] if shares else [0, 0, 0]
 
-    entities = dossier.graph.entities.labels
-    rows = dossier.graph.encode(as_table([(entity, "u") for entity in entities]))
-    inputs = Inquiry(dossier, int(rows.relations[0]), 0).inputs(rows)
+    entities = evidence.graph.entities.labels
+    rows = evidence.graph.encode(as_table([(entity, "u") for entity in entities]))
+    inputs = QueryFeaturizer(evidence, int(rows.relations[0]), 0).inputs(rows)
     for entity, row in zip(entities, inputs, strict=True):
         own = {key: some for key, some in leads.items() if key[0] == entity}
         holders = [leads[other, r, -way] for (_, r, way), some in own.items() for other in some]
-        assert MEMBER_INPUTS[3] == "neighbor_least"
+        assert UNARY_INPUTS[3] == "neighbor_least"
         assert row[:6] == pytest.approx(
             summary(holders, entity) + summary(own.values(), entity), abs=1e-6
         )
@@ -116,16 +123,17 @@ def test_member_shares(facts):
 @given(strategies.dense_graphs(), st.data())
 def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
     own = data.draw(st.sampled_from(facts))
-    whole, rest = dossier_of(facts), [fact for fact in facts if fact != own]
+    whole, rest = evidence_of(facts), [fact for fact in facts if fact != own]
     if len(KnowledgeBase(rest).entities) == len(whole.graph.entities):
         graph = Graph(KnowledgeBase(rest)._table, whole.graph.schema)
         deleted, rows = (
-            Dossier(graph, whole.targets, [], whole.settings, 0),
+            EvidenceModel(graph, whole.targets, [], whole.settings, 0),
             graph.encode(as_table([own])),
         )
         for blank in range(len(own) - 1):
             a, b = (
-                Inquiry(d, int(rows.relations[0]), blank).inputs(rows) for d in (whole, deleted)
+                QueryFeaturizer(d, int(rows.relations[0]), blank).inputs(rows)
+                for d in (whole, deleted)
             )
             np.testing.assert_allclose(a, b, rtol=1e-5)
 
@@ -133,10 +141,10 @@ def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
 @settings(max_examples=60)
 @given(strategies.dense_graphs(), st.data())
 def test_witnesses_are_other_known_facts_that_make_their_formula_true(facts, data):
-    dossier = dossier_of(facts)
+    evidence = evidence_of(facts)
     fact = data.draw(st.sampled_from(facts) | strategies.rows(entities=strategies.ENTITIES[:4]))
     for formula, weight, witnesses in find_reasons(
-        dossier, dossier.graph.encode(as_table([fact])), 5
+        evidence, evidence.graph.encode(as_table([fact])), 5
     )[0]:
         assert 0 < weight <= 1
         assert set(witnesses) <= set(facts) - {fact}
@@ -148,22 +156,22 @@ def test_the_weights_of_reasons_are_their_rules_confidences():
     facts = [(f"p{i}", "born", "rome") for i in range(9)] + [
         (f"p{i}", "speaks", "latin") for i in range(1, 7)
     ]
-    dossier = dossier_of(facts)
+    evidence = evidence_of(facts)
     (reasons,) = find_reasons(
-        dossier, dossier.graph.encode(as_table([("p0", "speaks", "latin")])), None
+        evidence, evidence.graph.encode(as_table([("p0", "speaks", "latin")])), None
     )
     weights = {reason.formula: reason.weight for reason in reasons}
     assert weights["born(s1, 'rome') & s2 = 'latin'"] == pytest.approx(6 / (8 + 4))
-    rules = dossier.targets[2].rules
+    rules = evidence.targets[2].rules
     assert weights["exists x, y: born(s1, x) & born(y, x) & speaks(y, s2)"] in rules.apart
 
 
 def test_scouting_puts_first_the_queries_that_a_sure_path_answers():
     facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(40)]
     facts += [(f"c{i}", "child_of", f"p{i}") for i in range(40) if i not in (7, 23)]
-    dossier = dossier_of(facts)
-    (queries,) = _scouting.scout(dossier, [0], 2, None, None)
-    assert sorted(dossier.graph.entities.labels[queries.arguments[:, 0]]) == ["c23", "c7"]
+    evidence = evidence_of(facts)
+    (queries,) = _query_selection.select_queries(evidence, [0], 2, None, None)
+    assert sorted(evidence.graph.entities.labels[queries.arguments[:, 0]]) == ["c23", "c7"]
 
 
 @given(st.integers(0, 5), st.integers(1, 20), st.integers(1, 9))

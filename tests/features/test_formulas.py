@@ -17,10 +17,10 @@ from skgaifman.features import (
     TypeFeatures,
     _machine,
 )
-from skgaifman.kb import _sight
-from skgaifman.kb._neighborhoods import sample
 from skgaifman.logic import FormulaError, parse
 from skgaifman.logic._syntax import constants_of
+from skgaifman.sampling import _subgraph
+from skgaifman.sampling._neighborhoods import sample
 from tests import reference, strategies
 from tests.logic import plain
 
@@ -99,7 +99,7 @@ def test_names_give_the_same_columns_as_formulas(train, family):
 
 
 def test_samples_of_several_words_and_little_room(monkeypatch):
-    for module in (_machine, _sight):
+    for module in (_machine, _subgraph):
         monkeypatch.setattr(module, "ROOM", 4)
     pairs = np.random.default_rng(0).integers(130, size=(400, 2))
     facts = [(str(a), "r", str(b)) for a, b in pairs] + [("hub", "s", str(i)) for i in range(127)]

@@ -1,0 +1,77 @@
+"""Checks of parameters and of ``y``, whose messages name the value and the fix."""
+
+import warnings
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from skgaifman._utils.types import Flags, RandomState
+
+#: Kernels count in 32 bits.
+MAX_COUNT = 2**31 - 1
+
+
+def check_count(name: str, value: Any, *, least: int = 1, most: int = MAX_COUNT) -> int:
+    """Return ``value`` as an int, if it is a whole number within the bounds."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    if int(value) > most:
+        raise ValueError(f"{name} must be at most {most:,}; got {value!r}.")
+    return int(value)
+
+
+def check_share(name: str, value: Any) -> float:
+    """Return ``value`` as a float, if it lies in [0, 1)."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < 1:
+        raise ValueError(f"{name} must be a share, at least 0 and below 1; got {value!r}.")
+    return float(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Raise unless ``value`` is one of ``choices``."""
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def draw_seed(random_state: RandomState) -> int:
+    """Reduce any kind of ``random_state`` to the one integer that keys all later draws."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(MAX_COUNT))
+    return int(check_random_state(random_state).randint(MAX_COUNT))
+
+
+def check_truth(y: Any, n_rows: int) -> tuple[Flags, np.ndarray]:
+    """Return which rows ``y`` calls true, and the two classes as (false, true)."""
+    if y is None:
+        return np.ones(n_rows, dtype=bool), np.array([0, 1])
+    y = column_or_1d(y, warn=True)
+    if len(y) != n_rows:
+        raise ValueError(
+            f"y has {len(y)} values but X has {n_rows} rows. Give one value for each row, or "
+            "y=None if every row is true."
+        )
+    for row in np.flatnonzero(~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)):
+        raise ValueError(f"y holds {y[row]} in row {row}. Use 1 for true rows and 0 for false.")
+    check_classification_targets(y)
+    classes = np.unique(y)
+    seen = set(classes.tolist())
+    if seen <= {0, 1}:
+        classes = np.array([0, 1], dtype=y.dtype)
+    elif len(seen) != 2:
+        raise ValueError(
+            f"Only binary classification is supported, but y has {len(seen)} class(es): "
+            f"{classes[:5].tolist()}. Use 1 for true rows and 0 for false."
+        )
+    elif seen != {-1, 1}:
+        false, true = classes.tolist()
+        warnings.warn(
+            f"y holds {false!r} and {true!r}; the greater, {true!r}, is read as true. Use 1 for "
+            "true rows and 0 for false to be explicit.",
+            stacklevel=4,
+        )
+    return y == classes[1], classes

@@ -1,0 +1,180 @@
+"""A graph, with what was learned, ready to give evidence."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.sparse_set import allocate_set
+from skgaifman._utils.types import Flags, Floats, Int, Ints
+from skgaifman.evidence import _kernels
+from skgaifman.evidence._buffers import MAX_TOUCHED, allocate_features, allocate_totals
+from skgaifman.evidence._columns import NAMES, as_records
+from skgaifman.evidence._kernels import Context, Lists, PriorCache, Workspace
+from skgaifman.evidence._roles import RoleModel
+from skgaifman.evidence._settings import Settings
+from skgaifman.evidence.groups._constants import MAX_TRAITS
+from skgaifman.graph import Adjacency
+from skgaifman.rules import allocate_walks
+
+#: Entities that every query of a role considers, whether or not any evidence reaches them.
+N_POPULAR = 256
+
+
+class Shortlists(NamedTuple):
+    """The best candidates of some queries by the cheap blend, in a row for each query."""
+
+    entities: Ints  # VACANT where there were too few
+    evidence: Floats  # by query, place and column
+
+
+class WorkspacePool(list[Workspace]):
+    """Work space that no thread is using. The cost of making it anew grows with the graph."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+class CandidateIndex(NamedTuple):
+    """A graph as queries need it."""
+
+    graph: Adjacency
+    keys: Ints
+    popular: dict[int, Ints]
+    spare: WorkspacePool
+
+
+def build_candidate_index(graph: Adjacency, keys: Ints, roles: Iterable[int]) -> CandidateIndex:
+    """Find some roles' most frequent answers, and after them the entities with the most links."""
+    owners, hubs = graph.owners(), _largest(graph.degrees[:-1]).astype(np.uint32)
+    popular: dict[int, Ints] = dict.fromkeys(roles, hubs)
+    for role, at in groups(graph.roles):
+        if (asked := int(graph.reverse[role])) in popular:
+            answers = owners[at[_largest(graph.sizes[at])]]
+            others = np.setdiff1d(hubs, answers, assume_unique=True)
+            popular[asked] = np.append(answers, others)[:N_POPULAR]
+    return CandidateIndex(graph, keys, popular, WorkspacePool())
+
+
+def _largest(counts: Ints) -> Ints:
+    return np.argsort(-counts.astype(np.int64), kind="stable")[:N_POPULAR]
+
+
+class BinaryExtractor(NamedTuple):
+    """Gives the evidence for queries of one role. Unseen entities may have any higher code."""
+
+    context: Context
+    spare: WorkspacePool
+
+    @classmethod
+    def of(
+        cls, candidate_index: CandidateIndex, target: RoleModel, settings: Settings, seed: int
+    ) -> "BinaryExtractor":
+        """Apply what was learned of a role to a graph."""
+        context = Context(
+            graph=candidate_index.graph,
+            keys=candidate_index.keys,
+            role=target.role,
+            rules=target.rules,
+            profile=target.profile(len(candidate_index.graph.reverse)),
+            popular=candidate_index.popular[target.role],
+            budget=settings.budget,
+            seed=seed,
+            lists_linked=settings.lists_linked,
+        )
+        return cls(context, candidate_index.spare)
+
+    def shortlist(self, sources: Ints, size: int) -> Shortlists:
+        """Shortlist the candidates of each source, which does not touch the other entities."""
+        return self._shortlist(sources, size, np.empty(0, np.uint32), np.empty((0, 0)))
+
+    def score_all(self, sources: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
+        """Shortlist, and score distinct ``candidates`` by the blend: below 0, or 1 if known."""
+        scores = np.tile(self.score_untouched(candidates), (len(sources), 1))
+        columns = np.zeros(len(self.context.graph.degrees), dtype=np.uint32)
+        columns[self._clamp(candidates)] = np.arange(1, len(candidates) + 1)
+        columns[-1] = 0
+        return self._shortlist(sources, size, columns, scores), scores
+
+    def score_untouched(self, entities: Ints) -> Floats:
+        """Score entities by the blend, as if no evidence reached them."""
+        scores, nothing = np.empty(len(entities)), np.zeros((1, len(NAMES)), dtype=np.float32)
+        _kernels.score_untouched(self.context, self._clamp(entities), as_records(nothing), scores)
+        return scores
+
+    def on(self, graph: Adjacency) -> "BinaryExtractor":
+        """Return the same witness on an editable copy of its graph."""
+        return self._replace(context=self.context._replace(graph=graph))
+
+    def gather(self, source: Int, wanted: Int, work: Workspace) -> tuple[Ints, Floats]:
+        """Fill ``work`` for a source; return the entities that it touches, and their blends."""
+        source, wanted = self._clamp(np.array([source, wanted]))
+        _kernels.gather_blends(self.context, source, wanted, work)
+        n = work.buffer.slots.size[0]
+        return work.buffer.slots.keys[:n], work.blends[:n]
+
+    def read(self, source: Int, entities: Ints, work: Workspace) -> tuple[Floats, Flags]:
+        """After `gather`, return some entities' evidence, and whether each is an answer already."""
+        out, paired = self._lists(len(entities), 1), np.empty(len(entities), dtype=bool)
+        asked = self._clamp(np.array(source))[()], self._clamp(entities), entities == source
+        _kernels.describe_entities(self.context, *asked, work, out, paired)
+        return out.cells, paired
+
+    def describe(self, sources: Ints, candidates: Ints, any_known: bool) -> Floats:
+        """Return the evidence for each source's one candidate, with that fact hidden."""
+        graph = self.context.graph
+        # Also where nothing is hidden, the kernel must be able to write.
+        if any_known or not graph.targets.flags.writeable:
+            graph = graph.editable()
+        out = self._lists(len(sources), 1)
+        pairs = self._clamp(np.column_stack([sources, candidates]))
+        context = self.on(graph).context
+        with self._borrow(1) as work:
+            _kernels.describe_pairs(context, pairs, sources == candidates, work, out)
+        return out.cells
+
+    def _shortlist(self, sources: Ints, size: int, columns: Ints, scores: Floats) -> Shortlists:
+        size = min(size, len(self.context.graph.degrees) - 1)
+        out = self._lists(len(sources), size)
+        with self._borrow(size) as work:
+            _kernels.shortlist(self.context, self._clamp(sources), work, out, columns, scores)
+        return Shortlists(out.entities, out.cells.reshape(len(sources), size, -1))
+
+    def _clamp(self, entities: Ints) -> Ints:
+        return np.minimum(entities, len(self.context.graph.degrees) - 1, dtype=np.int64)
+
+    @staticmethod
+    def _lists(n_queries: int, size: int) -> Lists:
+        cells = np.zeros((n_queries * size, len(NAMES)), dtype=np.float32)
+        return Lists(np.empty((n_queries, size), np.int32), cells, as_records(cells))
+
+    @contextmanager
+    def _borrow(self, size: int) -> Iterator[Workspace]:
+        """Lend spare work space for shortlists of a size, or make some."""
+        graph, trie = self.context.graph, self.context.rules.trie
+        try:
+            work = self.spare.pop()
+        except IndexError:
+            work = self.allocate(size)
+        if len(work.walks.starts) <= len(trie.roles):
+            work = work._replace(walks=allocate_walks(graph, trie, self.context.budget.step))
+        yield work._replace(heap=np.empty(size, dtype=np.int64))
+        self.spare.append(work)
+
+    def allocate(self, size: int) -> Workspace:
+        """Make work space for shortlists of a size."""
+        graph, n_entities = self.context.graph, len(self.context.graph.degrees)
+        buffer, known = allocate_features(n_entities), allocate_set(n_entities, MAX_TOUCHED)
+        return Workspace(
+            walks=allocate_walks(graph, self.context.rules.trie, self.context.budget.step),
+            buffer=buffer,
+            traits=np.empty(4 * MAX_TRAITS, dtype=np.uint32),
+            first=allocate_totals(n_entities),
+            second=allocate_totals(n_entities),
+            answers=allocate_totals(len(graph.sizes)),
+            priors=PriorCache(known, *np.empty((2, len(known.keys)))),
+            blends=np.empty(len(buffer.rows), dtype=np.float32),
+            heap=np.empty(size, dtype=np.int64),
+        )

@@ -1,0 +1,277 @@
+"""Kernels that answer queries: gather all evidence, shortlist, and describe candidates."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgaifman._utils.kernels import inline, kernel, mix, picked, spread, subkernel
+from skgaifman._utils.sparse_set import SparseSet, claim, slot_of
+from skgaifman._utils.types import Flags, Floats, Int, Ints
+from skgaifman.evidence._buffers import Budget, FeatureBuffer, Query, Totals, row_of
+from skgaifman.evidence.groups._constants import add_constants, add_mirrors, finish_mirrors
+from skgaifman.evidence.groups._ends import Profile, describe_candidate, describe_source, fit_of
+from skgaifman.evidence.groups._nearness import add_nearness
+from skgaifman.evidence.groups._paths import add_paths
+from skgaifman.evidence.groups._votes import add_mirror_votes, add_votes
+from skgaifman.graph import Adjacency, group_of, place_in, relink, unlink
+from skgaifman.rules import PathRules, WalkBuffer, walk
+
+#: In a shortlist's entities: there were too few candidates to fill this place.
+VACANT = -1
+
+
+class Context(NamedTuple):
+    """All that the queries of one role read."""
+
+    graph: Adjacency
+    keys: Ints  # by entity, for random draws
+    role: int
+    rules: PathRules
+    profile: Profile
+    popular: Ints  # entities that are candidates even if no evidence reaches them
+    budget: Budget
+    seed: int
+    lists_linked: bool  # whether an entity that shares a fact with the source may be shortlisted
+
+
+class PriorCache(NamedTuple):
+    """The `_prior` of the entities that a batch of queries has touched, mostly the same ones."""
+
+    slots: SparseSet
+    priors: Floats
+    suits: Floats
+
+
+class Workspace(NamedTuple):
+    """Work space for one query at a time."""
+
+    walks: WalkBuffer
+    buffer: FeatureBuffer
+    traits: Ints
+    first: Totals  # by entity
+    second: Totals  # by entity
+    answers: Totals  # by trait: the profile of the known answers
+    priors: PriorCache
+    blends: Floats  # by slot of the sheet
+    heap: Ints
+
+
+class Lists(NamedTuple):
+    """Where the candidates of some queries go, in a row for each query."""
+
+    entities: Ints
+    cells: Floats  # their evidence, flattened to one row for each candidate
+    rows: Any  # the same memory, as records
+
+
+@inline
+def _query(c: Context, source: Int) -> Query:
+    key = mix(c.seed, c.keys[source] if c.graph.degrees[source] else np.uint32(0))
+    return Query(source, c.role, np.int64(group_of(c.graph, source, c.role)), key)
+
+
+@subkernel
+def _gather(c: Context, source: Int, wanted: Int, work: Workspace) -> Query:
+    """Fill the sheet for a query. ``wanted`` gets the first row, so that it is sure of one."""
+    graph, buffer, query = c.graph, work.buffer, _query(c, source)
+    buffer.slots.size[0] = 0
+    row_of(buffer, np.uint32(wanted))
+    row_of(buffer, np.uint32(source))
+    for at in range(len(c.popular)):
+        row_of(buffer, c.popular[at])
+    walk(graph, c.rules.trie, source, c.role, c.budget.step, query.key, np.int64(-1), work.walks)
+    add_paths(c.rules, work.walks, buffer)
+    add_constants(graph, query, c.budget.constants, work.traits, work.first, buffer)
+    add_mirrors(graph, query, c.budget.constants, work.traits, work.answers, buffer)
+    add_votes(graph, query, c.budget.likeness, work.traits, work.first, buffer)
+    add_mirror_votes(graph, query, c.budget.likeness, work.traits, work.first, buffer)
+    add_nearness(graph, query, c.budget, work.first, work.second, buffer)
+    return query
+
+
+@inline
+def _prior(c: Context, entity: Int) -> tuple[float, float]:
+    """Return how popular an answer an entity is, and how well it suits, whatever the source."""
+    inverse = np.int64(c.graph.reverse[c.role])
+    count, fit, _ = fit_of(c.graph, entity, inverse, c.profile.answer_fit)
+    prior = count / (c.profile.size + 1) + 1e-7 * (1 + np.sqrt(c.graph.degrees[entity]))
+    return prior, 1.0 if count and c.profile.sources_per_answer > 1.2 else 0.05 + fit
+
+
+@inline
+def _cached_prior(c: Context, entity: Int, known: PriorCache) -> tuple[float, float]:
+    slot, fresh = claim(known.slots, entity)
+    if fresh:
+        known.priors[slot], known.suits[slot] = _prior(c, entity)
+    return known.priors[slot], known.suits[slot]
+
+
+@inline
+def _blend(c: Context, prior_and_fit: tuple[float, float], is_self: bool, row: Any) -> float:
+    """Mix an entity's evidence into one cheap, positive score."""
+    prior, suits = prior_and_fit
+    paths = row.apart_best + row.path_best + row.path_second + 0.05 * row.path_sum + row.path_flow
+    constants = 0.3 * (row.constant_best + row.mirror_best) + row.constant_active_mean
+    votes = 0.5 * (row.vote_squared + row.mirror_vote_best)
+    nearness = row.near_two + row.near_three + row.near_more
+    return float(
+        (paths + constants + votes + nearness + prior) * suits + is_self * c.profile.self_loop_rate
+    )
+
+
+@subkernel
+def _describe(
+    c: Context, query: Query, entity: Int, is_self: bool, work: Workspace, out: Lists, at: Int
+) -> None:
+    """Write all evidence for an entity on the sheet to row ``at``."""
+    slot = slot_of(work.buffer.slots, entity)
+    for column in range(out.cells.shape[1]):
+        out.cells[at, column] = work.buffer.cells[slot, column]
+    row = out.rows[at]
+    row.blend = _blend(c, _prior(c, entity), is_self, row)
+    finish_mirrors(c.graph, query, entity, work.traits, work.answers, row)
+    describe_source(c.graph, query, c.profile, row)
+    describe_candidate(c.graph, query, entity, c.profile, row)
+    row.self_loop = is_self * (1 + 10 * c.profile.self_loop_rate)
+
+
+@inline
+def _sift(heap: Ints, size: Int, values: Floats, slot: Int) -> None:
+    """Replace the least of a heap by ``slot``."""
+    at = 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        if child + 1 < size and values[heap[child + 1]] < values[heap[child]]:
+            child += 1
+        if values[heap[child]] >= values[slot]:
+            break
+        heap[at], at = heap[child], child
+    heap[at] = slot
+
+
+@subkernel
+def _choose(c: Context, query: Query, work: Workspace) -> None:
+    """Blend each entity on the sheet, and put the best in ``work.heap``, in falling order.
+
+    Known answers and unseen entities get no place; a vacant one holds a slot whose blend is 0.
+    """
+    buffer, heap, spare = work.buffer, work.heap, len(work.blends) - 1
+    work.blends[spare] = 0
+    for at in range(len(heap)):
+        heap[at] = spare
+    for slot in range(buffer.slots.size[0]):
+        entity = buffer.slots.keys[slot]
+        prior_and_fit = _cached_prior(c, entity, work.priors)
+        work.blends[slot] = _blend(c, prior_and_fit, entity == query.source, buffer.rows[slot])
+        is_better = work.blends[slot] > work.blends[heap[0]] and c.graph.degrees[entity]
+        if is_better and place_in(c.graph, query.answers, entity) < 0:
+            is_linked = entity != query.source and slot_of(work.walks.linked, entity) >= 0
+            if c.lists_linked or not is_linked:
+                _sift(heap, len(heap), work.blends, slot)
+    for size in range(len(heap) - 1, 0, -1):
+        least = heap[0]
+        _sift(heap, size, work.blends, heap[size])
+        heap[size] = least
+
+
+@inline
+def _unlisted(blend: Any) -> Any:
+    """Turn a blend into a score below that of any shortlisted candidate."""
+    return -1 / (1 + np.float64(blend))
+
+
+@kernel
+def shortlist(
+    c: Context, sources: Ints, work: Workspace, out: Lists, columns: Ints, scores: Floats
+) -> None:
+    """Shortlist and describe the candidates of each source.
+
+    If ``scores`` has a row for each, it gets the `_unlisted` score of every touched entity, or 1
+    for a known answer, in the column ``columns[entity] - 1``, where that is not negative.
+    """
+    work.priors.slots.size[0] = 0
+    for i in range(len(sources)):
+        query = _gather(c, sources[i], sources[i], work)
+        _choose(c, query, work)
+        for place in range(len(work.heap)):
+            slot = work.heap[place]
+            entity = np.int64(work.buffer.slots.keys[slot])
+            out.entities[i, place] = entity if work.blends[slot] else VACANT
+            if work.blends[slot]:
+                _describe(
+                    c, query, entity, entity == query.source, work, out, i * len(work.heap) + place
+                )
+        if len(scores):
+            for slot in range(work.buffer.slots.size[0]):
+                column = columns[work.buffer.slots.keys[slot]]
+                if column:
+                    scores[i, column - 1] = _unlisted(work.blends[slot])
+            start = c.graph.starts[query.answers]
+            for link in range(start, start + c.graph.sizes[query.answers]):
+                column = columns[c.graph.targets[link]]
+                if column:
+                    scores[i, column - 1] = 1
+
+
+@kernel
+def score_untouched(c: Context, entities: Ints, nothing: Any, scores: Floats) -> None:
+    """Score entities that no evidence reached. ``nothing`` holds one record of zeros."""
+    for at in range(len(entities)):
+        prior_and_fit = _prior(c, np.uint32(entities[at]))
+        scores[at] = _unlisted(np.float32(_blend(c, prior_and_fit, False, nothing[0])))
+
+
+@kernel
+def describe_pairs(c: Context, pairs: Ints, is_self: Flags, work: Workspace, out: Lists) -> None:
+    """Describe the second of each pair as an answer for the first, with that fact hidden.
+
+    The graph must be editable if it holds any of these facts.
+    """
+    slots, last = work.buffer.slots, -1
+    for i in range(len(pairs)):
+        source, entity = pairs[i, 0], pairs[i, 1]
+        is_known = place_in(c.graph, group_of(c.graph, source, c.role), entity) >= 0
+        if is_known:
+            unlink(c.graph, source, c.role, entity)
+        # The sheet of the pair before serves again, unless it lacked the room for someone.
+        if is_known or source != last or slots.size[0] + 1 >= len(slots.keys) < len(slots.where):
+            _gather(c, source, entity, work)
+        row_of(work.buffer, np.uint32(entity))
+        _describe(c, _query(c, source), entity, is_self[i], work, out, i)
+        last = -1 if is_known else source
+        if is_known:
+            relink(c.graph, source, c.role, entity)
+
+
+@kernel
+def gather_blends(c: Context, source: Int, wanted: Int, work: Workspace) -> None:
+    """Fill the sheet for one argument of a wide pattern, and blend each entity on it.
+
+    An entity that some fact pairs with the source already is a candidate here, and a good one.
+    """
+    query = _gather(c, source, wanted, work)
+    paired = spread(c.graph.sizes[query.answers], c.budget.constants, query.key)
+    for i in range(paired[0]):
+        row_of(work.buffer, c.graph.targets[picked(paired, c.graph.starts[query.answers], i)])
+    for slot in range(work.buffer.slots.size[0]):
+        entity = work.buffer.slots.keys[slot]
+        work.blends[slot] = _blend(c, _prior(c, entity), entity == source, work.buffer.rows[slot])
+        work.blends[slot] += place_in(c.graph, query.answers, entity) >= 0
+
+
+@kernel
+def describe_entities(
+    c: Context,
+    source: Int,
+    entities: Ints,
+    is_self: Flags,
+    work: Workspace,
+    out: Lists,
+    paired: Flags,
+) -> None:
+    """Describe some entities from the sheet that `gather_blends` filled."""
+    query = _query(c, source)
+    for i in range(len(entities)):
+        row_of(work.buffer, np.uint32(entities[i]))
+        _describe(c, query, entities[i], is_self[i], work, out, i)
+        paired[i] = place_in(c.graph, query.answers, entities[i]) >= 0

@@ -1,0 +1,73 @@
+"""The rows that the classifier considers when it completes a graph: never all pairs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skgaifman._utils.arrays import places_in_groups
+from skgaifman._utils.parallel import slices
+from skgaifman.evidence import (
+    VACANT,
+    EvidenceModel,
+    QueryFeaturizer,
+    choose_settings,
+    learn_relations,
+)
+from skgaifman.graph import Graph, Rows
+from skgaifman.kb import as_table
+from skgaifman.logic import parse
+from skgaifman.query import select
+from skgaifman.ranking import select_queries
+from skgaifman.sampling import whole_graph
+
+#: Candidates of one query.
+N_CANDIDATES = 30
+QUERIES_AT_ONCE = 256
+#: Two entities are not called near for sharing a neighbour that has more than this many.
+MAX_DEGREE = 1000
+
+
+def local_candidates(
+    graph: Graph, query: Any, relations: list[int], max_queries: int, seed: int, n_jobs: int | None
+) -> Iterator[Rows]:
+    """Yield rows that the ranker's cheap blend shortlists, or where it has no facts, near pairs."""
+    if graph.answers is not None and len(answers := select(graph, parse(query))):
+        known = as_table(graph.entities.labels[answers], query)
+        graph = Graph(graph.to_table().concatenate(known), graph.schema)
+    facts = {r: graph.facts_of(r) for r in relations if len(graph.facts_of(r))}
+    for relation in sorted(set(relations) - set(facts)):
+        yield from _near(graph, relation, max_queries // len(relations) + 1, seed)
+    if not facts:
+        return
+    settings = choose_settings(graph, np.concatenate(list(facts.values())), None)
+    targets = learn_relations(graph, facts, settings, seed, n_jobs, None)
+    evidence = EvidenceModel(graph, targets, [], settings, seed)
+    for queries in select_queries(evidence, list(facts), max_queries, n_jobs, None):
+        featurizer = QueryFeaturizer(evidence, queries.relation, queries.blank)
+        for part in slices(len(queries.values), QUERIES_AT_ONCE):
+            lists = featurizer.shortlist(patterns := queries.take(part).rows(), N_CANDIDATES)
+            yield featurizer.filled(patterns, lists, np.nonzero(lists.entities != VACANT))
+
+
+def _near(graph: Graph, relation: int, n_sources: int, seed: int) -> Iterator[Rows]:
+    arity, n = graph.schema.arities[relation], len(graph.entities)
+    if arity > 2:
+        raise ValueError(
+            f"The graph has no fact of {graph.schema.relations.labels[relation]!r} to start from, "
+            "and its tuples are too many to list. Use rank, or predict_proba on your own rows."
+        )
+    if arity == 1:
+        yield Rows(np.full(n, relation, dtype=np.int32), np.arange(n, dtype=np.int32)[:, None])
+        return
+    links = whole_graph(graph.index)
+    degrees = np.diff(links.indptr)
+    onward = sparse.diags((degrees <= MAX_DEGREE) / np.maximum(degrees, 1)) @ links
+    sources = np.random.default_rng(seed).permutation(n)[:n_sources]
+    for part in slices(len(sources), QUERIES_AT_ONCE):
+        near = (links[sources[part]] + links[sources[part]] @ onward).tocoo()
+        order = np.argsort(-near.data, kind="stable")
+        order = order[places_in_groups(near.row[order]) < N_CANDIDATES]
+        pairs = np.column_stack([sources[part][near.row[order]], near.col[order]])
+        yield Rows(np.full(len(pairs), relation, dtype=np.int32), pairs.astype(np.int32))

@@ -1,0 +1,75 @@
+"""The classifier's reasons: what each formula adds to a score, and the facts behind it."""
+
+from collections import defaultdict
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logit
+
+from skgaifman._utils.types import Fact
+from skgaifman.classification import Featurizer, RelationModel, true_probability
+from skgaifman.explain._reasons import Reason
+from skgaifman.graph import UNKNOWN, Rows
+from skgaifman.logic import (
+    Binding,
+    Constant,
+    FormulaError,
+    Structure,
+    Variable,
+    constants_of,
+    groundings,
+    parse,
+    variable,
+)
+from skgaifman.query import Signature
+from skgaifman.ranking import EDGE
+from skgaifman.sampling import Neighborhoods, sample
+
+
+def weigh_formulas(
+    featurizer: Featurizer, model: RelationModel, row: Rows, top: int | None
+) -> list[Reason]:
+    """Weigh each formula that holds by how far the log-odds fall if it is set to 0."""
+    if model.estimator is None:
+        return []
+    ((neighborhoods, _),) = sample(featurizer.graph, row, featurizer.plan)
+    X = featurizer.space.transform(neighborhoods)[:, model.columns]
+    held = np.unique(X.indices)
+    # The first copy lacks nothing, and each other lacks one column.
+    copies = sparse.vstack([X] * (len(held) + 1), format="csr")
+    copies.data[copies.indices == np.repeat(np.append(-1, held), X.nnz)] = 0
+    copies.eliminate_zeros()
+    means = true_probability(model.estimator, copies).reshape(len(held) + 1, -1).mean(axis=1)
+    log_odds = logit(np.clip(means, EDGE, 1 - EDGE))
+    weights, reasons = log_odds[0] - log_odds[1:], []
+    for at in np.argsort(-abs(weights), kind="stable")[:top]:
+        name, first = (
+            featurizer.space.names[model.columns[held[at]]],
+            X[:, held[at]].nonzero()[0][0],
+        )
+        reasons.append(Reason(name, float(weights[at]), _witnesses(name, neighborhoods, first)))
+    return reasons
+
+
+def _witnesses(name: str, neighborhoods: Neighborhoods, number: int) -> list[Fact]:
+    """Return facts that make a column true in a sample, if its name is a formula that needs any."""
+    graph, types = neighborhoods._graph, neighborhoods._graph.annotations.types
+    signature = Signature(graph.schema, types.names.labels)
+    try:
+        formula = signature.normalize(parse(name.removeprefix("chance ")))
+        codes = {name: graph.entities.read(name) for name in constants_of(formula)}
+        seen = neighborhoods._joined(number, [code for code in codes.values() if code != UNKNOWN])
+        binding: Binding = {Variable(variable(p)): own for p, own in enumerate(seen.arguments)}
+        binding |= {
+            Constant(n): graph.entities.labels[c] if c != UNKNOWN else n for n, c in codes.items()
+        }
+        facts, entities = defaultdict(list), sorted(seen.entities, key=repr)
+        for fact in sorted(seen.facts, key=repr):
+            facts[str(fact[1])].append(fact)
+        for entity, kind in zip(*types.flags(entities, types.names.labels).nonzero(), strict=True):
+            if str(label := types.names.labels[kind]) not in signature.relations:
+                facts[str(label)].append((entities[entity], label))
+        found = next(groundings(formula, binding, Structure(entities, facts)), [])
+    except FormulaError:
+        return []
+    return [fact for fact in dict.fromkeys(found) if fact in seen.facts]

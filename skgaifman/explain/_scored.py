@@ -1,0 +1,47 @@
+"""Choosing the best of scored rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skgaifman._utils.arrays import places_in_groups, sort_keys
+from skgaifman._utils.types import Floats, Ints
+from skgaifman.graph import PADDING, Graph, Rows
+
+
+class ScoredRows(NamedTuple):
+    """Rows, each with a probability."""
+
+    rows: Rows
+    probabilities: Floats
+
+    @classmethod
+    def join(cls, parts: list["ScoredRows"], width: int) -> "ScoredRows":
+        """Put parts together, padded to one width."""
+        arguments = np.full((sum(len(p.probabilities) for p in parts), width), PADDING, np.int32)
+        start = 0
+        for own in (part.rows.arguments for part in parts):
+            arguments[start : start + len(own), : own.shape[1]] = own
+            start += len(own)
+        relations = np.concatenate([np.empty(0, np.int32), *(p.rows.relations for p in parts)])
+        return cls(Rows(relations, arguments), np.concatenate([[], *(p[1] for p in parts)]))
+
+    def take(self, which: Ints | np.ndarray | slice) -> "ScoredRows":
+        """Keep some rows."""
+        return ScoredRows(self.rows.take(which), self.probabilities[which])
+
+    def best(self, top: int | None, per_relation: int | None) -> "ScoredRows":
+        """Keep the likeliest distinct rows, likeliest first."""
+        keys = sort_keys([self.rows.relations, *self.rows.arguments.T])
+        order = np.lexsort([keys, -self.probabilities])
+        order = order[places_in_groups(keys[order]) == 0]
+        if per_relation is not None:
+            order = order[places_in_groups(self.rows.relations[order]) < per_relation]
+        return self.take(order[:top])
+
+    def one_value_each(self, graph: Graph, functional: set[int]) -> "ScoredRows":
+        """Of sorted rows that give a functional relation several values, keep the first."""
+        relations, arguments = self.rows.relations, self.rows.arguments.copy()
+        arguments[np.arange(len(relations)), graph.schema.arities[relations] - 1] = PADDING
+        is_first = places_in_groups(sort_keys([relations, *arguments.T])) == 0
+        return self.take(is_first | ~np.isin(relations, list(functional)))

@@ -1,0 +1,119 @@
+"""Integer-coded rows: the one form that facts and patterns take inside the package."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from skgaifman._utils.arrays import first_of_each, sort_keys
+from skgaifman._utils.types import Fact, Flags, Floats, Ints, Labels
+from skgaifman.graph._annotations import Annotations
+from skgaifman.graph._schema import Schema
+from skgaifman.graph._vocabulary import Vocabulary
+
+#: The code of a place past the row's arity.
+PADDING = -1
+UNANNOTATED = Annotations()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows in their given order, repeats included, over sorted vocabularies of what they use."""
+
+    entities: Vocabulary
+    schema: Schema
+    relations: Ints  # (n_rows,)
+    arguments: Ints  # (n_rows, largest arity)
+    confidence: Floats | None = None  # (n_rows,)
+    annotations: Annotations = UNANNOTATED
+
+    def __len__(self) -> int:
+        return len(self.relations)
+
+    @property
+    def width(self) -> int:
+        """The largest arity."""
+        return self.arguments.shape[1]
+
+    def keys(self) -> Ints:
+        """Return a number per row that sorts by relation, then by arguments."""
+        return sort_keys([self.relations, *self.arguments.T])
+
+    def first_rows(self) -> Ints:
+        """Return where each distinct row first stands, in the order of `keys`."""
+        return first_of_each(self.keys())
+
+    def take(self, rows: Ints | Flags | slice) -> "Table":
+        """Keep some rows, and only the labels that those use."""
+        used_relations, relations = np.unique(self.relations[rows], return_inverse=True)
+        arities = self.schema.arities[used_relations]
+        arguments = self.arguments[rows][:, : arities.max(initial=1)]
+        used = np.zeros(len(self.entities), dtype=bool)
+        used[arguments[arguments != PADDING]] = True
+        return Table(
+            Vocabulary(self.entities.labels[used]),
+            Schema(Vocabulary(self.schema.relations.labels[used_relations]), arities),
+            relations.astype(np.int32),
+            recode(arguments, np.cumsum(used) - 1),
+            None if self.confidence is None else self.confidence[rows],
+            self.annotations,
+        )
+
+    def distinct(self) -> "Table":
+        """Drop repeats. A fact keeps its first place and its highest confidence."""
+        first = first_of_each(keys := self.keys())
+        if len(first) == len(self):
+            return self
+        table = self
+        if self.confidence is not None:
+            highest, copy_of = np.zeros(len(first)), keys[first].searchsorted(keys)
+            np.maximum.at(highest, copy_of, self.confidence)
+            table = replace(self, confidence=highest[copy_of])
+        return table.take(np.sort(first))
+
+    def concatenate(self, other: "Table") -> "Table":
+        """Return these rows followed by another table's."""
+        entities = Vocabulary.of(chain(self.entities.labels, other.entities.labels))
+        joint = self.schema.extended(other.schema)
+        names = Vocabulary.of(joint.relations.labels)
+        schema = Schema(names, joint.arities[joint.relations.encode(names.labels)])
+        relations = [schema.encode(part.schema)[part.relations] for part in (self, other)]
+        shape = len(self) + len(other), schema.arities.max(initial=1)
+        arguments = np.full(shape, PADDING, np.int32)
+        for start, part in ((0, self), (len(self), other)):
+            codes = entities.encode(part.entities.labels)
+            arguments[start : start + len(part), : part.width] = recode(part.arguments, codes)
+        confidence = None
+        if self.confidence is not None or other.confidence is not None:
+            confidence = np.concatenate(
+                [np.ones(len(t)) if t.confidence is None else t.confidence for t in (self, other)]
+            )
+        annotations = self.annotations.merged(other.annotations)
+        return Table(
+            entities, schema, np.concatenate(relations), arguments, confidence, annotations
+        )
+
+    def to_array(self, rows: Ints | slice = slice(None)) -> Labels:
+        """Decode rows to labels, with the relation second and ``None`` as padding."""
+        codes = self.arguments[rows]
+        array = np.empty((len(codes), self.width + 1), dtype=object)
+        array[:, 1] = self.schema.relations.labels[self.relations[rows]]
+        array[:, argument_columns(self.width)] = np.where(
+            codes == PADDING, np.array(None), self.entities.labels[codes]
+        )
+        return array
+
+    def to_facts(self, rows: Ints | slice = slice(None)) -> list[Fact]:
+        """Decode rows to tuples of labels, without padding."""
+        lengths = self.schema.arities[self.relations[rows]] + 1
+        return [tuple(row[:n]) for row, n in zip(self.to_array(rows), lengths, strict=True)]
+
+
+def argument_columns(width: int) -> list[int]:
+    """Return the columns of a row of labels that hold its arguments."""
+    return [0, *range(2, width + 1)]
+
+
+def recode(arguments: Ints, codes: Ints) -> Ints:
+    """Replace each argument by ``codes[argument]``, keeping the padding."""
+    return np.ascontiguousarray(np.append(codes, PADDING).astype(np.int32)[arguments])

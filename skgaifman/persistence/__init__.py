@@ -1,0 +1,3 @@
+"""The model file."""
+
+from skgaifman.persistence._model_file import ModelFileError, is_model_file, load, save

@@ -1,0 +1,90 @@
+"""The ranker's base model: evidence in, a log-odds out."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logit
+from sklearn.utils.validation import has_fit_parameter
+
+from skgaifman._utils.parallel import run_tasks
+from skgaifman._utils.types import Floats
+from skgaifman.classification import fit_base_model, seeded_clone, true_probability
+from skgaifman.ranking._lists import RankingLists
+from skgaifman.ranking._plain_net import PlainNet
+
+#: Listwise nets that are trained from different seeds, at once, and averaged.
+N_NETS = 2
+#: A column that hardly varies in training is not blown up, in case it varies on another graph.
+MIN_SCALE = 0.1
+#: Probabilities of exactly 0 and 1, as trees give them, are kept this far from the ends.
+EDGE = 1e-12
+
+
+class Reranker(NamedTuple):
+    """Fitted base models, and the standardisation of their input."""
+
+    models: list[Any]
+    center: Floats
+    scale: Floats
+    blend: int = -1  # without models, the column that decides
+
+    @classmethod
+    def untrained(cls, names: Sequence[str]) -> "Reranker":
+        """Make a judge that trusts the blend, which is one of the ``names``."""
+        return cls([], np.zeros(1, np.float32), np.ones(1, np.float32), names.index("log(blend)"))
+
+    def standardize(self, inputs: Floats) -> Floats:
+        """Return the inputs as the models read them."""
+        return (inputs - self.center) / self.scale
+
+    def log_odds(self, inputs: Floats, role: int) -> Floats:
+        """Score rows of inputs for one role."""
+        return self.standard_log_odds(self.standardize(inputs), role)
+
+    def standard_log_odds(self, X: Floats, role: int) -> Floats:
+        """Score rows that are standardised already."""
+        if not len(X):
+            return np.empty(0)
+        if not self.models:
+            return X[:, self.blend].astype(np.float64)
+        if hasattr(self.models[0], "score_rows"):
+            return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
+        if hasattr(self.models[0], "coef_"):  # in float32, its sums would vary with the batch
+            X = X.astype(np.float64)
+        return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
+
+
+def is_listwise(estimator: Any) -> bool:
+    """Tell whether an estimator learns from whole lists, as `ListwiseNet` does."""
+    return hasattr(estimator, "fit_lists")
+
+
+def fit_reranker(
+    estimator: Any,
+    examples: RankingLists,
+    n_roles: int,
+    seed: int,
+    n_jobs: int | None,
+    progress: str | None,
+) -> Reranker:
+    """Standardise the examples in place, and fit the base model on them."""
+    X, roles, targets = examples
+    some = slice(None, None, len(X) // 2000 + 1)  # enough for a mean, and no large copy
+    sample = X[some][targets[some] != 0]
+    center, scale = sample.mean(axis=0), np.maximum(sample.std(axis=0), MIN_SCALE)
+    X -= center
+    X /= scale
+    if is_listwise(estimator):
+        nets = [seeded_clone(estimator, seed + i) for i in range(N_NETS)]
+        tasks = [(net, X, roles, targets, n_roles) for net in nets]
+        nets = run_tasks(type(estimator).fit_lists, tasks, n_jobs, progress)
+        if getattr(nets[0], "_is_shipped", False):
+            nets = [PlainNet(net._get_weights(), net) for net in nets]
+        return Reranker(nets, center, scale)
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
+    X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]
+    params = (
+        {"sample_weight": abs(weights)} if has_fit_parameter(estimator, "sample_weight") else {}
+    )
+    return Reranker([fit_base_model(estimator, X, weights > 0, seed, **params)], center, scale)

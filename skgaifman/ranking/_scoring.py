@@ -1,0 +1,97 @@
+"""Scoring with a dossier and an assessor: the tasks that the ranker hands to joblib."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from skgaifman._utils.types import Floats, Ints
+from skgaifman.evidence import KINDS, VACANT, EvidenceModel, QueryFeaturizer, Shortlists
+from skgaifman.graph import Rows
+from skgaifman.ranking._pu_calibration import PUCalibrator
+from skgaifman.ranking._reranker import Reranker
+
+
+class PlattScaler(NamedTuple):
+    """Platt's map from the base model's log-odds to a probability."""
+
+    slope: float
+    intercept: float
+
+    def __call__(self, log_odds: Floats) -> Floats:
+        return expit(self.slope * log_odds + self.intercept)
+
+
+class CalibratedReranker(NamedTuple):
+    """All that turns the evidence of one kind of relation into numbers."""
+
+    reranker: Reranker
+    calibration: PlattScaler  # of a candidate within a query that has a new answer
+    calibrator: PUCalibrator
+    given: PlattScaler | None  # of facts against the user's false rows, in place of the appraiser
+
+    def fact_log_odds(self, featurizer: QueryFeaturizer, inputs: Floats) -> Floats:
+        """Return what one place says of each fact. `probabilities` takes the mean over places."""
+        X = self.reranker.standardize(inputs)
+        log_odds = self.reranker.standard_log_odds(X, featurizer.role)
+        if self.given is not None:
+            return log_odds
+        return self.calibrator(cues_of(featurizer.kind, X, log_odds), featurizer.role)
+
+    def probabilities(self, log_odds: Floats) -> Floats:
+        """Turn `fact_log_odds` into probabilities."""
+        return expit(log_odds) if self.given is None else self.given(log_odds)
+
+
+def cues_of(kind: str, X: Floats, log_odds: Floats) -> Floats:
+    """Return what the appraiser reads of standardised inputs."""
+    return np.column_stack([log_odds, X[:, KINDS[kind].cues]])
+
+
+class QueryScorer(NamedTuple):
+    """Scores the queries for one place of one relation."""
+
+    calibrated: CalibratedReranker
+    relation: int
+    blank: int
+    size: int  # of the shortlist
+
+    def _scores(
+        self, featurizer: QueryFeaturizer, patterns: Rows, lists: Shortlists, at: tuple[Ints, ...]
+    ) -> Floats:
+        inputs = featurizer.listed_inputs(patterns, lists, at)
+        return self.calibrated.calibration(
+            self.calibrated.reranker.log_odds(inputs, featurizer.role)
+        )
+
+    def log_odds(self, evidence: EvidenceModel, rows: Rows) -> Floats:
+        """Judge each row from this place, shortlisted or not, with its fact hidden."""
+        featurizer = QueryFeaturizer(evidence, self.relation, self.blank)
+        return self.calibrated.fact_log_odds(featurizer, featurizer.inputs(rows))
+
+    def best(self, evidence: EvidenceModel, pattern: Rows) -> tuple[Ints, Floats]:
+        """Return one pattern's shortlist in the order of its codes, and the scores."""
+        featurizer = QueryFeaturizer(evidence, self.relation, self.blank)
+        lists = featurizer.shortlist(pattern, self.size)
+        at = np.nonzero(lists.entities != VACANT)
+        order = np.argsort(lists.entities[at])
+        return lists.entities[at][order], self._scores(featurizer, pattern, lists, at)[order]
+
+    def scores(self, evidence: EvidenceModel, patterns: Rows, candidates: Ints) -> Floats:
+        """Score rising ``candidates``: 1 if known, 0 to 1 if shortlisted, else -1 to 0."""
+        featurizer = QueryFeaturizer(evidence, self.relation, self.blank)
+        lists, scores = featurizer.score_all(patterns, self.size, candidates)
+        columns = np.minimum(candidates.searchsorted(lists.entities), len(candidates) - 1)
+        at = np.nonzero(candidates[columns] == lists.entities)
+        scores[at[0], columns[at]] = self._scores(featurizer, patterns, lists, at)
+        return scores
+
+    def propose(self, evidence: EvidenceModel, patterns: Rows) -> tuple[Rows, Floats]:
+        """Return all shortlisted facts of some patterns, and their probability from this place."""
+        featurizer = QueryFeaturizer(evidence, self.relation, self.blank)
+        lists = featurizer.shortlist(patterns, self.size)
+        at = np.nonzero(lists.entities != VACANT)
+        log_odds = self.calibrated.fact_log_odds(
+            featurizer, featurizer.listed_inputs(patterns, lists, at)
+        )
+        return featurizer.filled(patterns, lists, at), self.calibrated.probabilities(log_odds)

@@ -1,0 +1,81 @@
+"""Write the sample files of a new format version: ``python -m tests.persistence.make_models``.
+
+The files of a released version are never written again.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from skgaifman import (
+    Constraints,
+    GaifmanClassifier,
+    GaifmanRanker,
+    GaifmanTransformer,
+    KnowledgeBase,
+    add_negatives,
+    features,
+    save,
+)
+from skgaifman.baselines import path_ranking
+from skgaifman.nn import GaifmanNet, ListwiseNet
+from skgaifman.persistence._model_file import VERSION
+
+FOLDER = Path(__file__).parent / "models"
+ROWS = [
+    ("c0", "child_of", "p0"),
+    ("c1", "child_of", "p2"),
+    ("c0", "minor"),
+    ("p0", "gave", "c0", 7),
+    ("new", "child_of", "p1"),
+]
+
+
+def graph():
+    facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(30)]
+    for i in range(1, 30):
+        facts += [(f"c{i}", "child_of", f"p{i}"), (f"c{i}", "minor"), (f"p{i}", "gave", f"c{i}", 7)]
+    types = {f"{kind[0]}{i}": kind for kind in ("parent", "child") for i in range(30)}
+    ages = {name: {"age": int(name[1:]) + 25 * (name[0] == "p")} for name in types}
+    return KnowledgeBase(
+        facts, confidence=np.linspace(0.8, 1, len(facts)), types=types, attributes=ages
+    )
+
+
+def fitted_models():
+    facts, constraints = graph(), Constraints({"child_of": ("child", "parent")}, ["child_of"])
+    families = [
+        getattr(features, name)()
+        for name in features.__all__
+        if name.endswith(("Features", "Paths", "Properties", "Relations"))
+    ]
+    families += [features.Aggregations(["parent_of"]), "exists x: gave(s1, x, '7')"]
+    pipeline = make_pipeline(
+        GaifmanTransformer(cross_relation=True, random_state=0), LogisticRegression()
+    )
+    walks = path_ranking(binary=True, random_state=0)
+    return {
+        "ranker": GaifmanRanker(
+            ListwiseNet(module__hidden_units=(8,)),
+            constraints=constraints,
+            extra_models=[walks],
+            n_validation=5,
+            random_state=0,
+        ).fit(facts),
+        "classifier": GaifmanClassifier(
+            GaifmanNet(module__hidden_units=(4,), max_epochs=20), features=families, random_state=0
+        ).fit(facts),
+        "pipeline": pipeline.fit(*add_negatives(facts, random_state=0)),
+    }
+
+
+if __name__ == "__main__":
+    (folder := FOLDER / f"v{VERSION}").mkdir(parents=True)
+    scores = {}
+    for name, model in fitted_models().items():
+        save(model, folder / f"{name}.gaifman")
+        scores[name] = model.predict_proba(ROWS)[:, 1].tolist()
+    (folder / "scores.json").write_text(json.dumps(scores, indent=1) + "\n")

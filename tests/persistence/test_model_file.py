@@ -1,0 +1,180 @@
+import copy
+import json
+import random
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
+from skgaifman.io import ModelFileError
+from skgaifman.persistence._model_file import VERSION
+from skgaifman.persistence._records import RECORDS
+from tests.estimators.test_classifier import FAMILY
+from tests.persistence.make_models import FOLDER, ROWS, graph
+from tests.test_package import python
+
+NAMES = ["ranker", "classifier", "pipeline"]
+
+
+def members_of(name):
+    with zipfile.ZipFile(FOLDER / f"v{VERSION}" / f"{name}.gaifman") as archive:
+        return {member: archive.read(member) for member in archive.namelist()}
+
+
+def write(path, members, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_files_of_every_version_give_their_scores(version, name):
+    model = load(FOLDER / f"v{version}" / f"{name}.gaifman")
+    expected = json.loads((FOLDER / f"v{version}" / "scores.json").read_text())[name]
+    np.testing.assert_allclose(model.predict_proba(ROWS)[:, 1], expected, rtol=1e-3, atol=1e-6)
+    if name != "pipeline":
+        kb, whole = model.graph_, graph()
+        assert (list(kb), kb.types, kb.confidence.tolist()) == (
+            list(whole),
+            whole.types,
+            whole.confidence.tolist(),
+        )
+        assert kb.attributes.equals(whole.attributes)
+
+
+def test_the_sample_files_hold_every_kind_of_record():
+    text = b"".join(members_of(name)["model.json"] for name in NAMES).decode()
+    assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == []
+
+
+def test_a_loaded_model_answers_alike(predictor, held_out, tmp_path):
+    save(predictor, tmp_path / "m")
+    again = load(tmp_path / "m")
+    np.testing.assert_array_equal(again.predict_proba(held_out), predictor.predict_proba(held_out))
+    pd.testing.assert_frame_equal(again.complete(5), predictor.complete(5))
+    assert repr(again) == repr(predictor)
+    assert len(again.estimators_) == len(predictor.estimators_)
+
+
+def test_a_new_process_gives_equal_scores_without_torch(ranker, held_out, tmp_path):
+    save(ranker, tmp_path / "m")
+    pattern = f"({held_out[0][0]!r}, {held_out[0][1]!r}, ...)"
+    script = f"import sys, skgaifman; found = skgaifman.load(sys.argv[1]).rank({pattern})"
+    script += "; print(found.to_csv(), 'torch' in sys.modules)"
+    assert (
+        python("-c", script, tmp_path / "m").stdout
+        == f"{ranker.rank(eval(pattern)).to_csv()} False\n"
+    )
+
+
+def test_labels_come_back_as_they_went_in(tmp_path):
+    labels = ["7", 7, 7.5, "nan", ("a", 1), "\udc80", 2**70, b"x", frozenset([1]), float("inf")]
+    save(KnowledgeBase([(label, "r", "007") for label in labels]), tmp_path / "m")
+    assert [repr(fact[0]) for fact in load(tmp_path / "m")] == list(map(repr, labels))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GaifmanRanker(HistGradientBoostingClassifier(max_iter=3)),
+        GaifmanClassifier(RandomForestClassifier(3)),
+        GaifmanClassifier(MLPClassifier((4,), max_iter=3), random_state=np.random.RandomState(0)),
+    ],
+    ids=["boosting", "forest", "mlp"],
+)
+def test_other_models_go_through_skops(model, tmp_path):
+    save(model.fit(FAMILY), tmp_path / "m")
+    np.testing.assert_array_equal(
+        load(tmp_path / "m").predict_proba(FAMILY), model.predict_proba(FAMILY)
+    )
+
+
+class Own(LogisticRegression):
+    pass
+
+
+def identity(X):
+    return X
+
+
+@pytest.mark.parametrize(
+    "estimator", [Own(), make_pipeline(FunctionTransformer(identity), LogisticRegression())]
+)
+def test_code_is_refused_with_the_way_out(estimator, tmp_path):
+    (tmp_path / "m").write_text("old")
+    with pytest.raises(TypeError, match=r"would run code.*joblib\.dump"):
+        save(GaifmanClassifier(estimator).fit(FAMILY), tmp_path / "m")
+    assert (tmp_path / "m").read_text() == "old"
+
+
+def test_a_file_that_names_foreign_code_does_not_load(tmp_path):
+    from skops.io import dumps
+
+    content = dumps(FunctionTransformer(identity))
+    array = {"kind": "array", "dtype": "|u1", "shape": [len(content)], "start": 0}
+    tree = {"kind": "skops", "content": {"kind": "bytes", "array": array}}
+    members = members_of("ranker") | {"model.json": json.dumps(tree), "arrays.bin": content}
+    with pytest.raises(ModelFileError, match="Untrusted"):
+        load(write(tmp_path / "m", members))
+
+
+def test_cut_newer_and_swollen_files(tmp_path):
+    path, members = tmp_path / "m", members_of("ranker")
+    whole = write(path, members).read_bytes()
+    for content in (b"", b"a,r,b\n", whole[:-30], whole[:900] + b"x" + whole[901:]):
+        path.write_bytes(content)
+        with pytest.raises(ModelFileError, match="not a whole skgaifman model"):
+            load(path)
+    about = json.dumps({"format": "skgaifman", "version": VERSION + 1})
+    with pytest.raises(ModelFileError, match="Upgrade skgaifman"):
+        load(write(path, members | {"about.json": about}))
+    with pytest.raises(ModelFileError, match="would unpack to 70,000,000 bytes"):
+        load(write(path, members | {"arrays.bin": bytes(70_000_000)}, zipfile.ZIP_DEFLATED))
+
+
+def places(node):
+    for key in list(node) if isinstance(node, dict) else range(min(len(node), 3)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+def fuzz(name, seed, path):
+    """Damage one value, keep the checksums right, and say whether the model still scores."""
+    rng, members = random.Random(seed), members_of(name)
+    tree = json.loads(members["model.json"])
+    spots = list(places(tree))
+    (node, key), (other, other_key) = rng.choice(spots), rng.choice(spots)
+    if isinstance(node, dict) and node.get("kind") == "array" and seed % 2:
+        blob, at = bytearray(members["arrays.bin"]), node["start"] + rng.randrange(8)
+        blob[at : at + 1] = rng.choice([b"\x7f", b"\xff", b"\x01"])
+        members["arrays.bin"] = blob
+    else:
+        node[key] = rng.choice(
+            [None, -1, 0, 2**31, 2**64, 0.5, "x", [], {}, copy.deepcopy(other[other_key])]
+        )
+    try:
+        model = load(write(path, members | {"model.json": json.dumps(tree)}))
+    except ModelFileError:
+        return "refused"
+    try:
+        model.predict_proba(ROWS)
+    except Exception:  # wrong weights may fail in any way, short of a crash
+        return "failed"
+    return "scored"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", NAMES)
+def test_fuzzed_files_are_refused_or_harmless(name, tmp_path):
+    outcomes = [fuzz(name, seed, tmp_path / "m") for seed in range(80)]
+    assert outcomes.count("refused") > 40 > 15 > outcomes.count("failed")
