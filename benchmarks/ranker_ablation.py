@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.common import load, resumable, seeded_sample, show
 from skgaifman import GaifmanRanker, KBCompletionScorer
 from skgaifman._utils.parallel import run_tasks
-from skgaifman.evidence._columns import GROUPS, INPUTS
+from skgaifman.evidence.structure._columns import GROUPS, INPUTS
 from skgaifman.nn import ListwiseNet
 from skgaifman.ranking import _reranker, _training
 from skgaifman.ranking._lists import RankingLists

@@ -31,6 +31,7 @@ _PARTS = {
     "baselines": [],
     "datasets": [],
     "estimators": ["GaifmanClassifier", "GaifmanRanker", "GaifmanTransformer"],
+    "evidence": [],
     "features": [],
     "inspection": [],
     "io": ["load", "read_facts", "save"],

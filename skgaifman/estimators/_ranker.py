@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,9 +15,11 @@ from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomSta
 from skgaifman.estimators._base import TrainingRows
 from skgaifman.estimators._predictor import Predictor
 from skgaifman.evidence import (
+    EvidenceGroup,
     EvidenceModel,
-    ModelEvidence,
+    TrainingGraph,
     check_extra_models,
+    check_groups,
     choose_settings,
     kind_of,
 )
@@ -73,6 +74,8 @@ class GaifmanRanker(Predictor):
     extra_models : list of estimators or None, default=None
         Other models of facts, whose scores become evidence. Each round fits them without its
         held-out facts.
+    extra_evidence : list of EvidenceGroup or None, default=None
+        Your own columns, and candidates: see `skgaifman.evidence.EvidenceGroup`.
     background : facts or None, default=None
         Facts that belong to the graph but are not learned.
     n_jobs : int or None, default=None
@@ -124,6 +127,7 @@ class GaifmanRanker(Predictor):
         n_validation: int = 0,
         constraints: Constraints | None = None,
         extra_models: list[Any] | None = None,
+        extra_evidence: list[EvidenceGroup] | None = None,
         background: Facts = None,
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -137,6 +141,7 @@ class GaifmanRanker(Predictor):
         self.n_validation = n_validation
         self.constraints = constraints
         self.extra_models = extra_models
+        self.extra_evidence = extra_evidence
         self.background = background
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -162,7 +167,8 @@ class GaifmanRanker(Predictor):
         if self.missing_share != "auto":
             missing = max(check_share("missing_share, unless 'auto',", self.missing_share), 1e-9)
         n_validation = check_count("n_validation", self.n_validation, least=0)
-        estimator, extra_models = self._base_model(), check_extra_models(self.extra_models)
+        estimator = self._base_model()
+        extra = check_extra_models(self.extra_models) + check_groups(self.extra_evidence)
         given = self._fit_graph(X, y)
         graph, (facts, false) = self._graph, self._distinct_rows(given)
         settings = choose_settings(graph, facts, max_length)
@@ -172,14 +178,14 @@ class GaifmanRanker(Predictor):
             size,
             missing,
             n_validation,
-            extra_models,
+            extra,
             self._seed,
             self.n_jobs,
             self.verbose,
         )
         data, self._evidence = collect_training_data(graph, facts, false, config)
         self._rerankers, self.missing_share_ = fit_rerankers(
-            graph, facts, len(false.relations), data, estimator, config
+            self._evidence, facts, len(false.relations), data, estimator, config
         )
         relations = distinct(graph.facts.relations[facts])
         self.relations_ = self._schema.relations.labels[relations]
@@ -199,7 +205,7 @@ class GaifmanRanker(Predictor):
     def evidence_names_(self) -> Labels:
         """The columns that the base model reads."""
         check_is_fitted(self)
-        return np.array(self._evidence.input_names(next(iter(self._rerankers))), dtype=object)
+        return np.array(next(iter(self._rerankers.values())).reranker.columns, dtype=object)
 
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy whose whole graph, background included, is ``facts``.
@@ -208,11 +214,7 @@ class GaifmanRanker(Predictor):
         ones. To add facts, use ``model.with_facts(model.graph_ | new)``.
         """
         model = super().with_facts(facts)
-        extras = [
-            extra.with_facts(model.graph_) if isinstance(extra, ModelEvidence) else extra
-            for extra in self._evidence.extras
-        ]
-        model._evidence = replace(self._evidence, graph=model._graph, extras=extras)
+        model._evidence = self._evidence.with_facts(TrainingGraph(model._graph, {}, self._seed))
         return model
 
     def rules(
@@ -236,7 +238,7 @@ class GaifmanRanker(Predictor):
         """
         top = None if per_relation is None else check_count("per_relation", per_relation)
         codes, arities = self._relation_codes(relations), self._graph.schema.arities
-        tasks = [(self._evidence, code, top) for code in codes if arities[code] == 2]
+        tasks = [(self._evidence.structure, code, top) for code in codes if arities[code] == 2]
         parts = run_tasks(measure_rules, tasks, self.n_jobs, self._progress("Rules"))
         return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
 
@@ -256,7 +258,7 @@ class GaifmanRanker(Predictor):
         return facts, rows.take(false)
 
     def _validate(self, facts: Ints, evidence: EvidenceModel) -> pd.DataFrame:
-        """Rank some facts with a round's dossier, which has not seen them."""
+        """Rank some facts with a round's evidence, which has not seen them."""
         model = copy.copy(self)
         model._evidence, model._graph = evidence, evidence.graph
         model._checker = ConstraintChecker(self.constraints, evidence.graph, strict=False)
@@ -273,7 +275,7 @@ class GaifmanRanker(Predictor):
     ) -> Iterator[tuple[QueryScorer, Ints]]:
         """Yield the answerer of each learned relation and blank, with ``size`` rows at a time."""
         for _, rows in groups(sort_keys([relations, blanks])):
-            if self._evidence.has_learned(relations[rows[0]]):
+            if self._evidence.structure.has_learned(relations[rows[0]]):
                 scorer = self._scorer(relations[rows[0]], blanks[rows[0]])
                 for part in slices(len(rows), size):
                     yield scorer, rows[part]
@@ -315,13 +317,15 @@ class GaifmanRanker(Predictor):
         evidence, progress = self._evidence, self._progress("Choosing queries")
         tasks = [
             (self._scorer(*queries[:2]), evidence, self._checker, queries.take(part).rows(), keep)
-            for queries in select_queries(evidence, relations, max_queries, self.n_jobs, progress)
+            for queries in select_queries(
+                evidence.structure, relations, max_queries, self.n_jobs, progress
+            )
             for part in slices(len(queries.values), TASK_QUERIES)
         ]
         return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
 
     def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        return find_reasons(self._evidence, rows, top)
+        return find_reasons(self._evidence.structure, rows, top)
 
 
 def _propose(

@@ -1,13 +1,18 @@
-"""The ranker's evidence: named numbers for every candidate of a query, from one walk."""
+"""The ranker's evidence: named numbers for every candidate of a query."""
 
-from skgaifman.evidence._binary import Shortlists
-from skgaifman.evidence._buffers import Budget
-from skgaifman.evidence._kernels import VACANT, Context
-from skgaifman.evidence._model import KINDS, EvidenceModel, QueryFeaturizer, kind_of
-from skgaifman.evidence._roles import RoleModel, learn_relations
-from skgaifman.evidence._settings import Settings, choose_settings
-from skgaifman.evidence._traits import list_traits
-from skgaifman.evidence.groups._constants import MAX_TRAITS, SMOOTHING
+from skgaifman.evidence._featurizer import QueryFeaturizer
+from skgaifman.evidence._model import BUILT_IN, EvidenceModel, check_groups
+from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.evidence.groups._models import ModelEvidence, check_extra_models
-from skgaifman.evidence.groups._numbers import NumberEvidence, Scale
-from skgaifman.evidence.groups._types import TypeEvidence
+from skgaifman.evidence.groups._numbers import Scale
+from skgaifman.evidence.groups._structure import KINDS, StructureEvidence, kind_of
+from skgaifman.evidence.structure._binary import Shortlists
+from skgaifman.evidence.structure._buffers import Budget
+from skgaifman.evidence.structure._columns import GROUPS, INPUTS, NAMES
+from skgaifman.evidence.structure._constants import MAX_TRAITS, SMOOTHING
+from skgaifman.evidence.structure._kernels import VACANT, Context
+from skgaifman.evidence.structure._roles import RoleModel, learn_relations
+from skgaifman.evidence.structure._settings import Settings, choose_settings
+from skgaifman.evidence.structure._traits import list_traits
+
+__all__ = ["EvidenceGroup", "QueryBatch", "TrainingGraph"]

@@ -12,8 +12,9 @@ from skgaifman.evidence import (
     VACANT,
     EvidenceModel,
     QueryFeaturizer,
+    StructureEvidence,
+    TrainingGraph,
     choose_settings,
-    learn_relations,
 )
 from skgaifman.graph import Graph, Rows
 from skgaifman.kb import as_table
@@ -42,13 +43,13 @@ def local_candidates(
     if not facts:
         return
     settings = choose_settings(graph, np.concatenate(list(facts.values())), None)
-    targets = learn_relations(graph, facts, settings, seed, n_jobs, None)
-    evidence = EvidenceModel(graph, targets, [], settings, seed)
-    for queries in select_queries(evidence, list(facts), max_queries, n_jobs, None):
+    structure = StructureEvidence(settings).fit(TrainingGraph(graph, facts, seed, n_jobs))
+    evidence = EvidenceModel(structure, [])
+    for queries in select_queries(structure, list(facts), max_queries, n_jobs, None):
         featurizer = QueryFeaturizer(evidence, queries.relation, queries.blank)
         for part in slices(len(queries.values), QUERIES_AT_ONCE):
             lists = featurizer.shortlist(patterns := queries.take(part).rows(), N_CANDIDATES)
-            yield featurizer.filled(patterns, lists, np.nonzero(lists.entities != VACANT))
+            yield featurizer.filled(patterns, lists.entities, np.nonzero(lists.entities != VACANT))
 
 
 def _near(graph: Graph, relation: int, n_sources: int, seed: int) -> Iterator[Rows]:

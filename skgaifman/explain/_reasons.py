@@ -8,7 +8,7 @@ import numpy as np
 
 from skgaifman._utils.kernels import kernel, mix, picked, spread
 from skgaifman._utils.types import Fact, Floats, Int, Ints
-from skgaifman.evidence import MAX_TRAITS, SMOOTHING, Context, EvidenceModel, list_traits
+from skgaifman.evidence import MAX_TRAITS, SMOOTHING, Context, StructureEvidence, list_traits
 from skgaifman.graph import NO_FACT, Adjacency, Rows, group_of, hiding, place_in
 from skgaifman.logic import Constant, atom, variable
 from skgaifman.rules import WalkBuffer, allocate_walks, bucket_of, is_linked, path_formula, walk
@@ -25,7 +25,7 @@ class Reason(NamedTuple):
     witnesses: list[Fact]
 
 
-def find_reasons(evidence: EvidenceModel, rows: Rows, top: int | None) -> list[list[Reason]]:
+def find_reasons(evidence: StructureEvidence, rows: Rows, top: int | None) -> list[list[Reason]]:
     """Return the ``top`` reasons for each row, with its own fact hidden, strongest first."""
     facts = evidence.graph.find(rows)
     adjacency = evidence.graph.adjacency
@@ -45,7 +45,7 @@ def find_reasons(evidence: EvidenceModel, rows: Rows, top: int | None) -> list[l
 class _ReasonFinder(NamedTuple):
     """One row whose entities are all in the graph."""
 
-    evidence: EvidenceModel
+    evidence: StructureEvidence
     adjacency: Adjacency  # without the row's own fact
     relation: int
     own: list[int]

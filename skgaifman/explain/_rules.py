@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgaifman._utils.checks import draw_seed
-from skgaifman.evidence import EvidenceModel
+from skgaifman.evidence import StructureEvidence
 from skgaifman.logic import atom, variable
 from skgaifman.rules import count_predictions, path_formula
 
@@ -24,7 +24,9 @@ MAX_SOURCES = 1000
 WIDTH = 2048
 
 
-def measure_rules(evidence: EvidenceModel, relation: int, top: int | None) -> list[tuple[Any, ...]]:
+def measure_rules(
+    evidence: StructureEvidence, relation: int, top: int | None
+) -> list[tuple[Any, ...]]:
     """Count the predictions of a binary relation's surest paths in the dossier's graph."""
     graph, schema = evidence.graph, evidence.graph.schema
     forward = evidence.targets[schema.role(relation, 0, 1)]

@@ -1,15 +1,24 @@
 """The model file: a zip archive of a JSON tree and the bytes that it points into."""
 
 import json
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
 
+from joblib import parallel_config
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+
 from skgaifman import __version__
 from skgaifman._utils.files import PathLike, replacing
+from skgaifman.estimators import GraphEstimator
+from skgaifman.kb import KnowledgeBase
+from skgaifman.persistence._migration import migrate
+from skgaifman.persistence._record import require
 from skgaifman.persistence._tree import Packer, Unpacker
 
-FORMAT, VERSION = "skgaifman", 1
+FORMAT, VERSION = "skgaifman", 2
 #: Unpacked. A model of ten million facts takes under a tenth of each.
 MAX_BYTES = {"about.json": 2**12, "model.json": 2**29, "arrays.bin": 2**33}
 #: Real models shrink less than this, unless they are small.
@@ -65,9 +74,11 @@ def load(path: PathLike) -> Any:
     with Path(path).expanduser().open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                _check_version(path, json.loads(_read(path, archive, "about.json")))
-                tree = json.loads(_read(path, archive, "model.json"))
-                return Unpacker(_read(path, archive, "arrays.bin")).unpack(tree)
+                version = _version(path, json.loads(_read(path, archive, "about.json")))
+                tree = migrate(json.loads(_read(path, archive, "model.json")), version)
+                model = Unpacker(_read(path, archive, "arrays.bin")).unpack(tree)
+            _try_out(model)
+            return model
         except ModelFileError:
             raise
         except Exception as error:  # damage can surface as any kind
@@ -85,7 +96,25 @@ def is_model_file(path: Path) -> bool:
         return path.suffix == ".gaifman" or file.read(40)[30:] == b"about.json"
 
 
-def _check_version(path: PathLike, about: dict[str, Any]) -> None:
+def _try_out(model: Any) -> None:
+    """Score a row of each arity, so that weights which do not fit fail now and not at a query."""
+    first = model[0] if isinstance(model, Pipeline) else model
+    require(isinstance(first, KnowledgeBase | BaseEstimator), "content")
+    if not isinstance(first, GraphEstimator) or not first.__sklearn_is_fitted__():
+        return
+    entity, codes = first.graph_.entities[0], first._schema.relations.encode(first.relations_)
+    by_arity = dict(zip(first._schema.arities[codes].tolist(), first.relations_, strict=True))
+    rows = [
+        (entity, *[relation] * (first.query is None), *[entity] * (arity - 1))
+        for arity, relation in by_arity.items()
+    ]
+    methods = "predict_proba", "decision_function", "transform", "predict"
+    with warnings.catch_warnings(action="ignore"), parallel_config(backend="sequential"):
+        result = getattr(model, next(name for name in methods if hasattr(model, name)))(rows)
+    require(not (result != result).sum(), "weights")  # NaN, in an array or a sparse matrix
+
+
+def _version(path: PathLike, about: dict[str, Any]) -> int:
     if about["format"] != FORMAT:
         raise ValueError(f"its format is {about['format']!r}")
     if about["version"] > VERSION:
@@ -93,6 +122,7 @@ def _check_version(path: PathLike, about: dict[str, Any]) -> None:
             f"{path} has format version {about['version']}, and this release reads up to "
             f"{VERSION}. Upgrade skgaifman."
         )
+    return int(about["version"])
 
 
 def _read(path: PathLike, archive: zipfile.ZipFile, name: str) -> bytearray:

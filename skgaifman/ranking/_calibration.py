@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats
-from skgaifman.evidence import KINDS
+from skgaifman.evidence import GROUPS, INPUTS, KINDS, NAMES
 from skgaifman.ranking._lists import RankingLists
 from skgaifman.ranking._pu_calibration import Sample
 from skgaifman.ranking._reranker import Reranker
@@ -14,10 +14,18 @@ from skgaifman.ranking._scoring import PlattScaler
 
 #: Lists, or rows of each class, that Platt's maps look at.
 CALIBRATION_SIZE = 2000
-#: Lists with a held-out answer that the appraiser learns from.
+#: Lists with a held-out answer that the calibrator learns from.
 PU_LISTS = 8000
 #: Wrong candidates that it gets for each right one.
 WRONG_PER_RIGHT = 4
+
+_ENDS = [INPUTS[NAMES.index(name)] for name in (*GROUPS["ends"], *GROUPS["relation"])]
+#: The columns that tell whether a query lacks an answer. A unary relation has only one query.
+CUES = {
+    "binary": (*_ENDS, *(f"log({n})" for n in ("path_best", "path_of_one", "links", "blend"))),
+    "wide": (*(f"mean {name}" for name in _ENDS), *KINDS["wide"][-5:]),
+    "unary": (),
+}
 
 
 class FeaturizedRows(NamedTuple):
@@ -54,7 +62,9 @@ def as_sample(
     """Return the cues of the candidates of standardised lists, or of about ``most`` lists."""
     (X, roles, targets), log_odds = _score_lists(reranker, lists, most or len(lists.roles) + 1)
     at = np.nonzero(targets)
-    cues = np.column_stack([log_odds[at], X[:, :, KINDS[kind].cues][at]])
+    cues = np.column_stack(
+        [log_odds[at], X[at][:, [reranker.columns.index(name) for name in CUES[kind]]]]
+    )
     return Sample(cues, roles[at[0]], targets[at])
 
 
@@ -66,7 +76,7 @@ def sample_for_calibration(
     n_rounds: int,
     seed: int,
 ) -> Sample:
-    """Draw from lists with an answer and from ``idle`` ones, mostly where scores are high."""
+    """Draw from lists with an answer and from ``unanswered`` ones, mostly where scores are high."""
     cues, roles, targets = as_sample(kind, reranker, examples, PU_LISTS)
     if kind == "unary":  # its lists repeat one query's wrong candidates
         copies = np.maximum(np.bincount(examples.roles)[roles] / n_rounds, 1)
@@ -90,7 +100,14 @@ def calibrate_facts(
     if {part.is_true for part in described} != {True, False}:
         return None
     log_odds = [
-        np.mean(list(map(reranker.log_odds, part.inputs, part.roles)), axis=0) for part in described
+        np.mean(
+            [
+                reranker.log_odds(X, reranker.columns, role)
+                for role, X in zip(*part[:2], strict=True)
+            ],
+            axis=0,
+        )
+        for part in described
     ]
     is_true = np.repeat([part.is_true for part in described], [len(part) for part in log_odds])
     weights = np.where(is_true, n_true / is_true.sum(), -n_false / (~is_true).sum())

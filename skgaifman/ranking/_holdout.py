@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from skgaifman._utils.checks import draw_seed
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Ints
 from skgaifman.evidence import (
+    EvidenceGroup,
     EvidenceModel,
-    ModelEvidence,
-    NumberEvidence,
     QueryFeaturizer,
     Settings,
-    TypeEvidence,
-    learn_relations,
+    TrainingGraph,
 )
 from skgaifman.graph import Graph, Rows
 from skgaifman.ranking._calibration import (
@@ -31,7 +29,7 @@ from skgaifman.ranking._lists import (
     collect_unanswered,
 )
 
-#: Random queries, from which the appraiser learns when a query lacks no answer.
+#: Random queries, from which the calibrator learns when a query lacks no answer.
 UNANSWERED_QUERIES = 6000
 
 
@@ -42,7 +40,7 @@ class FitConfig(NamedTuple):
     shortlist: int
     missing: float | None  # the share of true facts that are not recorded, if it is given
     n_validation: int
-    extra_models: list[Any]
+    extra_groups: list[EvidenceGroup]
     seed: int
     n_jobs: int | None
     verbose: bool
@@ -59,10 +57,10 @@ class TrainingData:
     held_share: float
     examples: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
     unanswered: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
-    #: Like ``idle``, but of the whole graph.
+    #: Like ``unanswered``, but of the whole graph.
     unknown: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
     described: dict[str, list[FeaturizedRows]] = field(default_factory=lambda: defaultdict(list))
-    #: Facts that no base model learns from, and a dossier that has not seen them.
+    #: Facts that no base model learns from, and evidence that has not seen them.
     validation: tuple[Ints, EvidenceModel] | None = None
 
 
@@ -90,15 +88,8 @@ def fit_evidence(
     """Learn formulas and further evidence for ``relations``, from some facts of the graph."""
     by_relation = {int(relation): facts[:0] for relation in relations}
     by_relation |= {relation: facts[at] for relation, at in groups(graph.facts.relations[facts])}
-    seed, progress = config.seed, config.progress(title)
-    targets = learn_relations(graph, by_relation, config.settings, seed, config.n_jobs, progress)
-    extras: list[Any] = []
-    if len(graph.annotations.types):
-        extras.append(TypeEvidence.learn(graph, by_relation))
-    if len(graph.annotations.attributes):
-        extras.append(NumberEvidence.learn(graph, by_relation, seed))
-    extras += [ModelEvidence.learn(m, n, graph, seed) for n, m in enumerate(config.extra_models)]
-    return EvidenceModel(graph, targets, extras, config.settings, seed)
+    given = TrainingGraph(graph, by_relation, config.seed, config.n_jobs, config.progress(title))
+    return EvidenceModel.fit(given, config.settings, config.extra_groups)
 
 
 def collect_training_data(
@@ -106,7 +97,7 @@ def collect_training_data(
 ) -> tuple[TrainingData, EvidenceModel]:
     """Hold out facts round by round, learn from the rest, and see how they would be found.
 
-    Then learn from all: that dossier is returned too.
+    Then learn from all: that evidence is returned too.
     """
     rng = np.random.default_rng(config.seed)
     pool = facts if config.settings.lists_linked else unlinked(graph, facts)
@@ -158,7 +149,7 @@ def _describe(fold: Fold, rows: Rows, is_true: bool) -> list[tuple[str, Featuriz
     tasks = [
         (fold.evidence, relation, rows.take(at), is_true)
         for relation, at in groups(rows.relations)
-        if fold.evidence.has_learned(relation)
+        if fold.evidence.structure.has_learned(relation)
     ]
     return run_tasks(_describe_places, tasks, fold.n_jobs)
 

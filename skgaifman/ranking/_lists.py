@@ -84,7 +84,7 @@ def _listed_facts(
 ) -> Ints:
     """Return the fact of the whole graph that each place of the lists states, or ``NO_FACT``."""
     facts, at = np.full(lists.entities.shape, NO_FACT), np.nonzero(lists.entities != VACANT)
-    facts[at] = whole.find(featurizer.filled(patterns, lists, at))
+    facts[at] = whole.find(featurizer.filled(patterns, lists.entities, at))
     return facts
 
 
@@ -116,7 +116,7 @@ def _collect(
     wrong = (facts == NO_FACT) & (lists.entities != VACANT)
     first = patterns.arguments[0, int(blank == 0 and featurizer.arity > 1)]
     places, targets = _subsample(
-        right, wrong, np.random.default_rng([evidence.seed, featurizer.role, first])
+        right, wrong, np.random.default_rng([evidence.structure.seed, featurizer.role, first])
     )
     if whole.confidence is not None:
         kept = np.take_along_axis(facts, places, axis=1)
@@ -177,9 +177,12 @@ def collect_unanswered(
 def _collect_unanswered(
     evidence: EvidenceModel, whole: Graph, size: int, relation: int, blank: int, n: float
 ) -> list[tuple[str, RankingLists]]:
-    queries, found = sample_queries(evidence, relation, blank, n, evidence.seed), []
+    queries, found = (
+        sample_queries(evidence.structure, relation, blank, n, evidence.structure.seed),
+        [],
+    )
     featurizer = QueryFeaturizer(evidence, relation, blank)
-    rng = np.random.default_rng([evidence.seed, featurizer.role])
+    rng = np.random.default_rng([evidence.structure.seed, featurizer.role])
     for start in range(0, len(queries.values), TASK_QUERIES):
         some = queries.take(slice(start, start + TASK_QUERIES))
         lists = featurizer.shortlist(patterns := some.rows(), size)

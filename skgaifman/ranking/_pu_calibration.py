@@ -41,6 +41,7 @@ MAX_DEVIATIONS = 10
 class PUCalibrator(NamedTuple):
     """A small net over the base model's log-odds and the cues that a query lacks an answer."""
 
+    columns: tuple[str, ...]  # of the cues after the log-odds
     center: Floats
     scale: Floats
     hidden: Floats  # by input, then the bias; by unit
@@ -50,11 +51,13 @@ class PUCalibrator(NamedTuple):
     log_gain: float = 0.0  # of the multiple
 
     @classmethod
-    def untrained(cls, n_cues: int, n_roles: int) -> "PUCalibrator":
+    def untrained(cls, columns: tuple[str, ...], n_roles: int) -> "PUCalibrator":
         """Make one that follows the base model's log-odds."""
-        n = n_cues + 1
+        n = len(columns) + 1
         zeros = np.zeros((n + 1, N_HIDDEN)), np.zeros(N_HIDDEN)
-        return cls(np.zeros(n), np.ones(n), *zeros, np.eye(n + 1)[0], np.zeros((n_roles, 2)))
+        return cls(
+            columns, np.zeros(n), np.ones(n), *zeros, np.eye(n + 1)[0], np.zeros((n_roles, 2))
+        )
 
     def __call__(self, cues: Floats, role: int) -> Floats:
         """Return the log-odds of each row, whose first column is the base model's."""
@@ -110,9 +113,14 @@ def estimate_missing_share(sample: Sample, held_share: float) -> float:
 
 
 def fit_calibrator(
-    sample: Sample, n_roles: int, held_share: float, missing: float, seed: int
+    sample: Sample,
+    columns: tuple[str, ...],
+    n_roles: int,
+    held_share: float,
+    missing: float,
+    seed: int,
 ) -> PUCalibrator:
-    """Fit an appraiser for a graph that lacks the share ``missing`` of the true facts."""
+    """Fit a calibrator for a graph that lacks the share ``missing`` of the true facts."""
     from scipy.optimize import minimize
 
     X, center, scale = _standardized(sample.cues)
@@ -126,7 +134,7 @@ def fit_calibrator(
     options = {"maxiter": MAX_STEPS, "maxcor": 20}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
     log_gain = float(np.log(ceiling / _ceiling(missing, held_share)))
-    return PUCalibrator(center, scale, *loss.unpack(best), log_gain)
+    return PUCalibrator(columns, center, scale, *loss.unpack(best), log_gain)
 
 
 def level(

@@ -8,7 +8,7 @@ from skgaifman._utils.arrays import places_in_groups
 from skgaifman._utils.kernels import kernel, mix
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Floats, Int, Ints
-from skgaifman.evidence import Context, EvidenceModel
+from skgaifman.evidence import Context, StructureEvidence
 from skgaifman.graph import Rows, group_of, place_in
 from skgaifman.rules import Trie, WalkBuffer, allocate_walks, bucket_of, walk
 
@@ -37,37 +37,37 @@ class Queries(NamedTuple):
         return self._replace(arguments=self.arguments[which], values=self.values[which])
 
 
-def plausible_queries(evidence: EvidenceModel, relation: int, blank: int) -> Queries:
+def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -> Queries:
     """List patterns, each with a rough chance that it lacks an answer.
 
     A binary one has a source that has the role, or is like those that do. One of any other arity
     is a known fact with a blank in it.
     """
-    graph, arity = evidence.graph, evidence.graph.schema.arities[relation]
+    graph, arity = structure.graph, structure.graph.schema.arities[relation]
     if arity != 2:
         arguments = graph.facts.arguments[graph.facts_of(relation), :arity]
         arguments[:, blank] = 0
         arguments = np.unique(arguments, axis=0) if arity > 1 else np.zeros((1, 1), np.int32)
         return Queries(relation, blank, arguments, np.full(len(arguments), 0.5))
-    target = evidence.targets[graph.schema.role(relation, 1 - blank, blank)]
+    target = structure.targets[graph.schema.role(relation, 1 - blank, blank)]
     fits, nobody = target.fits[0], np.empty(0, dtype=np.uint32)
     chances = {r: fit for r, fit in zip(fits.indices, fits.data, strict=True) if fit >= MIN_FIT}
     chances.pop(target.role, None)
     # A source that has an answer lacks another only if sources tend to have several.
     roles = [target.role, *sorted(chances, key=lambda role: -chances[role])]
     chances[target.role] = np.clip(1 - 1 / max(target.rates[1], 1), 0.1, 0.6)
-    holders = [evidence.holders.get(role, nobody) for role in roles]
+    holders = [structure.holders.get(role, nobody) for role in roles]
     sources, first = np.unique(np.concatenate(holders), return_index=True)
     values = np.repeat([chances[role] for role in roles], list(map(len, holders)))[first]
     return Queries(relation, blank, np.column_stack([sources, sources]).astype(np.int32), values)
 
 
 def sample_queries(
-    evidence: EvidenceModel, relation: int, blank: int, n: float, seed: int
+    structure: StructureEvidence, relation: int, blank: int, n: float, seed: int
 ) -> Queries:
     """Draw about ``n`` of all possible patterns, each with the number that it stands for."""
     rng = np.random.default_rng([seed, relation, blank])
-    plausible = plausible_queries(evidence, relation, blank)
+    plausible = plausible_queries(structure, relation, blank)
     if not len(plausible.values):
         return plausible
     chances = np.minimum(n * plausible.values / plausible.values.sum(), 1)
@@ -79,7 +79,7 @@ def sample_queries(
     n_others = int(IMPLAUSIBLE_SHARE * n + rng.random())
     others = known[rng.integers(len(known), size=n_others)]
     if arity == 2:
-        others[:] = rng.integers(n_possible := len(evidence.graph.entities), size=(n_others, 1))
+        others[:] = rng.integers(n_possible := len(structure.graph.entities), size=(n_others, 1))
     else:
         places = rng.choice(np.delete(np.arange(arity), blank), n_others)
         others[np.arange(n_others), places] = known[rng.integers(len(known), size=n_others), places]
@@ -93,7 +93,7 @@ def sample_queries(
 
 
 def select_queries(
-    evidence: EvidenceModel,
+    structure: StructureEvidence,
     relations: list[int],
     budget: int,
     n_jobs: int | None,
@@ -104,13 +104,13 @@ def select_queries(
     A binary relation is asked from the end that has fewer answers. Half of the budget is shared
     evenly, so that no relation goes unasked, and half goes to the most promising of the rest.
     """
-    schema, asked = evidence.graph.schema, []
+    schema, asked = structure.graph.schema, []
     for relation in relations:
         blanks = list(range(schema.arities[relation]))
         if len(blanks) == 2:
-            _, per_head, per_tail, _ = evidence.targets[schema.role(relation, 0, 1)].rates
+            _, per_head, per_tail, _ = structure.targets[schema.role(relation, 0, 1)].rates
             blanks = [int(per_head <= per_tail)]
-        asked += [(evidence, relation, blank, budget) for blank in blanks]
+        asked += [(structure, relation, blank, budget) for blank in blanks]
     found = run_tasks(_promising, asked, n_jobs, progress)
     sizes = [len(queries.values) for queries in found]
     owners = np.repeat(np.arange(len(found)), sizes)
@@ -122,11 +122,11 @@ def select_queries(
     return [queries.take(part) for queries, part in zip(found, parts, strict=True)]
 
 
-def _promising(evidence: EvidenceModel, relation: int, blank: int, budget: int) -> Queries:
+def _promising(structure: StructureEvidence, relation: int, blank: int, budget: int) -> Queries:
     """Return the most promising patterns first, by a quick walk along the surest paths."""
-    queries = plausible_queries(evidence, relation, blank)
+    queries = plausible_queries(structure, relation, blank)
     if queries.arguments.shape[1] == 2:
-        context = evidence.extractor(relation, 1 - blank, blank).context
+        context = structure.extractor(relation, 1 - blank, blank).context
         rules = context.rules
         surest = np.argsort(-rules.forward[1:].max(axis=1), kind="stable")[:QUICK_PATHS] + 1
         trie, nodes = rules.trie.keep(surest)
@@ -136,7 +136,7 @@ def _promising(evidence: EvidenceModel, relation: int, blank: int, budget: int) 
         walks = allocate_walks(context.graph, trie, QUICK_WIDTH)
         _look(context, trie, confidences, queries.arguments[:, 0].astype(np.int64), walks, promise)
         queries = queries._replace(values=(promise + 0.2) * (queries.values + 0.5))
-    ties = np.random.default_rng([evidence.seed, relation]).random(len(queries.values))
+    ties = np.random.default_rng([structure.seed, relation]).random(len(queries.values))
     return queries.take(np.lexsort([ties, -queries.values])[:budget])
 
 

@@ -1,6 +1,5 @@
 """The ranker's base model: evidence in, a log-odds out."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,30 +23,32 @@ EDGE = 1e-12
 class Reranker(NamedTuple):
     """Fitted base models, and the standardisation of their input."""
 
-    models: list[Any]
+    columns: tuple[str, ...]  # that they read, in order
+    models: list[Any]  # if there is none, the blend decides
     center: Floats
     scale: Floats
-    blend: int = -1  # without models, the column that decides
 
     @classmethod
-    def untrained(cls, names: Sequence[str]) -> "Reranker":
-        """Make a judge that trusts the blend, which is one of the ``names``."""
-        return cls([], np.zeros(1, np.float32), np.ones(1, np.float32), names.index("log(blend)"))
+    def untrained(cls, columns: tuple[str, ...]) -> "Reranker":
+        """Make one that trusts the blend."""
+        return cls(columns, [], np.zeros(1, np.float32), np.ones(1, np.float32))
 
-    def standardize(self, inputs: Floats) -> Floats:
-        """Return the inputs as the models read them."""
+    def standardize(self, inputs: Floats, columns: tuple[str, ...]) -> Floats:
+        """Return inputs as the models read them. They go by name, so there may be others too."""
+        if columns != self.columns:
+            inputs = inputs[..., [columns.index(name) for name in self.columns]]
         return (inputs - self.center) / self.scale
 
-    def log_odds(self, inputs: Floats, role: int) -> Floats:
+    def log_odds(self, inputs: Floats, columns: tuple[str, ...], role: int) -> Floats:
         """Score rows of inputs for one role."""
-        return self.standard_log_odds(self.standardize(inputs), role)
+        return self.standard_log_odds(self.standardize(inputs, columns), role)
 
     def standard_log_odds(self, X: Floats, role: int) -> Floats:
         """Score rows that are standardised already."""
         if not len(X):
             return np.empty(0)
         if not self.models:
-            return X[:, self.blend].astype(np.float64)
+            return X[:, self.columns.index("log(blend)")].astype(np.float64)
         if hasattr(self.models[0], "score_rows"):
             return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
         if hasattr(self.models[0], "coef_"):  # in float32, its sums would vary with the batch
@@ -63,6 +64,7 @@ def is_listwise(estimator: Any) -> bool:
 def fit_reranker(
     estimator: Any,
     examples: RankingLists,
+    columns: tuple[str, ...],
     n_roles: int,
     seed: int,
     n_jobs: int | None,
@@ -81,10 +83,12 @@ def fit_reranker(
         nets = run_tasks(type(estimator).fit_lists, tasks, n_jobs, progress)
         if getattr(nets[0], "_is_shipped", False):
             nets = [PlainNet(net._get_weights(), net) for net in nets]
-        return Reranker(nets, center, scale)
+        return Reranker(columns, nets, center, scale)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
     X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]
     params = (
         {"sample_weight": abs(weights)} if has_fit_parameter(estimator, "sample_weight") else {}
     )
-    return Reranker([fit_base_model(estimator, X, weights > 0, seed, **params)], center, scale)
+    return Reranker(
+        columns, [fit_base_model(estimator, X, weights > 0, seed, **params)], center, scale
+    )

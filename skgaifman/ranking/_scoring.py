@@ -1,4 +1,4 @@
-"""Scoring with a dossier and an assessor: the tasks that the ranker hands to joblib."""
+"""Scoring queries and facts: the tasks that the ranker hands to joblib."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from skgaifman._utils.types import Floats, Ints
-from skgaifman.evidence import KINDS, VACANT, EvidenceModel, QueryFeaturizer, Shortlists
+from skgaifman.evidence import VACANT, EvidenceModel, QueryFeaturizer, Shortlists
 from skgaifman.graph import Rows
 from skgaifman.ranking._pu_calibration import PUCalibrator
 from skgaifman.ranking._reranker import Reranker
@@ -28,24 +28,20 @@ class CalibratedReranker(NamedTuple):
     reranker: Reranker
     calibration: PlattScaler  # of a candidate within a query that has a new answer
     calibrator: PUCalibrator
-    given: PlattScaler | None  # of facts against the user's false rows, in place of the appraiser
+    given: PlattScaler | None  # of facts against the user's false rows, in place of the calibrator
 
     def fact_log_odds(self, featurizer: QueryFeaturizer, inputs: Floats) -> Floats:
         """Return what one place says of each fact. `probabilities` takes the mean over places."""
-        X = self.reranker.standardize(inputs)
+        X = self.reranker.standardize(inputs, featurizer.columns)
         log_odds = self.reranker.standard_log_odds(X, featurizer.role)
         if self.given is not None:
             return log_odds
-        return self.calibrator(cues_of(featurizer.kind, X, log_odds), featurizer.role)
+        at = [self.reranker.columns.index(name) for name in self.calibrator.columns]
+        return self.calibrator(np.column_stack([log_odds, X[:, at]]), featurizer.role)
 
     def probabilities(self, log_odds: Floats) -> Floats:
         """Turn `fact_log_odds` into probabilities."""
         return expit(log_odds) if self.given is None else self.given(log_odds)
-
-
-def cues_of(kind: str, X: Floats, log_odds: Floats) -> Floats:
-    """Return what the appraiser reads of standardised inputs."""
-    return np.column_stack([log_odds, X[:, KINDS[kind].cues]])
 
 
 class QueryScorer(NamedTuple):
@@ -61,11 +57,11 @@ class QueryScorer(NamedTuple):
     ) -> Floats:
         inputs = featurizer.listed_inputs(patterns, lists, at)
         return self.calibrated.calibration(
-            self.calibrated.reranker.log_odds(inputs, featurizer.role)
+            self.calibrated.reranker.log_odds(inputs, featurizer.columns, featurizer.role)
         )
 
     def log_odds(self, evidence: EvidenceModel, rows: Rows) -> Floats:
-        """Judge each row from this place, shortlisted or not, with its fact hidden."""
+        """Score each row from this place, shortlisted or not, with its fact hidden."""
         featurizer = QueryFeaturizer(evidence, self.relation, self.blank)
         return self.calibrated.fact_log_odds(featurizer, featurizer.inputs(rows))
 
@@ -94,4 +90,6 @@ class QueryScorer(NamedTuple):
         log_odds = self.calibrated.fact_log_odds(
             featurizer, featurizer.listed_inputs(patterns, lists, at)
         )
-        return featurizer.filled(patterns, lists, at), self.calibrated.probabilities(log_odds)
+        return featurizer.filled(patterns, lists.entities, at), self.calibrated.probabilities(
+            log_odds
+        )

@@ -7,9 +7,9 @@ import numpy as np
 
 from skgaifman._utils.parallel import serial_blas
 from skgaifman._utils.types import Ints
-from skgaifman.evidence import KINDS, kind_of
-from skgaifman.graph import Graph
+from skgaifman.evidence import EvidenceModel, kind_of
 from skgaifman.ranking._calibration import (
+    CUES,
     as_sample,
     calibrate_candidates,
     calibrate_facts,
@@ -35,15 +35,22 @@ MIN_LISTS = 10
 
 
 def fit_rerankers(
-    graph: Graph, facts: Ints, n_false: int, data: TrainingData, estimator: Any, config: FitConfig
+    evidence: EvidenceModel,
+    facts: Ints,
+    n_false: int,
+    data: TrainingData,
+    estimator: Any,
+    config: FitConfig,
 ) -> tuple[dict[str, CalibratedReranker], float]:
     """Fit each kind's base model and calibration; return them, and the missing share."""
+    graph = evidence.graph
     arities, counts = np.unique(
         graph.schema.arities[graph.facts.relations[facts]], return_counts=True
     )
     n_roles, missing, rerankers = len(graph.schema.roles.relation), config.missing, {}
     # The kind with the most facts comes first, and its estimate of the missing share serves all.
-    for kind in dict.fromkeys(map(kind_of, arities[np.argsort(-counts, kind="stable")])):
+    for kind, arity in {kind_of(n): n for n in arities[np.argsort(-counts, kind="stable")]}.items():
+        columns = evidence.columns(arity)
         parts = data.examples.pop(kind, [])
         if (n_lists := sum(len(part.roles) for part in parts)) < MIN_LISTS:
             warnings.warn(
@@ -52,12 +59,12 @@ def fit_rerankers(
                 "blend, and probabilities are rough. Give more facts.",
                 stacklevel=3,
             )
-            reranker, calibration = Reranker.untrained(KINDS[kind].inputs), PlattScaler(1.0, 0.0)
-            calibrator = PUCalibrator.untrained(len(KINDS[kind].cues), n_roles)
+            reranker, calibration = Reranker.untrained(columns), PlattScaler(1.0, 0.0)
+            calibrator = PUCalibrator.untrained(CUES[kind], n_roles)
         else:
             examples, progress = stack(parts), config.progress("Fitting the base model")
             reranker = fit_reranker(
-                estimator, examples, n_roles, config.seed, config.n_jobs, progress
+                estimator, examples, columns, n_roles, config.seed, config.n_jobs, progress
             )
             calibration = calibrate_candidates(reranker, examples)
             unanswered, unknown = (
@@ -72,7 +79,9 @@ def fit_rerankers(
             n_found = sample.targets[sample.targets > 0].sum() / n_rounds
             with serial_blas():
                 missing = missing or estimate_missing_share(sample, held_share)
-                calibrator = fit_calibrator(sample, n_roles, held_share, missing, config.seed)
+                calibrator = fit_calibrator(
+                    sample, CUES[kind], n_roles, held_share, missing, config.seed
+                )
                 calibrator = level(calibrator, unknown, n_found, held_share, missing)
         given = calibrate_facts(reranker, data.described[kind], len(facts), n_false)
         rerankers[kind] = CalibratedReranker(reranker, calibration, calibrator, given)
@@ -81,4 +90,6 @@ def fit_rerankers(
 
 def _unanswered_sample(kind: str, reranker: Reranker, parts: list[RankingLists]) -> Sample:
     lists = stack(parts)
-    return as_sample(kind, reranker, lists._replace(inputs=reranker.standardize(lists.inputs)))
+    return as_sample(
+        kind, reranker, lists._replace(inputs=reranker.standardize(lists.inputs, reranker.columns))
+    )

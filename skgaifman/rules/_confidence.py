@@ -55,7 +55,7 @@ class _Reached(NamedTuple):
 def estimate_rules(
     graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int
 ) -> PathRules:
-    """Judge each path by walking it from ``sources``, which all have the role."""
+    """Estimate each path's confidence by walking it from ``sources``, which all have the role."""
     tally = _tally(graph, trie, role, sources, width, seed)
     right, predicted = tally.right[..., :_ANY], tally.predicted[..., :_ANY]
     confidence, forward = _confidences(right.sum(axis=1), predicted.sum(axis=1))

@@ -145,7 +145,7 @@ def walk(
     blocked: Int,
     walks: WalkBuffer,
 ) -> None:
-    """Fill ``trail`` with the arrivals of every path from ``source``.
+    """Fill ``walks`` with the arrivals of every path from ``source``.
 
     A step that has more than ``width`` links follows a sample of them, larger where the walk is
     likelier to be, and scales counts and chances up. So a node costs ``2 * width`` at most.

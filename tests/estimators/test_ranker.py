@@ -61,7 +61,9 @@ def test_planted_rules_are_recovered_with_their_confidences():
         **PLANTED_RULES,
         "child_of": ("parent_of(s2, s1)", 0.91),
     }.items():
-        rules = model._evidence.targets[2 * schema.relations.require(relation, "relation")].rules
+        rules = model._evidence.structure.targets[
+            2 * schema.relations.require(relation, "relation")
+        ].rules
         found = {
             path_formula(schema, rules.trie.path(node), "s1", "s2"): node
             for node in range(1, len(rules.confidence))

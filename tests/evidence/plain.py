@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from math import log2, sqrt
 
-from skgaifman.evidence._roles import FIT_SMOOTHING
-from skgaifman.evidence.groups._constants import SMOOTHING
-from skgaifman.evidence.groups._nearness import DECAY
-from skgaifman.evidence.groups._votes import MIN_LIKENESS
+from skgaifman.evidence.structure._constants import SMOOTHING
+from skgaifman.evidence.structure._nearness import DECAY
+from skgaifman.evidence.structure._roles import FIT_SMOOTHING
+from skgaifman.evidence.structure._votes import MIN_LIKENESS
 from tests.rules import plain
 from tests.rules.plain import ROLES
 

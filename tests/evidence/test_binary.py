@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman.evidence import _buffers
-from skgaifman.evidence._binary import BinaryExtractor, build_candidate_index
-from skgaifman.evidence._buffers import Budget
-from skgaifman.evidence._columns import INPUTS, NAMES, as_inputs
-from skgaifman.evidence._kernels import VACANT
-from skgaifman.evidence._roles import learn_targets
-from skgaifman.evidence._settings import Settings
+from skgaifman.evidence.structure import _buffers
+from skgaifman.evidence.structure._binary import BinaryExtractor, build_candidate_index
+from skgaifman.evidence.structure._buffers import Budget
+from skgaifman.evidence.structure._columns import INPUTS, NAMES, as_inputs
+from skgaifman.evidence.structure._kernels import VACANT
+from skgaifman.evidence.structure._roles import learn_targets
+from skgaifman.evidence.structure._settings import Settings
 from tests.evidence.plain import Evidence
 from tests.rules import plain
 
@@ -73,7 +73,7 @@ def test_remembered_standings_change_no_score(facts, room):
     everyone = np.arange(len(KnowledgeBase(facts).entities))
     first, second = (extractor_of(facts, target_of(facts, role)) for role in (0, 1))
     expected = [second.score_all(everyone[[at]], 3, everyone)[1][0] for at in everyone]
-    with mock.patch("skgaifman.evidence._binary.MAX_TOUCHED", room):
+    with mock.patch("skgaifman.evidence.structure._binary.MAX_TOUCHED", room):
         first.shortlist(everyone, 3)  # leaves another role's standings in its work space
     found = second._replace(spare=first.spare).score_all(everyone, 3, everyone)[1]
     np.testing.assert_array_equal(found, expected)

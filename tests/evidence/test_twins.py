@@ -8,15 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman.evidence._model import EvidenceModel, QueryFeaturizer
-from skgaifman.evidence._roles import learn_relations
-from skgaifman.evidence._unary import UNARY_INPUTS
-from skgaifman.evidence.groups._shared_facts import (
+from skgaifman.evidence._featurizer import QueryFeaturizer
+from skgaifman.evidence._model import EvidenceModel
+from skgaifman.evidence._protocol import TrainingGraph
+from skgaifman.evidence.structure._shared_facts import (
     SHARED,
     WidePattern,
     allocate_shared,
     count_shared,
 )
+from skgaifman.evidence.structure._unary import UNARY_INPUTS
 from skgaifman.explain._reasons import find_reasons
 from skgaifman.graph._graph import Graph
 from skgaifman.kb._knowledge_base import as_table
@@ -31,10 +32,7 @@ from tests.logic import plain
 def evidence_of(facts):
     graph = KnowledgeBase(facts)._graph
     by_relation = {r: graph.facts_of(r) for r in range(len(graph.schema.arities))}
-    settings = SETTINGS._replace(max_length=3)
-    return EvidenceModel(
-        graph, learn_relations(graph, by_relation, settings, 0, None, None), [], settings, 0
-    )
+    return EvidenceModel.fit(TrainingGraph(graph, by_relation, 0), SETTINGS._replace(max_length=3))
 
 
 @given(strategies.dense_graphs(), st.integers(0, 2), st.data())
@@ -127,7 +125,7 @@ def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
     if len(KnowledgeBase(rest).entities) == len(whole.graph.entities):
         graph = Graph(KnowledgeBase(rest)._table, whole.graph.schema)
         deleted, rows = (
-            EvidenceModel(graph, whole.targets, [], whole.settings, 0),
+            whole.with_facts(TrainingGraph(graph, {}, 0)),
             graph.encode(as_table([own])),
         )
         for blank in range(len(own) - 1):
@@ -144,7 +142,7 @@ def test_witnesses_are_other_known_facts_that_make_their_formula_true(facts, dat
     evidence = evidence_of(facts)
     fact = data.draw(st.sampled_from(facts) | strategies.rows(entities=strategies.ENTITIES[:4]))
     for formula, weight, witnesses in find_reasons(
-        evidence, evidence.graph.encode(as_table([fact])), 5
+        evidence.structure, evidence.graph.encode(as_table([fact])), 5
     )[0]:
         assert 0 < weight <= 1
         assert set(witnesses) <= set(facts) - {fact}
@@ -158,11 +156,11 @@ def test_the_weights_of_reasons_are_their_rules_confidences():
     ]
     evidence = evidence_of(facts)
     (reasons,) = find_reasons(
-        evidence, evidence.graph.encode(as_table([("p0", "speaks", "latin")])), None
+        evidence.structure, evidence.graph.encode(as_table([("p0", "speaks", "latin")])), None
     )
     weights = {reason.formula: reason.weight for reason in reasons}
     assert weights["born(s1, 'rome') & s2 = 'latin'"] == pytest.approx(6 / (8 + 4))
-    rules = evidence.targets[2].rules
+    rules = evidence.structure.targets[2].rules
     assert weights["exists x, y: born(s1, x) & born(y, x) & speaks(y, s2)"] in rules.apart
 
 
@@ -170,7 +168,7 @@ def test_scouting_puts_first_the_queries_that_a_sure_path_answers():
     facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(40)]
     facts += [(f"c{i}", "child_of", f"p{i}") for i in range(40) if i not in (7, 23)]
     evidence = evidence_of(facts)
-    (queries,) = _query_selection.select_queries(evidence, [0], 2, None, None)
+    (queries,) = _query_selection.select_queries(evidence.structure, [0], 2, None, None)
     assert sorted(evidence.graph.entities.labels[queries.arguments[:, 0]]) == ["c23", "c7"]
 
 

@@ -13,9 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
+from skgaifman.evidence.groups import _types
+from skgaifman.evidence.groups._types import TypeEvidence
 from skgaifman.io import ModelFileError
 from skgaifman.persistence._model_file import VERSION
-from skgaifman.persistence._records import RECORDS
+from skgaifman.persistence._tree import RECORDS
 from tests.estimators.test_classifier import FAMILY
 from tests.persistence.make_models import FOLDER, ROWS, graph
 from tests.test_package import python
@@ -166,15 +168,31 @@ def fuzz(name, seed, path):
         model = load(write(path, members | {"model.json": json.dumps(tree)}))
     except ModelFileError:
         return "refused"
-    try:
-        model.predict_proba(ROWS)
-    except Exception:  # wrong weights may fail in any way, short of a crash
-        return "failed"
+    if hasattr(model, "graph_") or hasattr(model, "steps"):  # an edit can also leave it unfitted
+        # Its own facts, since an edit may have renamed the relations or changed their arities.
+        first = model[0] if name == "pipeline" else model
+        rows = list(first.graph_[::7])
+        assert not np.isnan(model.predict_proba(rows)).any(), seed
+        if name != "pipeline":
+            assert not np.isnan(model.score_candidates([(..., *row[1:]) for row in rows])).any()
     return "scored"
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", NAMES)
-def test_fuzzed_files_are_refused_or_harmless(name, tmp_path):
+def test_an_edited_file_is_refused_or_scores(name, tmp_path):
     outcomes = [fuzz(name, seed, tmp_path / "m") for seed in range(80)]
-    assert outcomes.count("refused") > 40 > 15 > outcomes.count("failed")
+    assert outcomes.count("refused") > 40
+    assert "scored" in outcomes
+
+
+def test_a_saved_ranker_opens_after_a_column_is_added(monkeypatch):
+    path = FOLDER / f"v{VERSION}" / "ranker.gaifman"
+    before, transform = load(path).predict_proba(ROWS), TypeEvidence.transform
+    monkeypatch.setattr(_types, "_COLUMNS", ("a new one", *_types._COLUMNS))
+    monkeypatch.setattr(
+        TypeEvidence, "transform", lambda *given: np.insert(transform(*given), 0, 7, axis=1)
+    )
+    model = load(path)
+    assert "a new one" in model._evidence.columns(2)
+    np.testing.assert_array_equal(model.predict_proba(ROWS), before)

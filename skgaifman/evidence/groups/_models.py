@@ -1,45 +1,48 @@
 """Other models' scores as evidence for the ranker."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 
 from skgaifman._utils.types import Floats
 from skgaifman.classification import seeded_clone
-from skgaifman.graph import Graph, Rows
-from skgaifman.kb import KnowledgeBase
+from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.metrics import score_candidates
 from skgaifman.model_selection import add_negatives
 
 
-class ModelEvidence(NamedTuple):
+class ModelEvidence(EvidenceGroup):
     """A fitted model's score of a candidate, and how that stands among all entities'."""
 
-    model: Any
-    number: int
+    name = "model"
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The columns."""
+    def __init__(self, model: Any, number: int) -> None:
+        self.model = model
+        self.number = number
+
+    def columns_for(self, arity: int) -> Sequence[str]:
+        """Return columns that carry the model's number."""
         name = f"model_{self.number}"
         return f"{name}_score", f"{name}_gap", f"{name}_z", f"log({name}_rank)"
 
-    @classmethod
-    def learn(cls, model: Any, number: int, graph: Graph, seed: int) -> "ModelEvidence":
-        """Fit a clone on the graph: on its facts if it ranks, and else on false rows too."""
-        facts, model = KnowledgeBase._from_table(graph.to_table()), seeded_clone(model, seed)
-        if hasattr(model, "score_candidates"):
-            return cls(model.fit(facts), number)
-        return cls(model.fit(*add_negatives(facts, random_state=seed)), number)
+    def fit(self, graph: TrainingGraph) -> Self:
+        """Fit the model on the graph: on its facts if it ranks, and else on false rows too."""
+        self.model = seeded_clone(self.model, graph.seed)
+        if hasattr(self.model, "score_candidates"):
+            self.model.fit(graph.facts)
+        else:
+            self.model.fit(*add_negatives(graph.facts, random_state=graph.seed))
+        return self
 
-    def with_facts(self, facts: KnowledgeBase) -> "ModelEvidence":
+    def with_facts(self, graph: TrainingGraph) -> Self:
         """Pass a new graph on to a model that can use one."""
         can = hasattr(self.model, "with_facts")
-        return self._replace(model=self.model.with_facts(facts)) if can else self
+        return type(self)(self.model.with_facts(graph.facts), self.number) if can else self
 
-    def columns(self, graph: Graph, relation: int, place: int, rows: Rows) -> Floats:
+    def transform(self, batch: QueryBatch) -> Floats:
         """Describe the entity at a place of each row."""
+        graph, relation, place, rows = batch._graph, batch._relation, batch.place, batch._rows
         keys = np.delete(rows.arguments, place, axis=1)
         _, first, pattern_of = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         patterns = graph.labels_of(rows.arguments[first], rows.unseen)
@@ -56,8 +59,8 @@ class ModelEvidence(NamedTuple):
         return np.column_stack([own, own - rivals[pattern_of, -1], z, np.log(ranks)])
 
 
-def check_extra_models(models: Any) -> list[Any]:
-    """Return the list of unfitted models, each of which can score."""
+def check_extra_models(models: Any) -> list[EvidenceGroup]:
+    """Return a group for each of the user's models, which must be able to score."""
     if models is None:
         return []
     methods = "score_candidates", "predict_proba", "decision_function"
@@ -68,4 +71,4 @@ def check_extra_models(models: Any) -> list[Any]:
             "extra_models must be a list of estimators that take facts and have score_candidates, "
             f"predict_proba or decision_function; got {models!r:.80}."
         )
-    return clone(list(models))
+    return [ModelEvidence(model, number) for number, model in enumerate(models)]

@@ -1,11 +1,13 @@
 """Evidence from numeric attributes: a candidate's values, and its differences from the others'."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from skgaifman._utils.types import Floats, Ints, Label
-from skgaifman.graph import Graph, Rows
+from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
+from skgaifman.graph import Graph
 
 #: Facts of a relation that are looked at, and the fewest with values that make a scale.
 MAX_FACTS, MIN_FACTS = 4000, 12
@@ -25,32 +27,37 @@ class Scale(NamedTuple):
     log_ratios: Floats
 
 
-class NumberEvidence(NamedTuple):
-    """The scales of each place of each relation."""
+class NumberEvidence(EvidenceGroup):
+    """Likelihood ratios of the attributes, and pairs of them, that most facts have."""
 
-    scales: dict[tuple[int, int], list[Scale]]
+    name = "numbers"
+    scales_: dict[tuple[int, int], list[Scale]]  # by relation and place
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The columns."""
-        hows = "sum", "least", "best", "count"
-        return tuple(f"{kind}_{how}" for kind in ("value", "difference") for how in hows)
+    def columns_for(self, arity: int) -> Sequence[str]:
+        """Return no column for a graph without attributes."""
+        hows = ("sum", "least", "best", "count") if self.scales_ else ()
+        return [f"{kind}_{how}" for kind in ("value", "difference") for how in hows]
 
-    @classmethod
-    def learn(cls, graph: Graph, facts: dict[int, Ints], seed: int) -> "NumberEvidence":
-        """Fit scales to the attributes, and pairs of them, that most facts have."""
-        scales = {}
-        for relation, at in facts.items():
-            rng = np.random.default_rng([seed, relation])
-            arguments = graph.facts.arguments[rng.permutation(at)[:MAX_FACTS]]
-            arguments = arguments[:, : graph.schema.arities[relation]]
+    def fit(self, graph: TrainingGraph) -> Self:
+        """Fit the scales of each relation."""
+        self.scales_ = {}
+        return self.with_facts(graph) if len(graph._graph.annotations.attributes) else self
+
+    def with_facts(self, graph: TrainingGraph) -> Self:
+        """Fit those of new relations too."""
+        coded, scales = graph._graph, dict(self.scales_)
+        for relation, at in graph._facts.items():
+            rng = np.random.default_rng([graph.seed, relation])
+            arguments = coded.facts.arguments[rng.permutation(at)[:MAX_FACTS]]
+            arguments = arguments[:, : coded.schema.arities[relation]]
             for place in range(arguments.shape[1]):
-                scales[relation, place] = _fit_scales(graph, arguments, place, rng)
-        return cls(scales)
+                scales[relation, place] = _fit_scales(coded, arguments, place, rng)
+        return type(self)().set_state({"scales": scales})
 
-    def columns(self, graph: Graph, relation: int, place: int, rows: Rows) -> Floats:
+    def transform(self, batch: QueryBatch) -> Floats:
         """Describe the entity at a place of each row. A missing value adds nothing."""
-        scales, columns = self.scales[relation, place], np.zeros((2, 4, len(rows.relations)))
+        graph, place, rows = batch._graph, batch.place, batch._rows
+        scales, columns = self.scales_[batch._relation, place], np.zeros((2, 4, len(batch)))
         codes, which = np.unique(rows.arguments, return_inverse=True)
         names = [name for scale in scales for name in (scale.attribute, scale.other_attribute)]
         values = graph.annotations.attributes.numbers(graph.labels_of(codes, rows.unseen), names)

@@ -1,34 +1,47 @@
 """Evidence from the types of a candidate and of the known arguments."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from skgaifman._utils.types import Floats, Ints, Labels
-from skgaifman.evidence._roles import FIT_SMOOTHING
-from skgaifman.graph import Graph, Rows
+from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
+from skgaifman.evidence.structure._roles import FIT_SMOOTHING
+from skgaifman.graph import Graph
+
+_COLUMNS = (
+    *("log(type_fit_best)", "log(type_fit_mean)", "log(type_pairing)"),
+    *("log1p(types_shared)", "log1p(candidate_types)", "log1p(source_types)"),
+)
 
 
-class TypeEvidence(NamedTuple):
+class TypeEvidence(EvidenceGroup):
     """How the types at each place of each relation go with those at its other places."""
 
-    types: Labels
+    name = "types"
+    types_: Labels
     #: By relation and place. Row 0 has the share of each type's entities that stand at the place.
     #: Row 1 + t has the chance of each single one, given a known argument of type t.
-    tables: dict[tuple[int, int], sparse.csr_matrix]
+    tables_: dict[tuple[int, int], sparse.csr_matrix]
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The columns."""
-        shares = "log(type_fit_best)", "log(type_fit_mean)", "log(type_pairing)"
-        return *shares, "log1p(types_shared)", "log1p(candidate_types)", "log1p(source_types)"
+    def columns_for(self, arity: int) -> Sequence[str]:
+        """Return no column for a graph without types."""
+        return _COLUMNS if len(self.types_) else ()
 
-    @classmethod
-    def learn(cls, graph: Graph, facts: dict[int, Ints]) -> "TypeEvidence":
-        """Count over some facts of each relation."""
-        types = graph.annotations.types
-        flags = types.flags(graph.entities.labels, types.names.labels)
+    def fit(self, graph: TrainingGraph) -> Self:
+        """Count over the facts of each relation."""
+        self.types_, self.tables_ = graph._graph.annotations.types.names.labels, {}
+        return self.with_facts(graph) if len(self.types_) else self
+
+    def with_facts(self, graph: TrainingGraph) -> Self:
+        """Count for new relations too."""
+        tables = self.tables_ | (self._count(graph._graph, graph._facts) if graph._facts else {})
+        return type(self)().set_state({"types": self.types_, "tables": tables})
+
+    def _count(self, graph: Graph, facts: dict[int, Ints]) -> dict[Any, sparse.csr_matrix]:
+        flags = graph.annotations.types.flags(graph.entities.labels, self.types_)
         sizes, tables = _sums(flags, axis=0) + FIT_SMOOTHING, {}
         for relation, at in facts.items():
             arguments = graph.facts.arguments[at, : graph.schema.arities[relation]]
@@ -40,13 +53,14 @@ class TypeEvidence(NamedTuple):
                 tables[relation, place] = sparse.csr_matrix(
                     table, dtype=np.float32
                 ).sorted_indices()
-        return cls(types.names.labels, tables)
+        return tables
 
-    def columns(self, graph: Graph, relation: int, place: int, rows: Rows) -> Floats:
+    def transform(self, batch: QueryBatch) -> Floats:
         """Describe the entity at a place of each row."""
+        graph, relation, place, rows = batch._graph, batch._relation, batch.place, batch._rows
         codes, which = np.unique(rows.arguments, return_inverse=True)
-        flags = graph.annotations.types.flags(graph.labels_of(codes, rows.unseen), self.types)
-        own, table = flags[which[:, place]], self.tables[relation, place]
+        flags = graph.annotations.types.flags(graph.labels_of(codes, rows.unseen), self.types_)
+        own, table = flags[which[:, place]], self.tables_[relation, place]
         patterns, pattern_of = np.unique(np.delete(which, place, 1), axis=0, return_inverse=True)
         known = _pooled(flags, patterns)
         n_own, n_known = own.getnnz(axis=1), known.getnnz(axis=1)[pattern_of]

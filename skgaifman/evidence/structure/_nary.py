@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skgaifman._utils.types import Floats, Ints
-from skgaifman.evidence._binary import BinaryExtractor, Shortlists
-from skgaifman.evidence._columns import GROUPS, INPUTS, NAMES, as_inputs
-from skgaifman.evidence._kernels import VACANT, Workspace
-from skgaifman.evidence.groups._shared_facts import (
+from skgaifman.evidence.structure._binary import BinaryExtractor, Shortlists
+from skgaifman.evidence.structure._columns import INPUTS, NAMES, as_inputs
+from skgaifman.evidence.structure._kernels import VACANT, Workspace
+from skgaifman.evidence.structure._shared_facts import (
     SHARED,
     SharedFactBuffer,
     WidePattern,
@@ -35,11 +35,6 @@ NARY_INPUTS = (
     *(f"log1p({name})" for name in SHARED[:_ANSWER]),
     *("paired", "all_paired", "log1p(pattern_answers)", "log1p(pattern_mates)", "log(blend)"),
 )
-#: What tells whether a pattern lacks an answer.
-NARY_CONTEXT = [
-    *(NAMES.index(name) for name in [*GROUPS["ends"], *GROUPS["relation"]]),
-    *range(len(NARY_INPUTS) - 5, len(NARY_INPUTS)),
-]
 
 
 class _Gathered(NamedTuple):

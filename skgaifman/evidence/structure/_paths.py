@@ -1,7 +1,7 @@
 """Evidence from the paths that reach a candidate."""
 
 from skgaifman._utils.kernels import subkernel
-from skgaifman.evidence._buffers import FeatureBuffer, row_of
+from skgaifman.evidence.structure._buffers import FeatureBuffer, row_of
 from skgaifman.rules import PathRules, WalkBuffer, bucket_of, is_linked
 
 

@@ -1,4 +1,4 @@
-"""What the evidence kernels are given, and the sheet that they write on."""
+"""What the evidence kernels are given, and the buffers that they fill."""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from skgaifman._utils.kernels import inline
 from skgaifman._utils.sparse_set import SparseSet, allocate_set, claim
 from skgaifman._utils.types import Floats, Int
-from skgaifman.evidence._columns import NAMES, as_records
+from skgaifman.evidence.structure._columns import NAMES, as_records
 
 #: Entities that one query keeps evidence or counts for. Later ones are ignored.
 MAX_TOUCHED = 2**16
@@ -48,7 +48,7 @@ class Totals(NamedTuple):
 
 
 def allocate_features(n_entities: int) -> FeatureBuffer:
-    """Make an empty sheet."""
+    """Make an empty buffer."""
     slots = allocate_set(n_entities, MAX_TOUCHED)
     cells = np.empty((len(slots.keys), len(NAMES)), dtype=np.float32)
     return FeatureBuffer(slots, cells, as_records(cells))

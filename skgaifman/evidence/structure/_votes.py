@@ -6,9 +6,9 @@ import numpy as np
 
 from skgaifman._utils.kernels import mix, picked, spread, subkernel
 from skgaifman._utils.types import Int, Ints
-from skgaifman.evidence._buffers import FeatureBuffer, Query, Totals, add, row_of
-from skgaifman.evidence._traits import list_traits
-from skgaifman.evidence.groups._constants import MAX_ANSWERS, MAX_TRAITS, MIN_HOLDERS
+from skgaifman.evidence.structure._buffers import FeatureBuffer, Query, Totals, add, row_of
+from skgaifman.evidence.structure._constants import MAX_ANSWERS, MAX_TRAITS, MIN_HOLDERS
+from skgaifman.evidence.structure._traits import list_traits
 from skgaifman.graph import Adjacency, group_of, weight_of
 
 #: Known answers whose likes are looked for.

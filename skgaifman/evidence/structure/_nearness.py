@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._utils.kernels import inline, mix, picked, spread, subkernel
 from skgaifman._utils.types import Int
-from skgaifman.evidence._buffers import Budget, FeatureBuffer, Query, Totals, add, row_of
+from skgaifman.evidence.structure._buffers import Budget, FeatureBuffer, Query, Totals, add, row_of
 from skgaifman.graph import Adjacency
 
 #: From the fourth step on, each counts this much of the one before.

@@ -7,7 +7,7 @@ import numpy as np
 from skgaifman._utils.kernels import inline, kernel, locate
 from skgaifman._utils.sparse_set import SparseSet, allocate_set, claim
 from skgaifman._utils.types import Int, Ints
-from skgaifman.evidence._buffers import MAX_TOUCHED, FeatureBuffer, row_of
+from skgaifman.evidence.structure._buffers import MAX_TOUCHED, FeatureBuffer, row_of
 from skgaifman.graph import PADDING, Index
 
 #: Facts of other relations that are read for each pair of known arguments.
@@ -106,7 +106,7 @@ def _note_fact(asked: WidePattern, fact: Ints, buffer: FeatureBuffer) -> None:
 def count_shared(
     index: Index, relations: Ints, asked: WidePattern, notes: SharedFactBuffer
 ) -> None:
-    """Fill the sheet, at the cost of the facts on the edges between the known arguments."""
+    """Fill the buffer, at the cost of the facts on the edges between the known arguments."""
     notes.buffer.slots.size[0] = notes.facts.size[0] = 0
     for a in range(len(asked.arguments)):
         start = index.edge_offsets[asked.arguments[a]]

@@ -7,12 +7,12 @@ import numpy as np
 from skgaifman._utils.kernels import inline, kernel, mix, picked, spread, subkernel
 from skgaifman._utils.sparse_set import SparseSet, claim, slot_of
 from skgaifman._utils.types import Flags, Floats, Int, Ints
-from skgaifman.evidence._buffers import Budget, FeatureBuffer, Query, Totals, row_of
-from skgaifman.evidence.groups._constants import add_constants, add_mirrors, finish_mirrors
-from skgaifman.evidence.groups._ends import Profile, describe_candidate, describe_source, fit_of
-from skgaifman.evidence.groups._nearness import add_nearness
-from skgaifman.evidence.groups._paths import add_paths
-from skgaifman.evidence.groups._votes import add_mirror_votes, add_votes
+from skgaifman.evidence.structure._buffers import Budget, FeatureBuffer, Query, Totals, row_of
+from skgaifman.evidence.structure._constants import add_constants, add_mirrors, finish_mirrors
+from skgaifman.evidence.structure._ends import Profile, describe_candidate, describe_source, fit_of
+from skgaifman.evidence.structure._nearness import add_nearness
+from skgaifman.evidence.structure._paths import add_paths
+from skgaifman.evidence.structure._votes import add_mirror_votes, add_votes
 from skgaifman.graph import Adjacency, group_of, place_in, relink, unlink
 from skgaifman.rules import PathRules, WalkBuffer, walk
 
@@ -52,7 +52,7 @@ class Workspace(NamedTuple):
     second: Totals  # by entity
     answers: Totals  # by trait: the profile of the known answers
     priors: PriorCache
-    blends: Floats  # by slot of the sheet
+    blends: Floats  # by slot of the buffer
     heap: Ints
 
 
@@ -72,7 +72,7 @@ def _query(c: Context, source: Int) -> Query:
 
 @subkernel
 def _gather(c: Context, source: Int, wanted: Int, work: Workspace) -> Query:
-    """Fill the sheet for a query. ``wanted`` gets the first row, so that it is sure of one."""
+    """Fill the buffer for a query. ``wanted`` gets the first row, so that it is sure of one."""
     graph, buffer, query = c.graph, work.buffer, _query(c, source)
     buffer.slots.size[0] = 0
     row_of(buffer, np.uint32(wanted))
@@ -123,7 +123,7 @@ def _blend(c: Context, prior_and_fit: tuple[float, float], is_self: bool, row: A
 def _describe(
     c: Context, query: Query, entity: Int, is_self: bool, work: Workspace, out: Lists, at: Int
 ) -> None:
-    """Write all evidence for an entity on the sheet to row ``at``."""
+    """Write all evidence for an entity in the buffer to row ``at``."""
     slot = slot_of(work.buffer.slots, entity)
     for column in range(out.cells.shape[1]):
         out.cells[at, column] = work.buffer.cells[slot, column]
@@ -151,7 +151,7 @@ def _sift(heap: Ints, size: Int, values: Floats, slot: Int) -> None:
 
 @subkernel
 def _choose(c: Context, query: Query, work: Workspace) -> None:
-    """Blend each entity on the sheet, and put the best in ``work.heap``, in falling order.
+    """Blend each entity in the buffer, and put the best in ``work.heap``, in falling order.
 
     Known answers and unseen entities get no place; a vacant one holds a slot whose blend is 0.
     """
@@ -233,7 +233,7 @@ def describe_pairs(c: Context, pairs: Ints, is_self: Flags, work: Workspace, out
         is_known = place_in(c.graph, group_of(c.graph, source, c.role), entity) >= 0
         if is_known:
             unlink(c.graph, source, c.role, entity)
-        # The sheet of the pair before serves again, unless it lacked the room for someone.
+        # The buffer of the pair before serves again, unless it lacked the room for someone.
         if is_known or source != last or slots.size[0] + 1 >= len(slots.keys) < len(slots.where):
             _gather(c, source, entity, work)
         row_of(work.buffer, np.uint32(entity))
@@ -245,7 +245,7 @@ def describe_pairs(c: Context, pairs: Ints, is_self: Flags, work: Workspace, out
 
 @kernel
 def gather_blends(c: Context, source: Int, wanted: Int, work: Workspace) -> None:
-    """Fill the sheet for one argument of a wide pattern, and blend each entity on it.
+    """Fill the buffer for one argument of a wide pattern, and blend each entity on it.
 
     An entity that some fact pairs with the source already is a candidate here, and a good one.
     """
@@ -269,7 +269,7 @@ def describe_entities(
     out: Lists,
     paired: Flags,
 ) -> None:
-    """Describe some entities from the sheet that `gather_blends` filled."""
+    """Describe some entities from the buffer that `gather_blends` filled."""
     query = _query(c, source)
     for i in range(len(entities)):
         row_of(work.buffer, np.uint32(entities[i]))

@@ -9,13 +9,13 @@ import numpy as np
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.sparse_set import allocate_set
 from skgaifman._utils.types import Flags, Floats, Int, Ints
-from skgaifman.evidence import _kernels
-from skgaifman.evidence._buffers import MAX_TOUCHED, allocate_features, allocate_totals
-from skgaifman.evidence._columns import NAMES, as_records
-from skgaifman.evidence._kernels import Context, Lists, PriorCache, Workspace
-from skgaifman.evidence._roles import RoleModel
-from skgaifman.evidence._settings import Settings
-from skgaifman.evidence.groups._constants import MAX_TRAITS
+from skgaifman.evidence.structure import _kernels
+from skgaifman.evidence.structure._buffers import MAX_TOUCHED, allocate_features, allocate_totals
+from skgaifman.evidence.structure._columns import NAMES, as_records
+from skgaifman.evidence.structure._constants import MAX_TRAITS
+from skgaifman.evidence.structure._kernels import Context, Lists, PriorCache, Workspace
+from skgaifman.evidence.structure._roles import RoleModel
+from skgaifman.evidence.structure._settings import Settings
 from skgaifman.graph import Adjacency
 from skgaifman.rules import allocate_walks
 

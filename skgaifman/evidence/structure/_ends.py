@@ -6,7 +6,7 @@ import numpy as np
 
 from skgaifman._utils.kernels import inline, subkernel
 from skgaifman._utils.types import Floats, Int
-from skgaifman.evidence._buffers import Query
+from skgaifman.evidence.structure._buffers import Query
 from skgaifman.graph import Adjacency, group_of, place_in
 
 

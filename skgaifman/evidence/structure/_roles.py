@@ -9,8 +9,8 @@ from skgaifman._utils.arrays import distinct
 from skgaifman._utils.checks import draw_seed
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Ints
-from skgaifman.evidence._settings import Settings
-from skgaifman.evidence.groups._ends import Profile
+from skgaifman.evidence.structure._ends import Profile
+from skgaifman.evidence.structure._settings import Settings
 from skgaifman.graph import Adjacency, Graph
 from skgaifman.rules import PathRules, build_trie, estimate_rules, mine_paths, reversed_paths
 

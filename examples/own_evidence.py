@@ -1,0 +1,52 @@
+"""Your own group of evidence, which also proposes candidates that no walk reaches.
+
+Each invoice belongs to the order that has its number. No fact says so, and an invoice without an
+order has no path to one.
+"""
+
+import numpy as np
+
+from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase
+from skgaifman.evidence import EvidenceGroup
+
+
+def number_of(label):
+    return label.partition("-")[2]
+
+
+class SameNumber(EvidenceGroup):
+    name = "numbering"
+    columns = ("same_number",)
+
+    def fit(self, graph):
+        self.entities_ = {}
+        # Types outlast held-out facts, so they list the entities that have no link too.
+        for entity in graph.facts.types:
+            self.entities_.setdefault(number_of(entity), []).append(entity)
+        return self
+
+    def with_facts(self, graph):
+        return SameNumber().fit(graph)
+
+    def transform(self, batch):
+        pairs = zip(batch.known[:, 0], batch.candidates, strict=True)
+        return np.array([[a != b and number_of(a) == number_of(b)] for a, b in pairs])
+
+    def propose(self, batch):
+        return [self.entities_.get(number_of(entity), []) for entity in batch.known[:, 0]]
+
+
+n = 400
+bills = [(f"invoice-{i}", "bills", f"order-{i}") for i in range(n)]
+facts = [(f"invoice-{i}", "sent_by", f"clerk-a{i % 7}") for i in range(n)]
+facts += [(f"order-{i}", "placed_by", f"customer-b{i % 11}") for i in range(n)]
+types = {entity: entity.partition("-")[0] for fact in bills for entity in fact[::2]}
+background = KnowledgeBase(facts, types=types)
+
+model = GaifmanRanker(
+    extra_evidence=[SameNumber()], background=background, shortlist=10, random_state=0
+)
+model.fit(bills[20:])
+print(model.rank(("invoice-7", "bills", ...), top=3))
+mrr = KBCompletionScorer(background | bills)(model, bills[:20])
+print(f"MRR {mrr:.2f}")

@@ -1,0 +1,97 @@
+"""From queries to their shortlists, and from candidates to the columns of all groups."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skgaifman._utils.types import Floats, Ints
+from skgaifman.evidence._model import EvidenceModel
+from skgaifman.evidence._protocol import QueryBatch
+from skgaifman.evidence.groups._structure import kind_of
+from skgaifman.evidence.structure._binary import Shortlists
+from skgaifman.evidence.structure._kernels import VACANT
+from skgaifman.graph import NO_FACT, UNKNOWN, Rows
+
+
+class QueryFeaturizer:
+    """Serves the queries for one place of one relation, on one thread."""
+
+    def __init__(self, evidence: EvidenceModel, relation: int, blank: int) -> None:
+        self.evidence, self.relation, self.blank = evidence, relation, blank
+        self.arity = int(evidence.graph.schema.arities[relation])
+        self.kind, self.columns = kind_of(self.arity), evidence.columns(self.arity)
+        #: A number below that of the roles, which for a binary relation is the role asked for.
+        self.role = int(evidence.graph.schema.roles.first[relation]) + self.arity - 1 - blank
+
+    def shortlist(self, patterns: Rows, size: int) -> Shortlists:
+        """Shortlist the new answers of each pattern. What stands at the blank is not read."""
+        lists = self._extractor.shortlist(patterns.arguments[:, : self.arity], size)
+        return self._with_proposals(patterns, lists)
+
+    def score_all(self, patterns: Rows, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
+        """Shortlist, and score rising ``candidates`` by the blend: below 0, or 1 if known."""
+        arguments = patterns.arguments[:, : self.arity]
+        lists, scores = self._extractor.score_all(arguments, size, candidates)
+        return self._with_proposals(patterns, lists), scores
+
+    def filled(self, patterns: Rows, entities: Ints, at: tuple[Ints, ...]) -> Rows:
+        """Return the rows that some places of the lists stand for, given as (lists, places)."""
+        rows = patterns.take(at[0])
+        rows.arguments[:, self.blank] = entities[at]
+        return rows
+
+    def listed_inputs(self, patterns: Rows, lists: Shortlists, at: tuple[Ints, ...]) -> Floats:
+        """Return the columns for some places of the lists."""
+        structure = self.evidence.structure.inputs(self.relation, lists.evidence[at])
+        return self._transform(self._batch(self.filled(patterns, lists.entities, at), structure))
+
+    def inputs(self, rows: Rows) -> Floats:
+        """Return the columns for the entity at each row's blank, with the row's fact hidden."""
+        return self._transform(self._batch(rows))
+
+    @cached_property
+    def _extractor(self) -> Any:
+        return self.evidence.structure.place_extractor(self.relation, self.blank)
+
+    def _batch(self, rows: Rows, structure: Floats | None = None) -> QueryBatch:
+        rows = rows._replace(arguments=np.maximum(rows.arguments[:, : self.arity], 0))
+        return QueryBatch(self.evidence.graph, self.relation, self.blank, rows, structure)
+
+    def _transform(self, batch: QueryBatch) -> Floats:
+        if not len(batch):
+            return np.empty((0, len(self.columns)), dtype=np.float32)
+        blocks = [self.evidence.structure.transform(batch)]
+        for group in self.evidence.others:
+            block = np.asarray(group.transform(batch), dtype=np.float32)
+            shape = len(batch), len(group.columns_for(self.arity))
+            if block.shape != shape or not np.isfinite(block).all():
+                raise ValueError(
+                    f"{type(group).__name__}.transform must return finite numbers of shape "
+                    f"{shape}: a row for each candidate, and its columns. Got {block!r:.120}."
+                )
+            blocks.append(block)
+        return np.hstack(blocks) if len(blocks) > 1 else blocks[0]
+
+    def _with_proposals(self, patterns: Rows, lists: Shortlists) -> Shortlists:
+        """Append what the groups propose, but for known answers and what is listed already."""
+        graph, batch = self.evidence.graph, self._batch(patterns)
+        offers = [some for g in self.evidence.others if (some := g.propose(batch)) is not None]
+        if not offers:
+            return lists
+        codes = [
+            np.setdiff1d(graph.entities.encode([e for some in own for e in some]), [UNKNOWN, *held])
+            for held, *own in zip(lists.entities, *offers, strict=True)
+        ]
+        sizes = np.array([len(some) for some in codes])
+        entities = np.full((len(codes), sizes.max()), VACANT, dtype=np.int32)
+        entities[np.arange(sizes.max()) < sizes[:, None]] = np.concatenate(codes)
+        at = np.nonzero(entities != VACANT)
+        entities[at] = np.where(
+            graph.holds(self.filled(patterns, entities, at)), VACANT, entities[at]
+        )
+        at = np.nonzero(entities != VACANT)
+        cells = np.zeros((*entities.shape, lists.evidence.shape[2]), dtype=np.float32)
+        arguments = self.filled(patterns, entities, at).arguments[:, : self.arity]
+        cells[at] = self._extractor.describe(arguments, np.full(len(arguments), NO_FACT))
+        return Shortlists(np.hstack([lists.entities, entities]), np.hstack([lists.evidence, cells]))

@@ -1,0 +1,126 @@
+"""Evidence from the links of the graph: paths, rules with constants, votes and degrees.
+
+These come from one walk for each query, which also makes the shortlist, so they are one group.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.types import Floats, Ints
+from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
+from skgaifman.evidence.structure._binary import BinaryExtractor, Shortlists, build_candidate_index
+from skgaifman.evidence.structure._columns import INPUTS, as_inputs
+from skgaifman.evidence.structure._nary import NARY_INPUTS, NaryExtractor
+from skgaifman.evidence.structure._roles import RoleModel, learn_relations
+from skgaifman.evidence.structure._settings import Settings
+from skgaifman.evidence.structure._unary import UNARY_INPUTS, UnaryExtractor
+from skgaifman.graph import NO_FACT
+
+#: Relations of one kind have the same columns, and so share a reranker.
+KINDS = {"binary": INPUTS, "wide": NARY_INPUTS, "unary": UNARY_INPUTS}
+
+
+def kind_of(arity: int) -> str:
+    """Return the key in ``KINDS`` for an arity."""
+    return "binary" if arity == 2 else "unary" if arity == 1 else "wide"
+
+
+class StructureEvidence(EvidenceGroup):
+    """The mined paths and the profile of each role, and the graph that they are applied to."""
+
+    name = "structure"
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def columns_for(self, arity: int) -> Sequence[str]:
+        """Return the columns of an arity's kind."""
+        return KINDS[kind_of(arity)]
+
+    def fit(self, graph: TrainingGraph) -> Self:
+        """Mine and estimate the paths of each role."""
+        self.targets: dict[int, RoleModel] = {}
+        self.seed = graph.seed
+        return self._attach(graph)
+
+    def with_facts(self, graph: TrainingGraph) -> Self:
+        """Apply the same paths to another graph."""
+        return type(self)(self.settings).set_state(self.get_state())._attach(graph)
+
+    def _attach(self, given: TrainingGraph) -> Self:
+        self.graph = graph = given._graph
+        if given._facts:
+            self.targets = self.targets | learn_relations(
+                graph, given._facts, self.settings, self.seed, given._n_jobs, given._progress
+            )
+        # Built once here, and not by each thread or worker.
+        self._index = build_candidate_index(graph.adjacency, graph.entity_keys, self.targets)
+        _ = graph.index
+        return self
+
+    def transform(self, batch: QueryBatch) -> Floats:
+        """Describe each row's candidate, with the row's fact hidden."""
+        if batch._structure is not None:
+            return batch._structure
+        extractor = self.place_extractor(batch._relation, batch.place)
+        cells = extractor.describe(batch._rows.arguments, self.graph.find(batch._rows))
+        return self.inputs(batch._relation, cells)
+
+    def inputs(self, relation: int, cells: Floats) -> Floats:
+        """Turn what an extractor gives into this group's columns."""
+        return as_inputs(cells) if self.graph.schema.arities[relation] == 2 else cells
+
+    def get_state(self) -> dict[str, Any]:
+        """Return all but the graph."""
+        return {"roles": self.targets, "seed": self.seed}
+
+    def set_state(self, state: dict[str, Any]) -> Self:
+        """Undo `get_state`. `with_facts` must follow."""
+        self.targets, self.seed = state["roles"], state["seed"]
+        return self
+
+    @cached_property
+    def holders(self) -> dict[int, Ints]:
+        """The entities that each role leaves."""
+        owners = self.graph.adjacency.owners()
+        return {role: owners[at] for role, at in groups(self.graph.adjacency.roles)}
+
+    def has_learned(self, relation: int) -> bool:
+        """Tell whether a relation, which may be ``UNKNOWN``, was learned."""
+        return int(self.graph.schema.roles.first[relation]) in self.targets
+
+    def extractor(self, relation: int, source: int, target: int) -> BinaryExtractor:
+        """Return the extractor of the role from one place to another."""
+        role = self.graph.schema.role(relation, source, target)
+        return BinaryExtractor.of(self._index, self.targets[role], self.settings, self.seed)
+
+    def place_extractor(
+        self, relation: int, blank: int
+    ) -> "_PairExtractor | NaryExtractor | UnaryExtractor":
+        """Return the extractor for one place of a relation of any arity. It serves one thread."""
+        arity = self.graph.schema.arities[relation]
+        known = [self.extractor(relation, p, blank) for p in range(arity) if p != blank]
+        if arity == 1:
+            return UnaryExtractor(self.graph, self.extractor(relation, 0, 0))
+        if arity == 2:
+            return _PairExtractor(known[0], blank)
+        return NaryExtractor(self.graph, relation, blank, known)
+
+
+class _PairExtractor(NamedTuple):
+    """Lets a `BinaryExtractor` take whole rows, as those of the other arities do."""
+
+    extractor: BinaryExtractor
+    blank: int
+
+    def shortlist(self, patterns: Ints, size: int) -> Shortlists:
+        return self.extractor.shortlist(patterns[:, 1 - self.blank], size)
+
+    def score_all(self, patterns: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
+        return self.extractor.score_all(patterns[:, 1 - self.blank], size, candidates)
+
+    def describe(self, arguments: Ints, facts: Ints) -> Floats:
+        sources, candidates = arguments[:, 1 - self.blank], arguments[:, self.blank]
+        return self.extractor.describe(sources, candidates, bool((facts != NO_FACT).any()))

@@ -1,0 +1,1 @@
+"""The kernels behind `StructureEvidence`. They share one walk and one buffer for each query."""

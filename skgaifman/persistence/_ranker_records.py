@@ -1,0 +1,136 @@
+"""The ranker and its evidence in a model file."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skgaifman._utils.checks import MAX_COUNT
+from skgaifman.estimators import GaifmanRanker
+from skgaifman.evidence import (
+    BUILT_IN,
+    Budget,
+    EvidenceGroup,
+    EvidenceModel,
+    ModelEvidence,
+    QueryBatch,
+    RoleModel,
+    Scale,
+    Settings,
+    StructureEvidence,
+    TrainingGraph,
+)
+from skgaifman.graph import Rows
+from skgaifman.persistence._graph_records import ESTIMATOR_FIELDS, restore_graph
+from skgaifman.persistence._record import (
+    Fields,
+    Record,
+    counted,
+    estimator_record,
+    finite,
+    plain_record,
+    require,
+    typed,
+    within,
+)
+from skgaifman.ranking import CalibratedReranker, PlainNet, PlattScaler, PUCalibrator, Reranker
+from skgaifman.rules import MAX_LENGTH, N_BUCKETS, PathRules, Trie
+
+MAX_BUDGET = 2**16
+_GROUPS: list[type[EvidenceGroup]] = [StructureEvidence, ModelEvidence, *BUILT_IN]
+
+
+def _check_trie(trie: Trie) -> None:
+    """Each path is one step longer than an earlier one."""
+    n = len(trie.parents)
+    for array, stop in zip(trie, (n, MAX_COUNT, MAX_LENGTH + 1), strict=True):
+        within(array, (n,), 0, stop, "paths")
+    require(trie.lengths[0] == 0 and (trie.parents[1:] < np.arange(1, n)).all(), "paths")
+    require((trie.lengths[1:] == trie.lengths[trie.parents[1:]] + 1).all(), "paths")
+
+
+def _check_rules(rules: PathRules) -> None:
+    """Each path has all of its confidences."""
+    n = len(typed(rules.trie, Trie).parents)
+    shapes = [(n,), *[(n, N_BUCKETS)] * 2, *[(n, 2, N_BUCKETS)] * 2]
+    for array, shape in zip(rules[1:], shapes, strict=True):
+        finite(array, shape, "rules")
+        require(array.dtype == np.float32, "rules")
+
+
+def _check_budget(budget: Budget) -> None:
+    """A query's work is bounded."""
+    for value in budget:
+        counted(value, 1, MAX_BUDGET, "budget")
+
+
+def _check_reranker(reranker: Reranker) -> None:
+    """Each column has a name, a center and a scale."""
+    n = len([typed(name, str) for name in typed(reranker.columns, tuple)])
+    for array in (reranker.center, reranker.scale):
+        finite(array, (n if reranker.models else 1,), "standardisation")
+    require((reranker.scale > 0).all(), "standardisation")
+
+
+def _group(cls: type[EvidenceGroup]) -> Record:
+    def split(group: EvidenceGroup) -> Fields:
+        return {"params": group.get_params(deep=False), "state": group.get_state()}
+
+    return Record(cls, split, lambda fields: cls(**fields["params"]).set_state(fields["state"]))
+
+
+def _restore(model: Any) -> None:
+    """Check that the paths follow roles that there are, and apply them to the graph."""
+    restore_graph(model)
+    structure = typed(model._evidence.structure, StructureEvidence)
+    typed(typed(structure.settings, Settings).budget, Budget)
+    counted(structure.seed, 0, MAX_COUNT, "seed")
+    roles = model._schema.roles
+    learned = np.isin(roles.relation, model._schema.relations.encode(model.relations_))
+    require(set(structure.targets) == set(np.flatnonzero(learned)), "roles")
+    for role, target in structure.targets.items():
+        counted(typed(target, RoleModel).role, role, role, "role")
+        require(typed(target.rules, PathRules).trie.roles.max() < len(learned), "paths")
+        n_rows, n_columns = typed(target.fits, sparse.csr_matrix).shape
+        require(n_rows == 2 and n_columns <= len(learned), "profile")
+        require([type(rate) for rate in target.rates] == [float] * 4, "profile")
+    model._evidence = model._evidence.with_facts(TrainingGraph(model._graph, {}, model._seed))
+    # The other groups are plain numpy, so one row for each place shows whether they are whole.
+    for relation, place in {(roles.relation[r], roles.source[r]) for r in structure.targets}:
+        arguments = np.zeros((1, model._schema.arities[relation]), np.int32)
+        batch = QueryBatch(model._graph, relation, place, Rows(np.array([relation]), arguments))
+        for group in model._evidence.others:
+            require(np.isfinite(group.transform(batch)).all(), "evidence")
+
+
+RANKER_RECORDS = {
+    "trie": plain_record(Trie, "parents roles lengths", _check_trie),
+    "rules": plain_record(
+        PathRules, "trie confidence forward backward apart weights", _check_rules
+    ),
+    "role_model": plain_record(RoleModel, "role rules fits rates"),
+    "budget": plain_record(Budget, "step constants likeness nearness n_near_steps", _check_budget),
+    "settings": plain_record(
+        Settings,
+        "max_length n_paths n_mined_facts sources_per_root budget round_size n_rounds lists_linked",
+    ),
+    "scale": plain_record(Scale, "attribute other_place other_attribute edges log_ratios"),
+    **{f"{cls.name}_group": _group(cls) for cls in _GROUPS},
+    "evidence": plain_record(EvidenceModel, "structure others"),
+    "ranking_net": plain_record(PlainNet, "weights"),
+    "reranker": plain_record(Reranker, "columns models center scale", _check_reranker),
+    "platt_scaler": plain_record(PlattScaler, "slope intercept"),
+    "pu_calibrator": plain_record(
+        PUCalibrator, "columns center scale hidden output linear by_role log_gain"
+    ),
+    "calibrated_reranker": plain_record(
+        CalibratedReranker, "reranker calibration calibrator given"
+    ),
+    "ranker": estimator_record(
+        GaifmanRanker,
+        ESTIMATOR_FIELDS
+        | {name: f"{name}_" for name in ("classes", "max_length", "missing_share", "validation")}
+        | {"rerankers": "_rerankers", "evidence": "_evidence"},
+        _restore,
+    ),
+}
