@@ -298,7 +298,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         table = as_table([fact], self.query, "fact")
         self._require_known(table.schema.relations.labels[0], table.entities.labels)
         (reasons,) = self._reasons(self._graph.encode(table), _limit("top", top))
-        return pd.DataFrame(reasons, columns=list(Reason._fields)).astype({"weight": float})
+        frame = pd.DataFrame(reasons, columns=list(Reason._fields))
+        return frame.drop(columns="rule").astype({"weight": float})
 
     def _relation_codes(self, relations: Iterable[Label] | None) -> list[int]:
         check_is_fitted(self)

@@ -1,4 +1,4 @@
-"""The formulas that speak for a fact, each with the known facts that make it true."""
+"""The rules that predict a fact, each with the known facts that make its body true."""
 
 from collections.abc import Iterator
 from itertools import combinations, permutations
@@ -10,8 +10,16 @@ from skgaifman._utils.kernels import kernel, mix, picked, spread
 from skgaifman._utils.types import Fact, Floats, Int, Ints
 from skgaifman.evidence import MAX_TRAITS, SMOOTHING, Context, StructureEvidence, list_traits
 from skgaifman.graph import NO_FACT, Adjacency, Rows, group_of, hiding, place_in
-from skgaifman.logic import Constant, atom, variable
-from skgaifman.rules import WalkBuffer, allocate_walks, bucket_of, is_linked, path_formula, walk
+from skgaifman.logic import Atom, Atomic, Constant, Equals, Rule, Variable, variable
+from skgaifman.rules import (
+    WalkBuffer,
+    allocate_walks,
+    bucket_of,
+    head_atom,
+    is_linked,
+    path_atoms,
+    walk,
+)
 
 #: Holders of one trait that its rule's confidence is counted on.
 MAX_HOLDERS = 512
@@ -23,6 +31,7 @@ class Reason(NamedTuple):
     formula: str
     weight: float
     witnesses: list[Fact]
+    rule: Rule | None = None  # whose premise it is; a classifier's formula may have any form
 
 
 def find_reasons(evidence: StructureEvidence, rows: Rows, top: int | None) -> list[list[Reason]]:
@@ -35,9 +44,8 @@ def find_reasons(evidence: StructureEvidence, rows: Rows, top: int | None) -> li
     for relation, arguments, fact in zip(rows.relations, rows.arguments, facts, strict=True):
         own = arguments[: evidence.graph.schema.arities[relation]].tolist()
         with hiding(evidence.graph, adjacency, fact):
-            reasons = _ReasonFinder(
-                evidence, adjacency, int(relation), own, int(fact), top
-            ).reasons()
+            finder = _ReasonFinder(evidence, adjacency, int(relation), own, int(fact), top)
+            reasons = finder.reasons()
         found.append(sorted(reasons, key=lambda r: (-r.weight, len(r.witnesses)))[:top])
     return found
 
@@ -66,6 +74,12 @@ class _ReasonFinder(NamedTuple):
     def _context(self, i: int, j: int) -> Context:
         return self.evidence.extractor(self.relation, i, j).on(self.adjacency).context
 
+    def _reason(
+        self, body: tuple[Atomic, ...], weight: float, witnesses: list[Fact], *counts: int
+    ) -> Reason:
+        rule = Rule(head_atom(self.evidence.graph.schema, self.relation), body, *counts)
+        return Reason(str(rule.premise), float(weight), witnesses, rule)
+
     def _witnesses(self, *links: tuple[int, int, int]) -> list[Fact]:
         graph = self.evidence.graph
         facts = [graph.index.facts_along(*link) for link in links]
@@ -77,27 +91,27 @@ class _ReasonFinder(NamedTuple):
         walks = allocate_walks(self.adjacency, trie, context.budget.step)
         _weigh_paths(context, self.own[i], self.own[j], walks, weights)
         for node in _best(weights, self.top):
-            path = trie.path(node)
-            formula = path_formula(self.evidence.graph.schema, path, variable(i), variable(j))
+            body = path_atoms(self.evidence.graph.schema, trie.path(node), variable(i), variable(j))
             links = _retrace(self.adjacency, context, walks, node, self.own[j])
-            yield Reason(formula, float(weights[node]), self._witnesses(*links))
+            yield self._reason(body, weights[node], self._witnesses(*links))
 
     def _constants(self, i: int, j: int) -> Iterator[Reason]:
         """Yield rules that lead from a trait of the entity at place i to the entity at j."""
         graph, adjacency = self.evidence.graph, self.adjacency
-        traits, shares = np.empty(4 * MAX_TRAITS, dtype=np.uint32), np.zeros(4 * MAX_TRAITS)
+        traits, counts = np.empty(4 * MAX_TRAITS, np.uint32), np.zeros((4 * MAX_TRAITS, 2), int)
         answer = self.own[j] if i != j else -1
-        _weigh_traits(self._context(i, j), self.own[i], answer, traits, shares)
+        _count_traits(self._context(i, j), self.own[i], answer, traits, counts)
+        shares = counts[:, 0] / (counts[:, 1] + SMOOTHING)
+        is_answer = Equals((Variable(variable(j)), Constant(str(graph.entities.labels[answer]))))
         for at in _best(shares, self.top):
             constant = int(adjacency.offsets.searchsorted(traits[at], "right")) - 1
             role = int(adjacency.reverse[adjacency.roles[traits[at]]])
             if constant not in self.own:
-                name = str(Constant(str(graph.entities.labels[constant])))
-                formula = path_formula(graph.schema, [role], variable(i), name)
-                if i != j:
-                    formula += f" & {variable(j)} = {Constant(str(graph.entities.labels[answer]))}"
+                name = Constant(str(graph.entities.labels[constant]))
+                (trait,) = path_atoms(graph.schema, [role], variable(i), name)
+                body = (trait, is_answer) if i != j else (trait,)
                 witnesses = self._witnesses((self.own[i], role, constant))
-                yield Reason(formula, float(shares[at]), witnesses)
+                yield self._reason(body, shares[at], witnesses, *counts[at].tolist())
 
     def _shared(self) -> Iterator[Reason]:
         """Yield the facts that hold several of the row's entities, weighed by how many."""
@@ -112,9 +126,8 @@ class _ReasonFinder(NamedTuple):
                 variable(self.own.index(entity)) if entity in self.own else f"x{place + 1}"
                 for place, entity in enumerate(graph.facts.arguments[facts[at], : len(fact) - 1])
             ]
-            bound = ", ".join(term for term in terms if term[0] == "x")
-            formula = (f"exists {bound}: " if bound else "") + atom(fact[1], terms)
-            yield Reason(formula, min(n_held[at] / (len(self.own) + 1), 1), [fact])
+            body = (Atom(str(fact[1]), tuple(map(Variable, terms))),)
+            yield self._reason(body, min(n_held[at] / (len(self.own) + 1), 1), [fact])
 
     def _fits(self) -> Iterator[Reason]:
         """Yield, for each place, the role of its entity that most often goes with that place."""
@@ -127,9 +140,9 @@ class _ReasonFinder(NamedTuple):
                 fits = fits * profile.sources_per_answer / max(profile.size, 1)
             for at in _best(fits, 1 if n > 1 else self.top):
                 role, other = adjacency.roles[groups[at]], adjacency.starts[groups[at]]
-                formula = path_formula(self.evidence.graph.schema, [role], variable(i))
+                body = path_atoms(self.evidence.graph.schema, [role], variable(i))
                 link = entity, int(role), int(adjacency.targets[other])
-                yield Reason(formula, float(fits[at]), self._witnesses(link))
+                yield self._reason(body, fits[at], self._witnesses(link))
 
 
 def _best(weights: Any, top: int | None) -> list[int]:
@@ -140,7 +153,7 @@ def _best(weights: Any, top: int | None) -> list[int]:
 def _retrace(
     graph: Adjacency, context: Context, walks: WalkBuffer, node: int, end: int
 ) -> list[tuple[int, int, int]]:
-    """Follow a path back through the trail's arrivals, by entities not yet passed if it can."""
+    """Follow a path back through the walk's arrivals, by entities not yet passed if it can."""
     links, passed, trie = [], [end], context.rules.trie
     while node:
         role, node = int(trie.roles[node]), int(trie.parents[node])
@@ -166,8 +179,8 @@ def _weigh_paths(c: Context, source: Int, answer: Int, walks: WalkBuffer, weight
 
 
 @kernel
-def _weigh_traits(c: Context, entity: Int, answer: Int, traits: Ints, shares: Floats) -> None:
-    """For each trait of an entity, note the share of its other holders that have the answer.
+def _count_traits(c: Context, entity: Int, answer: Int, traits: Ints, counts: Ints) -> None:
+    """For each trait of an entity, count its other holders that have the answer, and all others.
 
     An answer of -1 stands for each holder itself, as a unary relation needs.
     """
@@ -180,4 +193,4 @@ def _weigh_traits(c: Context, entity: Int, answer: Int, traits: Ints, shares: Fl
                 wanted = answer if answer >= 0 else holder
                 n += 1
                 n_right += place_in(graph, group_of(graph, holder, c.role), wanted) >= 0
-        shares[at] = n_right / (n + SMOOTHING)
+        counts[at, 0], counts[at, 1] = n_right, n

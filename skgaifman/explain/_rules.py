@@ -1,23 +1,17 @@
 """The learned paths as rules, with the measures that rule miners report."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from skgaifman._utils.checks import draw_seed
 from skgaifman.evidence import StructureEvidence
-from skgaifman.logic import atom, variable
-from skgaifman.rules import count_predictions, path_formula
+from skgaifman.logic import Rule, variable
+from skgaifman.rules import count_predictions, head_atom, path_atoms
 
-RULE_COLUMNS = [
-    "relation",
-    "body",
-    "head",
-    "support",
-    "head_coverage",
-    "confidence",
-    "pca_confidence",
-]
+MEASURES = ["support", "head_coverage", "confidence", "pca_confidence"]
+RULE_COLUMNS = ["relation", "body", "head", *MEASURES]
 #: Entities that the rules are tried from: so many that have an answer, and so many that have none.
 MAX_SOURCES = 1000
 #: Links followed in one step.
@@ -27,7 +21,18 @@ WIDTH = 2048
 def measure_rules(
     evidence: StructureEvidence, relation: int, top: int | None
 ) -> list[tuple[Any, ...]]:
-    """Count the predictions of a binary relation's surest paths in the dossier's graph."""
+    """Return a row of `RULE_COLUMNS` for each of a binary relation's surest path rules."""
+    name = evidence.graph.schema.relations.labels[relation]
+    return [
+        (name, str(rule.premise), str(rule.head), rule.support, *shares)
+        for rule, shares in count_rules(evidence, relation, top)
+    ]
+
+
+def count_rules(
+    evidence: StructureEvidence, relation: int, top: int | None
+) -> Iterator[tuple[Rule, tuple[float, float, float]]]:
+    """Yield counted rules, each with its head coverage, confidence and PCA confidence."""
     graph, schema = evidence.graph, evidence.graph.schema
     forward = evidence.targets[schema.role(relation, 0, 1)]
     # Partial completeness is assumed at the end that has fewer answers.
@@ -43,15 +48,15 @@ def measure_rules(
         some = rng.permutation(sources)[:MAX_SOURCES].astype(np.int64)
         counted = count_predictions(graph.adjacency, trie, role, some, WIDTH, draw_seed(rng))
         counts.append(np.array(counted) * len(sources) / max(len(some), 1))
-    (right, predicted), (_, unjudged) = counts
-    name, n_facts = schema.relations.labels[relation], len(graph.facts_of(relation))
-    head, rows = atom(name, [variable(0), variable(1)]), []
-    for node in nodes[right[nodes] >= 1]:
+    (right, answered), (_, unanswered) = counts
+    predicted, n_facts = answered + unanswered, len(graph.facts_of(relation))
+    for node in nodes[right[nodes] >= 1][:top]:
         path = trie.path(node)
         if is_backward:
             path = schema.roles.reverse[path[::-1]].tolist()
-        support = min(right[node], n_facts)
-        sure = right[node] / (predicted[node] + unjudged[node]), right[node] / predicted[node]
-        body = path_formula(schema, path, variable(0), variable(1))
-        rows.append((name, body, head, round(support), support / n_facts, *sure))
-    return rows[:top]
+        body, support = (
+            path_atoms(schema, path, variable(0), variable(1)),
+            min(right[node], n_facts),
+        )
+        rule = Rule(head_atom(schema, relation), body, round(support), round(predicted[node]))
+        yield rule, (support / n_facts, right[node] / predicted[node], right[node] / answered[node])
