@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from skgaifman._utils.arrays import distinct, first_of_each, sort_keys, stable_order
 
-KEYS = st.lists(st.integers(-3, 3) | st.integers(0, 2**62) | st.sampled_from([255, 256, 2**40]))
+KEYS = st.lists(
+    st.integers(-3, 3) | st.integers(-(2**61), 2**62) | st.sampled_from([255, 256, 2**40])
+)
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([-1, 0, 5, 2**31 - 1])] * 5), min_size=1))
@@ -15,7 +17,7 @@ def test_sort_keys_order_rows_without_overflow(rows):
 
 
 @given(KEYS)
-def test_the_radix_sort_is_a_stable_one(keys):
+def test_stable_order_is_a_stable_sort(keys):
     expected = sorted(range(len(keys)), key=keys.__getitem__)
     assert stable_order(np.array(keys, dtype=np.int64)).tolist() == expected
 

@@ -1,4 +1,7 @@
-"""How kernels are compiled, and the few primitives that they all use."""
+"""How kernels are compiled, and the few primitives that they all use.
+
+Only this module imports numba and llvmlite. It uses their internals, so pyproject.toml bounds them.
+"""
 
 import inspect
 import logging
@@ -147,7 +150,7 @@ def locate(values: Ints, start: Int, stop: Int, wanted: Int) -> Int:
 
 @inline
 def spread(size: Int, quota: Int, key: Any) -> tuple[Int, Int, Int]:
-    """Plan to pick ``quota`` of ``size`` places, evenly spaced from a random start, or all.
+    """Space out ``quota`` of ``size`` places evenly from a random start, or take all.
 
     Returns how many, and the first place and the step in fixed point, for `picked`.
     """
@@ -159,9 +162,9 @@ def spread(size: Int, quota: Int, key: Any) -> tuple[Int, Int, Int]:
 
 
 @inline
-def picked(plan: tuple[Int, Int, Int], start: Int, i: Int) -> Any:
+def picked(spacing: tuple[Int, Int, Int], start: Int, i: Int) -> Any:
     """Return the i-th place of a `spread`, counted from ``start``."""
-    return np.uint64(np.int64(start) + ((plan[1] + i * plan[2]) >> _FRACTION_BITS))
+    return np.uint64(np.int64(start) + ((spacing[1] + i * spacing[2]) >> _FRACTION_BITS))
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""The two levels of parallelism, both through joblib."""
+"""Running tasks through joblib, with results that do not depend on the number of workers."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -63,14 +63,6 @@ def run_tasks(
                 if attempt == MAX_ATTEMPTS:
                     raise
     return results
-
-
-def run_chunks(
-    function: Callable[[slice], T], n_rows: int, size: int, n_jobs: int | None
-) -> list[T]:
-    """Call ``function`` on each slice of ``size`` rows, on threads of this process."""
-    calls = [delayed(function)(rows) for rows in slices(n_rows, size)]
-    return Parallel(n_jobs if len(calls) > 1 else 1, require="sharedmem")(calls)
 
 
 @contextmanager

@@ -46,18 +46,10 @@ def path_ranking(
     kind = {"l1_ratio": _L1_RATIOS[penalty]} if is_new else {"penalty": penalty}
     linear = LogisticRegression(C=C, solver="liblinear", **kind)
     paths = FrequentPaths(max_length, n_paths=n_paths, probabilities=not binary)
-    depth = max(max_length // 2, 1)
-    defaults: dict[str, Any] = {
-        "k": 30,
-        "depth": depth,
-        "w": 2,
-        "n_negatives": 10,
-        "n_samples": 2,
-        "features": [paths],
-    }
-    return GaifmanClassifier(
-        linear if binary else make_pipeline(MaxAbsScaler(), linear), **defaults | options
-    )
+    model = linear if binary else make_pipeline(MaxAbsScaler(), linear)
+    sampling = {"k": 30, "depth": max(max_length // 2, 1), "w": 2, "n_samples": 2}
+    defaults: dict[str, Any] = {"features": [paths], "n_negatives": 10, **sampling}
+    return GaifmanClassifier(model, **defaults | options)
 
 
 def universal_schema(**options: Any) -> GaifmanClassifier:
@@ -66,11 +58,6 @@ def universal_schema(**options: Any) -> GaifmanClassifier:
     It sees only the relations that join a pair directly. ``options`` are other parameters of
     `GaifmanClassifier`.
     """
-    defaults: dict[str, Any] = {
-        "k": 2,
-        "depth": 0,
-        "w": 1,
-        "n_samples": 1,
-        "features": [DirectRelations()],
-    }
-    return GaifmanClassifier(**{"estimator": LogisticRegression()} | defaults | options)
+    model: dict[str, Any] = {"estimator": LogisticRegression(), "features": [DirectRelations()]}
+    sampling: dict[str, Any] = {"k": 2, "depth": 0, "w": 1, "n_samples": 1}
+    return GaifmanClassifier(**model | sampling | options)

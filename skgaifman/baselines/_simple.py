@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._utils.arrays import places_in_groups
+from skgaifman._utils.arrays import groups, places_in_groups
 from skgaifman._utils.checks import check_choice, check_count, draw_seed
 from skgaifman._utils.types import Floats, Ints, RandomState
 from skgaifman.baselines._base import Baseline
@@ -101,9 +101,7 @@ class RulesOnly(Baseline):
         if self.max_length is not None:
             check_count("max_length", self.max_length, most=MAX_LENGTH)
         graph, self._seed = self._graph, draw_seed(self.random_state)
-        facts = {
-            relation: graph.facts_of(relation) for relation in range(len(graph.schema.arities))
-        }
+        facts = dict(groups(graph.facts.relations))
         settings = choose_settings(graph, np.arange(len(graph.facts.relations)), self.max_length)
         self._targets = learn_relations(graph, facts, settings, self._seed, self.n_jobs, None)
         self._width = settings.budget.step

@@ -31,9 +31,8 @@ def corrupt(
     places = pending % graph.schema.arities[copies.relations]
     pool, starts, stops = _pools(graph, copies, places, checker)
     for _ in range(MAX_TRIES):
-        copies.arguments[pending, places[pending]] = pool[
-            rng.integers(starts[pending], stops[pending])
-        ]
+        choices = rng.integers(starts[pending], stops[pending])
+        copies.arguments[pending, places[pending]] = pool[choices]
         drawn = copies.take(pending)
         pending = pending[graph.holds(drawn) | _is_among(drawn, withheld)]
         if not len(pending):

@@ -18,14 +18,14 @@ def embed_rows(featurizer: Featurizer, models: dict[int, RelationModel], rows: R
             "Embeddings are the hidden layer of a GaifmanNet, and this model has none. Fit it "
             "with estimator=None."
         )
-    some = next(iter(nets.values()))
+    (graph, space, sampling), some = featurizer, next(iter(nets.values()))
     width = some.estimator.hidden_layer(np.zeros((1, len(some.columns)))).shape[1]
     vectors = np.zeros((len(rows.relations), width), dtype=np.float32)
     for relation, at in groups(rows.relations):
         if relation in nets:
             (net, columns, _), means = nets[relation], []
-            for neighborhoods, counts in sample(featurizer.graph, rows.take(at), featurizer.plan):
-                hidden = net.hidden_layer(featurizer.space.transform(neighborhoods)[:, columns])
+            for neighborhoods, counts in sample(graph, rows.take(at), sampling):
+                hidden = net.hidden_layer(space.transform(neighborhoods)[:, columns])
                 means.append(np.add.reduceat(hidden, np.cumsum(counts) - counts) / counts[:, None])
             vectors[at] = np.concatenate(means)
     return vectors
@@ -52,5 +52,5 @@ def embed_entities(
             "The graph holds no fact of the learned relations. Use embed on your rows."
         )
     whole = normalize(sparse.hstack(blocks, format="csr"))
-    left, sizes, _ = randomized_svd(whole, n_components, random_state=featurizer.plan.seed)
+    left, sizes, _ = randomized_svd(whole, n_components, random_state=featurizer.sampling.seed)
     return left * sizes

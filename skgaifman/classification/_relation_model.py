@@ -3,13 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from skgaifman._utils.arrays import first_of_each, hash_rows
 from skgaifman._utils.checks import draw_seed
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.classification._base_model import fit_base_model, true_probability
 from skgaifman.classification._corruption import corrupt
-from skgaifman.classification._distinct import distinct_rows
 from skgaifman.features import FeatureSpace
 from skgaifman.graph import Graph, Patterns, Rows, label_key
 from skgaifman.kb import ConstraintChecker, Constraints
@@ -21,7 +22,7 @@ class Featurizer(NamedTuple):
 
     graph: Graph
     space: FeatureSpace
-    plan: SamplingConfig
+    sampling: SamplingConfig
 
 
 class TrainingConfig(NamedTuple):
@@ -46,7 +47,7 @@ def fit_relation(
 ) -> RelationModel:
     """Fit on one relation's sorted rows. The result depends on no other relation's fit."""
     name = featurizer.graph.schema.relations.labels[relation]
-    rng = np.random.default_rng([featurizer.plan.seed, label_key(name)])
+    rng = np.random.default_rng([featurizer.sampling.seed, label_key(name)])
     withheld = None if featurizer.graph.holds(true).all() else true
     if config.max_facts is not None and len(true.relations) > config.max_facts:
         share = config.max_facts / len(true.relations)
@@ -55,7 +56,7 @@ def fit_relation(
     if config.n_negatives is not None:
         checker = ConstraintChecker(config.constraints, featurizer.graph, strict=False)
         false = corrupt(featurizer.graph, true, config.n_negatives, rng, checker, withheld)
-        false_featurizer = featurizer._replace(plan=featurizer.plan._replace(n_draws=1))
+        false_featurizer = featurizer._replace(sampling=featurizer.sampling._replace(n_draws=1))
     if not len(true.relations) or not len(false.relations):
         return RelationModel(None, np.empty(0, np.int32), float(len(true.relations) > 0))
     positives, negatives = _training_rows(featurizer, true), _training_rows(false_featurizer, false)
@@ -83,11 +84,10 @@ def _thin(rows: Rows, share: float, rng: np.random.Generator) -> Rows:
 def _training_rows(featurizer: Featurizer, rows: Rows) -> sparse.csr_matrix:
     """Return ``n_draws`` feature rows for each row, so that small neighbourhoods weigh the same."""
     blocks = []
-    for neighborhoods, counts in sample(featurizer.graph, rows, featurizer.plan):
-        copies = np.repeat(featurizer.plan.n_draws // counts, counts)
-        blocks.append(
-            featurizer.space.transform(neighborhoods)[np.repeat(np.arange(len(copies)), copies)]
-        )
+    for neighborhoods, counts in sample(featurizer.graph, rows, featurizer.sampling):
+        copies = np.repeat(featurizer.sampling.n_draws // counts, counts)
+        X = featurizer.space.transform(neighborhoods)
+        blocks.append(X[np.repeat(np.arange(len(copies)), copies)])
     return sparse.vstack(blocks, format="csr")
 
 
@@ -96,10 +96,24 @@ def score_rows(featurizer: Featurizer, model: RelationModel, rows: Rows) -> Floa
     if model.estimator is None:
         return np.full(len(rows.relations), model.prior)
     means = []
-    for neighborhoods, counts in sample(featurizer.graph, rows, featurizer.plan):
+    for neighborhoods, counts in sample(featurizer.graph, rows, featurizer.sampling):
         X, which = distinct_rows(featurizer.space.transform(neighborhoods), model.columns)
         means.append(mean_by_row(true_probability(model.estimator, X)[which], counts))
     return np.concatenate(means)
+
+
+def distinct_rows(X: sparse.csr_matrix, columns: Ints) -> tuple[sparse.csr_matrix, Ints]:
+    """Return the distinct rows of the float32 ``X[:, columns]``, and which of them each row is.
+
+    Rows are compared by a 64-bit hash: the sum of their scrambled values, weighted at random.
+    """
+    weights = np.zeros(X.shape[1], dtype=np.uint64)
+    weights[columns] = hash_rows(0, [columns])
+    values = X.data.view(np.uint32) * np.uint64(0x9E3779B97F4A7C15)
+    values ^= values >> np.uint64(32)
+    hashes = sparse.csr_matrix((values, X.indices, X.indptr), X.shape) @ weights
+    which, _ = pd.factorize(hashes)
+    return X[first_of_each(which)][:, columns], which
 
 
 def score_patterns(

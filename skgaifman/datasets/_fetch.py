@@ -1,15 +1,14 @@
 """Public benchmarks, downloaded once and checked against their SHA-256."""
 
-import csv
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from sklearn.utils import Bunch
 
+from skgaifman.io import read_facts
 from skgaifman.kb import KnowledgeBase
 
 DataHome: TypeAlias = str | os.PathLike[str] | None
@@ -165,33 +164,5 @@ def _download(source: Source, folder: Path, parts: list[str]) -> None:
 
 def read_splits(folder: Path) -> dict[str, KnowledgeBase]:
     """Read a benchmark's three parts, and add their union as ``facts``."""
-    parts = {part: _read_triples(folder / f"{part}.tsv") for part in PARTS}
+    parts = {part: read_facts(folder / f"{part}.tsv", sep="\t") for part in PARTS}
     return {**parts, "facts": parts["train"] | parts["valid"] | parts["test"]}
-
-
-def _read_triples(path: Path) -> KnowledgeBase:
-    rows = []
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        try:
-            for line, cells in enumerate(csv.reader(file, "excel-tab", quoting=csv.QUOTE_NONE), 1):
-                row = [sys.intern(cell.strip()) for cell in cells]
-                if _is_triple(row):
-                    rows.append(row[:3])
-                elif any(row):
-                    raise ValueError(f"line {line} is {cells!r:.80}")
-            return KnowledgeBase(rows)
-        except (ValueError, csv.Error) as error:
-            raise ValueError(
-                f"{path} is not UTF-8 lines of head, relation and tail, with tabs between and no "
-                f"header or quotes: {error}. Mend it, or delete it to download it again."
-            ) from None
-
-
-def _is_triple(row: list[str]) -> bool:
-    if len(row) < 3 or not all(row[:3]) or any(row[3:]):
-        return False
-    is_header = row[0].casefold() in ("head", "subject") and row[1].casefold() in (
-        "relation",
-        "predicate",
-    )
-    return not is_header and not (row[1][0] == row[1][-1] == '"')

@@ -28,7 +28,7 @@ from skgaifman.metrics import KBCompletionScorer
 
 #: The score of a candidate that breaks a constraint, which is below any other.
 BARRED = -2.0
-#: ``complete`` judges this many times as many proposals in full as it returns, and a few more.
+#: ``complete`` rescores this many proposals for each fact that it returns, and a few more.
 SURPLUS, SPARE = 3, 20
 #: The one reason that is shown for a fact is chosen among so many.
 N_REASONS = 5
@@ -55,7 +55,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     def _propose(
         self, relations: list[int], max_queries: int, keep: int | None
     ) -> list[ScoredRows]:
-        """Return new rows with rough probabilities, in parts of at most ``keep`` sound ones."""
+        """Return new rows with rough probabilities, in parts of at most ``keep`` valid ones."""
 
     @abstractmethod
     def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
@@ -149,9 +149,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         """
         check_is_fitted(self)
         table = self._parse_patterns(patterns, "patterns")
-        # The scorer gives all entities with each batch, and comparing is quicker than coding.
-        are_all = isinstance(candidates, np.ndarray) and np.array_equal(candidates, self.entities_)
-        labels = None if candidates is None or are_all else parse_candidates(candidates)
+        labels = None if candidates is None else parse_candidates(candidates)
         coded, codes = encode_patterns(self._graph, table, labels)
         codes = self._all_entities() if codes is None else codes
         scores = self._pattern_scores(coded, codes)
@@ -163,7 +161,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     def rank(
         self, pattern: Fact, top: int | None = 10, *, candidates: Iterable[Label] | None = None
     ) -> pd.DataFrame:
-        """Return the best new answers to one pattern. Known and barred facts are left out.
+        """Return the best new answers to one pattern. Known facts and invalid ones are left out.
 
         Parameters
         ----------
@@ -225,7 +223,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         per_relation : int or None, default=None
             The most facts of any one relation.
         max_queries : int, default=20000
-            The most patterns to ask. Where more are plausible, a quick look chooses among them.
+            The most patterns to ask. Where more are plausible, a cheap pass chooses among them.
         names : dict or None, default=None
             Readable names for labels, to use in the reasons.
 
@@ -258,7 +256,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     ) -> pd.DataFrame:
         """Return the known facts that the rest of the graph supports least.
 
-        Each fact of the learned relations is judged with itself hidden. Those that break a
+        Each fact of the learned relations is scored with itself hidden. Those that break a
         constraint come first, whatever their relation. The parameters and the columns are those
         of `complete`.
         """
@@ -274,10 +272,10 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             )
         support = np.zeros(len(is_asked))
         support[is_asked] = self._fact_probabilities(graph.facts.take(is_asked))
-        doubts = ScoredRows(graph.facts, 2 * is_broken - support).take(is_asked | is_broken)
-        facts = graph.find(doubts.best(top, per_relation).rows)
-        judged = facts[~is_broken[facts]]
-        reasons = dict(zip(judged, self._reasons(graph.facts.take(judged), N_REASONS), strict=True))
+        suspects = ScoredRows(graph.facts, 2 * is_broken - support).take(is_asked | is_broken)
+        facts = graph.find(suspects.best(top, per_relation).rows)
+        valid = facts[~is_broken[facts]]
+        reasons = dict(zip(valid, self._reasons(graph.facts.take(valid), N_REASONS), strict=True))
         texts = [
             doubt_text(graph, self._checker, fact, violations[fact], reasons.get(fact, []), names)
             for fact in facts
@@ -285,7 +283,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         return findings_frame(graph.decode(facts), (support * ~is_broken)[facts], texts)
 
     def explain(self, fact: Fact, top: int | None = 10) -> pd.DataFrame:
-        """Return the formulas behind a fact's score, known or not. It is never its own witness.
+        """Return the formulas behind a fact's score, known or not. The fact itself is hidden.
 
         Returns
         -------

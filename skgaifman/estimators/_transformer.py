@@ -4,12 +4,13 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._utils.checks import MAX_COUNT, check_count
-from skgaifman._utils.parallel import run_chunks
+from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Facts, Label, Labels, RandomState
 from skgaifman.estimators._base import GraphEstimator
 from skgaifman.features import fit_space
@@ -146,13 +147,10 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         """Return one feature row for each row of ``X``."""
         return self._transform_all(self._encode(X), self._plan)
 
-    def _transform_all(self, rows: Rows, plan: SamplingConfig) -> Any:
-        blocks = run_chunks(
-            lambda part: self._transform(rows.take(part), plan),
-            len(rows.relations),
-            CHUNK_ROWS,
-            self.n_jobs,
-        )
+    def _transform_all(self, rows: Rows, config: SamplingConfig) -> Any:
+        parts = slices(len(rows.relations), CHUNK_ROWS)
+        threads = Parallel(self.n_jobs if len(parts) > 1 else 1, require="sharedmem")
+        blocks = threads(delayed(self._transform)(rows.take(part), config) for part in parts)
         matrix = sparse.vstack(blocks, format="csr")
         return matrix if self.sparse_output else matrix.toarray()
 
@@ -169,8 +167,8 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         n_blocks = len(self._targets) if self._crossed else 1
         return n_blocks * len(self._space.names) + len(self._targets)
 
-    def _transform(self, rows: Rows, plan: SamplingConfig) -> sparse.csr_matrix:
-        means = sparse.vstack(list(self._means(rows, plan)), format="csr")
+    def _transform(self, rows: Rows, config: SamplingConfig) -> sparse.csr_matrix:
+        means = sparse.vstack(list(self._means(rows, config)), format="csr")
         # The spare last entry serves UNKNOWN.
         target_of = np.full(len(self._graph.schema.relations) + 1, -1)
         target_of[self._targets] = np.arange(len(self._targets))
@@ -190,8 +188,8 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
             means.eliminate_zeros()
         return sparse.hstack([means, marks], format="csr")
 
-    def _means(self, rows: Rows, plan: SamplingConfig) -> Any:
-        for neighborhoods, counts in sample(self._graph, rows, plan):
+    def _means(self, rows: Rows, config: SamplingConfig) -> Any:
+        for neighborhoods, counts in sample(self._graph, rows, config):
             n = len(neighborhoods)
             adder = sparse.csr_matrix((np.ones(n), np.arange(n), np.append(0, np.cumsum(counts))))
             sums = adder @ self._space.transform(neighborhoods)

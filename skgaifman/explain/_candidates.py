@@ -33,7 +33,7 @@ MAX_DEGREE = 1000
 def local_candidates(
     graph: Graph, query: Any, relations: list[int], max_queries: int, seed: int, n_jobs: int | None
 ) -> Iterator[Rows]:
-    """Yield rows that the ranker's cheap blend shortlists, or where it has no facts, near pairs."""
+    """Yield the ranker's shortlisted rows; for a relation with no facts, nearby pairs instead."""
     if graph.answers is not None and len(answers := select(graph, parse(query))):
         known = as_table(graph.entities.labels[answers], query)
         graph = Graph(graph.to_table().concatenate(known), graph.schema)

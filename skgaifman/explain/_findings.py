@@ -1,4 +1,4 @@
-"""Wording findings, and laying them out for the user."""
+"""The text and the tables of ``complete`` and ``audit``."""
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,10 @@ import pandas as pd
 from skgaifman._utils.arrays import sort_keys
 from skgaifman._utils.types import Fact, Floats, Names
 from skgaifman.explain._reasons import Reason
-from skgaifman.graph import Graph, Rows
+from skgaifman.graph import Graph, Rows, Table
 from skgaifman.kb import SECOND_VALUE, ConstraintChecker
 
+COLUMNS = ["head", "relation", "tail", "probability", "reason", "fact"]
 #: The one reason shown for a fact pays this factor for each witness: short ones read better.
 BREVITY = 0.85
 #: A relation with fewer facts than this for each value of its other places has "usually one".
@@ -20,11 +21,8 @@ LEAST_WEIGHT = 0.005
 
 def decode(graph: Graph, rows: Rows) -> list[Fact]:
     """Return the labels of rows whose entities and relations are in the graph."""
-    entities, schema = graph.entities.labels, graph.schema
-    return [
-        (entities[own[0]], schema.relations.labels[r], *entities[own[1 : schema.arities[r]]])
-        for r, own in zip(rows.relations, rows.arguments, strict=True)
-    ]
+    table = Table(graph.entities, graph.schema, rows.relations, rows.arguments)
+    return table.to_facts(np.arange(len(table)))
 
 
 def fact_text(fact: Fact, names: Names = None) -> str:
@@ -34,7 +32,7 @@ def fact_text(fact: Fact, names: Names = None) -> str:
 
 
 def support_text(reasons: list[Reason], names: Names) -> str:
-    """Write the witnesses of the most telling reason, and its weight; or nothing."""
+    """Write the witnesses of the best reason, and its weight; or nothing."""
     reasons = [reason for reason in reasons if reason.weight >= LEAST_WEIGHT]
     if not reasons:
         return ""
@@ -71,7 +69,7 @@ def doubt_text(
 
 
 def surest_rules(rules: pd.DataFrame, top: int) -> pd.DataFrame:
-    """Keep the rules of the highest PCA confidence, smoothed so that lucky cases do not lead."""
+    """Keep the rules of the highest PCA confidence, smoothed against those with few cases."""
     merit = rules.support / (rules.support / rules.pca_confidence + RULE_SMOOTHING)
     best = np.argsort(-merit.to_numpy(float), kind="stable")[:top]
     return rules.iloc[best].reset_index(drop=True)
@@ -79,13 +77,8 @@ def surest_rules(rules: pd.DataFrame, top: int) -> pd.DataFrame:
 
 def findings_frame(facts: list[Fact], probabilities: Floats, reasons: list[str]) -> pd.DataFrame:
     """Lay out the result of ``complete`` or ``audit``."""
-    return pd.DataFrame(
-        {
-            "head": pd.Series([fact[0] for fact in facts], dtype=object),
-            "relation": pd.Series([fact[1] for fact in facts], dtype=object),
-            "tail": pd.Series([(*fact, None)[2] for fact in facts], dtype=object),
-            "probability": probabilities,
-            "reason": pd.Series(reasons, dtype=object),
-            "fact": pd.Series(facts, dtype=object),
-        }
-    )
+    rows = [
+        (*(*fact, None)[:3], probability, reason, fact)  # a unary fact has no tail
+        for fact, probability, reason in zip(facts, probabilities, reasons, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS, dtype=object).astype({"probability": float})

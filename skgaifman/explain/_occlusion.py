@@ -32,7 +32,7 @@ def weigh_formulas(
     """Weigh each formula that holds by how far the log-odds fall if it is set to 0."""
     if model.estimator is None:
         return []
-    ((neighborhoods, _),) = sample(featurizer.graph, row, featurizer.plan)
+    ((neighborhoods, _),) = sample(featurizer.graph, row, featurizer.sampling)
     X = featurizer.space.transform(neighborhoods)[:, model.columns]
     held = np.unique(X.indices)
     # The first copy lacks nothing, and each other lacks one column.
@@ -43,10 +43,8 @@ def weigh_formulas(
     log_odds = logit(np.clip(means, EDGE, 1 - EDGE))
     weights, reasons = log_odds[0] - log_odds[1:], []
     for at in np.argsort(-abs(weights), kind="stable")[:top]:
-        name, first = (
-            featurizer.space.names[model.columns[held[at]]],
-            X[:, held[at]].nonzero()[0][0],
-        )
+        name = featurizer.space.names[model.columns[held[at]]]
+        first = X[:, held[at]].nonzero()[0][0]
         reasons.append(Reason(name, float(weights[at]), _witnesses(name, neighborhoods, first)))
     return reasons
 

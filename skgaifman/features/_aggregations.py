@@ -42,8 +42,7 @@ class Aggregations(Standardizing):
 
     def _learn(self, graph: KnowledgeBase) -> None:
         super()._learn(graph)
-        listed = [self.relations] if isinstance(self.relations, str) else self.relations
-        codes = [self._schema.relations.require(relation, "relation") for relation in listed]
+        codes = self._relations(self.relations)
         for code in codes:
             if self._schema.arities[code] != 2:
                 name = self._schema.relations.labels[code]

@@ -1,10 +1,11 @@
 """What a feature family must do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 from sklearn.base import BaseEstimator
 
+from skgaifman._utils.types import Label
 from skgaifman.kb import KnowledgeBase
 from skgaifman.sampling import Neighborhoods
 
@@ -42,3 +43,9 @@ class BuiltIn(BaseEstimator):
 
     def _learn(self, graph: KnowledgeBase) -> None:
         """Note what the columns depend on, beside the schema and the arity."""
+
+    def _relations(self, chosen: Iterable[Label] | None) -> list[int]:
+        """Return the codes of one relation or several, or of all for None."""
+        known = self._schema.relations
+        listed = known.labels if chosen is None else [chosen] if isinstance(chosen, str) else chosen
+        return [known.require(relation, "relation") for relation in listed]

@@ -31,14 +31,6 @@ class FormulaFamily(BuiltIn):
         for name in self._compiled.constants:
             graph._table.entities.read(name, "entity")
 
-    def _relations(self, chosen: Iterable[Label] | None) -> list[int]:
-        known = self._schema.relations
-        if chosen is None:
-            return list(range(len(known)))
-        return [
-            known.require(r, "relation") for r in ([chosen] if isinstance(chosen, str) else chosen)
-        ]
-
     @cached_property
     def _compiled(self) -> Compiled:
         formulas, signature = list(map(parse, self._texts)), Signature(self._schema, self._types)
@@ -51,11 +43,9 @@ class FormulaFamily(BuiltIn):
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
         """Evaluate each formula inside each neighbourhood."""
         graph, named = neighborhoods._graph, _look_up(self._compiled, neighborhoods)
-        n_roles = len(graph.schema.roles.relation)
+        program, n_roles = self._compiled.program, len(graph.schema.roles.relation)
         try:
-            return evaluate(
-                graph.index, neighborhoods._batch, self._compiled.program, named, n_roles
-            )
+            return evaluate(graph.index, neighborhoods._batch, program, named, n_roles)
         except TooCostly as error:
             raise FormulaError(
                 f"{self._texts[error.args[0]]!r:.200} takes more than {MAX_STEPS:,} steps in one "
@@ -75,9 +65,8 @@ def _look_up(compiled: Compiled, neighborhoods: Neighborhoods) -> Named:
     typed: Ints = np.empty(0, dtype=np.int64)
     if compiled.types:
         codes = np.union1d(batch.members[: batch.offsets[-1]], constants)
-        flags = graph.annotations.types.flags(
-            graph.labels_of(codes, unseen), compiled.types
-        ).tocsc()
+        labels = graph.labels_of(codes, unseen)
+        flags = graph.annotations.types.flags(labels, compiled.types).tocsc()
         starts, typed = flags.indptr.astype(np.int64), codes[flags.sorted_indices().indices]
     return Named(constants, starts, typed)
 
@@ -152,10 +141,8 @@ class RelationProperties(FormulaFamily):
 
     def _write(self) -> Iterator[str]:
         for relation in self._relations(self.relations):
-            r, arity = (
-                relation_name(self._schema.relations.labels[relation]),
-                self._schema.arities[relation],
-            )
+            r = relation_name(self._schema.relations.labels[relation])
+            arity = self._schema.arities[relation]
             # A variable with the relation's own name would range over relations.
             x, y, z, *more = [v for v in (*"xyz", *(f"x{n}" for n in range(4, 35))) if v != r]
             names = ", ".join([x, y, z, *more][:arity])

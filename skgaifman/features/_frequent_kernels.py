@@ -11,12 +11,13 @@ from skgaifman._utils.types import Floats, Int, Ints
 from skgaifman.graph import PADDING, Index
 from skgaifman.rules import Trie
 from skgaifman.sampling import (
-    ROOM,
     Batch,
     InducedSubgraph,
+    SparseRows,
     allocate_members,
     allocate_subgraph,
     enter,
+    fill_rows,
     induce,
 )
 
@@ -43,29 +44,16 @@ class _Steps(NamedTuple):
     last: Ints  # by node: its last step, if that step says so
 
 
-class _Out(NamedTuple):
-    indptr: Ints
-    indices: Ints
-    values: Floats
-
-
 def evaluate(index: Index, batch: Batch, paths: PathColumns) -> sparse.csr_matrix:
     """Return the number of groundings of each path in each sample."""
-    owners, members = batch.owners, allocate_members(index, batch)
-    blocks, done, room = [sparse.csr_matrix((0, paths.width), dtype=np.float32)], 0, ROOM
-    while done < len(owners):
-        subgraph = allocate_subgraph(members, room)
+    members, last = allocate_members(index, batch), np.zeros(len(paths.columns), np.int64)
+
+    def fill(first: int, room: int, out: SparseRows) -> int:
         nodes, reached, earlier = np.empty((3, room), dtype=np.int64)
-        steps = _Steps(
-            nodes, reached, np.empty(room), earlier, np.zeros(len(paths.columns), np.int64)
-        )
-        indptr = np.zeros(len(owners) - done + 1, dtype=np.int32)
-        out = _Out(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
-        n = _fill(index, batch, done, paths, subgraph, steps, out)
-        parts = out.values[: indptr[n]], out.indices[: indptr[n]], indptr[: n + 1]
-        blocks.append(sparse.csr_matrix(parts, (n, paths.width)))
-        done, room = done + n, 2 * room
-    return sparse.vstack(blocks, format="csr").sorted_indices()
+        steps = _Steps(nodes, reached, np.empty(room), earlier, last)
+        return _fill(index, batch, first, paths, allocate_subgraph(members, room), steps, out)
+
+    return fill_rows(batch, paths.width, fill).sorted_indices()
 
 
 @inline
@@ -102,10 +90,8 @@ def _follow(
         first, stop = paths.children[steps.nodes[step]], paths.children[steps.nodes[step] + 1]
         member = steps.members[step]
         for link in range(subgraph.starts[member], subgraph.starts[member + (stop > first)]):
-            node, target = (
-                locate(paths.trie.roles, first, stop, subgraph.roles[link]),
-                subgraph.targets[link],
-            )
+            node = locate(paths.trie.roles, first, stop, subgraph.roles[link])
+            target = subgraph.targets[link]
             if node >= 0 and (target == goal or paths.children[node + 1] > paths.children[node]):
                 if end == len(steps.nodes):
                     return _NO_ROOM
@@ -123,7 +109,7 @@ def _fill(
     paths: PathColumns,
     subgraph: InducedSubgraph,
     steps: _Steps,
-    out: _Out,
+    out: SparseRows,
 ) -> Int:
     """Write CSR rows from sample ``first`` on, until room runs out; return how many.
 

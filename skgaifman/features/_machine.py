@@ -1,5 +1,6 @@
 """Running compiled formulas inside samples."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -7,41 +8,58 @@ from scipy import sparse
 
 from skgaifman._utils.kernels import inline, kernel, locate, lowest_bit
 from skgaifman._utils.sparse_set import claim, slot_of
-from skgaifman._utils.types import Floats, Int, Ints
-from skgaifman.features._program import (
-    COPY,
-    COUNT,
-    DROP,
-    EQUAL,
-    FACT,
-    FILL,
-    JUMP,
-    NEED,
-    NEXT,
-    ONE,
-    REMOVE,
-    SKIP,
-    START,
-    TYPE,
-    VECTOR,
-    Program,
-)
+from skgaifman._utils.types import Int, Ints
 from skgaifman.graph import PADDING, Index
 from skgaifman.sampling import (
-    ROOM,
     Batch,
     InducedSubgraph,
+    SparseRows,
     allocate_members,
     allocate_subgraph,
     enter,
+    fill_rows,
     induce,
 )
 
 #: Instructions that one formula may take in one sample: about a tenth of a second.
 MAX_STEPS = 10_000_000
+#: A term is a bound variable's number, the variable whose values the register holds, or anything.
+VECTOR, ANY = -1, -2
 _FINE = -1
 #: The last two registers: the formula's domain, and what an atom found.
 _DOMAIN, _FOUND = -1, -2
+
+
+class Op(IntEnum):
+    """What an instruction, which is (operation, register, a, b), does to its register."""
+
+    FILL = 0  # with all members
+    ONE = 1  # with one value, to stand for "true"
+    COPY = 2  # from register a
+    REMOVE = 3  # what is in register a
+    NEED = 4  # empty it if register a is empty
+    DROP = 5  # the value of variable b, if register a is empty
+    FACT = 6  # keep what makes an atom true: of role a, with the terms at b
+    TYPE = 7  # keep what makes term b of type a
+    EQUAL = 8  # keep what makes terms a and b equal
+    SKIP = 9  # jump to b if it is empty
+    START = 10  # a loop over variable a
+    NEXT = 11  # give variable a its next value, or jump to b
+    JUMP = 12  # to b
+    COUNT = 13  # add its size to the result
+
+
+class Program(NamedTuple):
+    """Some formulas. Variables are numbered: first the tuple, then constants, then the others."""
+
+    code: Ints
+    starts: Ints  # by formula, in `code`
+    terms: Ints  # for each atom: its arity, the term whose links are read, and its terms
+    arities: Ints  # by formula: how long a tuple must be
+    constant_starts: Ints  # by formula
+    constants: Ints  # the variable of each
+    width: int  # of tuples
+    size: int  # more than the number of any variable or register
 
 
 class TooCostly(Exception):
@@ -63,31 +81,22 @@ class _State(NamedTuple):
     present: Ints  # by role: the last sample that had it
 
 
-class _Out(NamedTuple):
-    indptr: Ints
-    indices: Ints
-    values: Floats
-
-
 def evaluate(
     index: Index, batch: Batch, program: Program, named: Named, n_roles: int
 ) -> sparse.csr_matrix:
     """Return the value of each formula in each sample, which its constants join."""
-    members, width = allocate_members(index, batch, named.constants), len(program.arities)
+    members = allocate_members(index, batch, named.constants)
     registers = np.zeros((program.size + 2, len(members.keys) // 64 + 1), dtype=np.int64)
-    blocks, done, room = [sparse.csr_matrix((0, width), dtype=np.float32)], 0, ROOM + width
-    while done < len(batch.owners):
+
+    def fill(first: int, room: int, out: SparseRows) -> int:
         values, present = np.zeros(program.size, np.int64), np.full(n_roles, -1)
         state = _State(allocate_subgraph(members, room), values, registers, present)
-        indptr = np.zeros(len(batch.owners) - done + 1, dtype=np.int32)
-        out = _Out(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
-        n, failed = _fill(index, batch, done, program, named, state, out)
+        n, failed = _fill(index, batch, first, program, named, state, out)
         if failed != _FINE:
             raise TooCostly(failed)
-        parts = out.values[: indptr[n]], out.indices[: indptr[n]], indptr[: n + 1]
-        blocks.append(sparse.csr_matrix(parts, (n, width)))
-        done, room = done + n, 2 * room
-    return sparse.vstack(blocks, format="csr")
+        return n
+
+    return fill_rows(batch, len(program.arities), fill)
 
 
 @inline
@@ -145,11 +154,8 @@ def _find_facts(index: Index, state: _State, role: Int, terms: Ints, at: Int) ->
 @inline
 def _find_typed(named: Named, state: _State, kind: Int, term: Int) -> bool:
     """As `_find_facts`, for a type."""
-    members, start, stop = (
-        state.subgraph.members,
-        named.type_starts[kind],
-        named.type_starts[kind + 1],
-    )
+    members = state.subgraph.members
+    start, stop = named.type_starts[kind], named.type_starts[kind + 1]
     if term >= 0:
         return bool(locate(named.typed, start, stop, members.keys[state.values[term]]) >= 0)
     for slot in range(np.int64(members.size[0])):
@@ -181,46 +187,43 @@ def _run(
     while at < program.starts[formula + 1] and n_steps < MAX_STEPS:
         operation, register, a, b = code[at, 0], code[at, 1], code[at, 2], code[at, 3]
         at, n_steps = at + 1, n_steps + 1
-        if operation in (FACT, TYPE, EQUAL):
+        if operation in (Op.FACT, Op.TYPE, Op.EQUAL):
             _clear(registers, _FOUND, n_words)
-            if operation == FACT:
-                always = state.present[a] == sample and _find_facts(
-                    index, state, a, program.terms, b
-                )
+            if operation == Op.TYPE:
+                always = _find_typed(named, state, a, b)
+            elif operation == Op.EQUAL:
+                always = _find_equal(state, a, b)
             else:
-                always = (
-                    _find_typed(named, state, a, b)
-                    if operation == TYPE
-                    else _find_equal(state, a, b)
-                )
+                is_present = state.present[a] == sample
+                always = is_present and _find_facts(index, state, a, program.terms, b)
             for word in range(0 if always else n_words):
                 registers[register, word] &= registers[_FOUND, word]
-        elif operation == SKIP:
+        elif operation == Op.SKIP:
             at = b if _next(registers, register, -1, n_words) < 0 else at
-        elif operation == NEXT:
+        elif operation == Op.NEXT:
             values[a] = _next(registers, register, values[a], n_words)
             at = b if values[a] < 0 else at
-        elif operation == JUMP:
+        elif operation == Op.JUMP:
             at = b
-        elif operation == START:
+        elif operation == Op.START:
             values[a] = -1
-        elif operation in (FILL, COPY):
+        elif operation in (Op.FILL, Op.COPY):
             for word in range(n_words):
-                registers[register, word] = registers[a if operation == COPY else _DOMAIN, word]
-        elif operation == REMOVE:
+                registers[register, word] = registers[a if operation == Op.COPY else _DOMAIN, word]
+        elif operation == Op.REMOVE:
             for word in range(n_words):
                 registers[register, word] &= ~registers[a, word]
-        elif operation == ONE:
+        elif operation == Op.ONE:
             _clear(registers, register, n_words)
             registers[register, 0] = 1
-        elif operation == COUNT:
+        elif operation == Op.COUNT:
             for word in range(n_words):
                 bits = registers[register, word]
                 while bits:
                     bits, total = bits & (bits - 1), total + 1
-        elif operation == NEED and _next(registers, a, -1, n_words) < 0:
+        elif operation == Op.NEED and _next(registers, a, -1, n_words) < 0:
             _clear(registers, register, n_words)
-        elif operation == DROP and _next(registers, a, -1, n_words) < 0:
+        elif operation == Op.DROP and _next(registers, a, -1, n_words) < 0:
             registers[register, values[b] >> 6] &= ~(1 << (values[b] & 63))
     return total if n_steps < MAX_STEPS else -1
 
@@ -237,7 +240,13 @@ def _set_domain(program: Program, state: _State, formula: Int, n_sampled: Int) -
 
 @kernel
 def _fill(
-    index: Index, batch: Batch, first: Int, program: Program, named: Named, state: _State, out: _Out
+    index: Index,
+    batch: Batch,
+    first: Int,
+    program: Program,
+    named: Named,
+    state: _State,
+    out: SparseRows,
 ) -> tuple[Int, Int]:
     """Write CSR rows from sample ``first`` on, until room runs out.
 
@@ -253,9 +262,8 @@ def _fill(
             arity += 1
         for i in range(len(named.constants)):
             state.values[program.width + i] = claim(subgraph.members, named.constants[i])[0]
-        if end + len(program.arities) > len(out.indices) or not induce(
-            index, batch, sample, subgraph
-        ):
+        is_full = end + len(program.arities) > len(out.indices)
+        if is_full or not induce(index, batch, sample, subgraph):
             return n, _FINE
         for link in range(subgraph.starts[subgraph.members.size[0]]):
             state.present[subgraph.roles[link]] = sample

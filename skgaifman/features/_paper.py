@@ -14,6 +14,8 @@ from skgaifman.logic import variable
 from skgaifman.rules import path_formula
 from skgaifman.sampling import Neighborhoods
 
+_KINDS = "direct", "touch", "chain"
+
 
 class PaperFeatures(BuiltIn):
     """The closed formulas of Niepert (2016); ``features="paper"`` stands for this family.
@@ -39,31 +41,23 @@ class PaperFeatures(BuiltIn):
     exists x: knows(s2, x) & knows(x, s1)
     """
 
-    _kinds: tuple[str, ...] = ("direct", "touch", "chain")
+    _kinds: tuple[str, ...] = _KINDS
 
     @cached_property
     def _layout(self) -> tuple[Columns, list[str]]:
         schema, arity = self._schema, self._arity
         n_roles = len(schema.roles.relation)
-        tables = {
-            kind: np.full((arity, arity, n_roles + 1), -1, dtype=np.int32)
-            for kind in ("direct", "touch", "chain")
-        }
+        tables = np.full((len(_KINDS), arity, arity, n_roles + 1), -1, dtype=np.int32)
         codes: dict[tuple[int, str], int] = {}
         for kind, i, j, role, name in _formulas(schema, arity):
             if kind not in self._kinds:
                 continue
             # The roles that leave one place of a wide relation share their `touch` formula.
             key = schema.roles.relation[role], name
-            tables[kind][i, j, role] = codes.setdefault(key, len(codes))
-        columns = Columns(
-            **{
-                kind: np.where(t < 0, len(codes), t).astype(np.uint32) for kind, t in tables.items()
-            },
-            reverse=np.append(schema.roles.reverse, n_roles).astype(np.uint32),
-            width=len(codes),
-        )
-        return columns, [name for _, name in codes]
+            tables[_KINDS.index(kind), i, j, role] = codes.setdefault(key, len(codes))
+        direct, touch, chain = np.where(tables < 0, len(codes), tables).astype(np.uint32)
+        reverse = np.append(schema.roles.reverse, n_roles).astype(np.uint32)
+        return Columns(direct, touch, chain, reverse, len(codes)), [name for _, name in codes]
 
     def get_feature_names_out(self) -> list[str]:
         """Return the formula of each column."""

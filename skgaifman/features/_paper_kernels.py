@@ -107,13 +107,7 @@ def _mark_edge(index: Index, table: Ints, work: _Workspace, edge: Int, watched: 
 
 @inline
 def _mark_chains(
-    index: Index,
-    table: Ints,
-    reverse: Ints,
-    work: _Workspace,
-    out: Int,
-    back: Int,
-    watched: Int,
+    index: Index, table: Ints, reverse: Ints, work: _Workspace, out: Int, back: Int, watched: Int
 ) -> None:
     """Set the columns of the roles that lead along edge ``out``, and on against edge ``back``."""
     for link in range(index.link_offsets[out], index.link_offsets[out + 1]):
@@ -186,12 +180,7 @@ def _evaluate_sample(
 
 @kernel
 def _fill(
-    index: Index,
-    columns: Columns,
-    work: _Workspace,
-    first: Int,
-    indptr: Ints,
-    indices: Ints,
+    index: Index, columns: Columns, work: _Workspace, first: Int, indptr: Ints, indices: Ints
 ) -> Int:
     """Write CSR rows from sample ``first`` on; return the first for which there is no room.
 

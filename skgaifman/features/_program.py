@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._utils.types import Ints, Label
+from skgaifman._utils.types import Label
+from skgaifman.features._machine import ANY, VECTOR, Op, Program
 from skgaifman.graph import Schema
 from skgaifman.logic import (
     And,
@@ -31,40 +32,9 @@ from skgaifman.logic import (
 )
 from skgaifman.query import Signature
 
-# An instruction is (operation, register, a, b).
-FILL = 0  # with all members
-ONE = 1  # with one value, to stand for "true"
-COPY = 2  # from register a
-REMOVE = 3  # what is in register a
-NEED = 4  # empty it if register a is empty
-DROP = 5  # the value of variable b, if register a is empty
-FACT = 6  # keep what makes an atom true: of role a, with the terms at b
-TYPE = 7  # keep what makes term b of type a
-EQUAL = 8  # keep what makes terms a and b equal
-SKIP = 9  # jump to b if it is empty
-START = 10  # a loop over variable a
-NEXT = 11  # give variable a its next value, or jump to b
-JUMP = 12  # to b
-COUNT = 13  # add its size to the result
-
-#: A term is a bound variable's number, the variable whose values the register holds, or anything.
-VECTOR, ANY = -1, -2
 #: Nested loops over all members of a sample. At k=20, one more would take milliseconds a sample.
 MAX_BLIND_LOOPS = 3
 MAX_VARIABLES = 24
-
-
-class Program(NamedTuple):
-    """Some formulas. Variables are numbered: first the tuple, then constants, then the others."""
-
-    code: Ints
-    starts: Ints  # by formula, in `code`
-    terms: Ints  # for each atom: its arity, the term whose links are read, and its terms
-    arities: Ints  # by formula: how long a tuple must be
-    constant_starts: Ints  # by formula
-    constants: Ints  # the variable of each
-    width: int  # of tuples
-    size: int  # more than the number of any variable or register
 
 
 class Compiled(NamedTuple):
@@ -132,10 +102,10 @@ class _Writer:
 
     def write(self, formula: Formula, counted: list[str], fixed: dict[Term, int]) -> None:
         self.text, self.n_fixed = f"{str(formula)!r:.200}", len(fixed)
-        self._emit(ONE, 0)
+        self._emit(Op.ONE, 0)
         self._count(counted, _parts(self.signature.normalize(formula)), _Scope(fixed, None, 0))
 
-    def _emit(self, operation: int, register: int, a: int = 0, b: int = 0) -> list[int]:
+    def _emit(self, operation: Op, register: int, a: int = 0, b: int = 0) -> list[int]:
         self.size = max(self.size, register + 1)
         self.code.append([operation, register, a, b])
         return self.code[-1]
@@ -148,7 +118,7 @@ class _Writer:
             self._count(*self._choose(names, parts, scope))
             self._close(loop)
         else:
-            self._emit(COUNT, scope.register)
+            self._emit(Op.COUNT, scope.register)
         self._land(skips)
 
     def _exists(self, names: list[str], parts: list[Formula], scope: _Scope) -> None:
@@ -164,7 +134,7 @@ class _Writer:
             loop, inner = self._open(scope if depends else scope._replace(vector=None))
             self._exists(*self._choose([name for name in names if name in free], parts, inner))
             number = inner.bound[scope.vector] if depends and scope.vector else 0
-            self._emit(DROP if depends else NEED, scope.register, scope.register + 1, number)
+            self._emit(Op.DROP if depends else Op.NEED, scope.register, scope.register + 1, number)
             self._close(loop)
         self._land(skips)
 
@@ -177,7 +147,7 @@ class _Writer:
         skips = []
         for part in sorted(now, key=lambda part: not isinstance(part, Atomic)):
             self._filter(part, scope)
-            skips.append(self._emit(SKIP, scope.register))
+            skips.append(self._emit(Op.SKIP, scope.register))
         return later, skips
 
     def _choose(
@@ -188,7 +158,7 @@ class _Writer:
         ties = {name: sum(name in part.free_variables for part in tied) for name in names}
         name = max(names, key=ties.__getitem__)
         scope = scope.spare()._replace(vector=Variable(name), is_blind=not ties[name])
-        self._emit(FILL, scope.register)
+        self._emit(Op.FILL, scope.register)
         return [other for other in names if other != name], parts, scope
 
     def _open(self, scope: _Scope) -> tuple[int | None, _Scope]:
@@ -202,14 +172,14 @@ class _Writer:
                 f"which {MAX_BLIND_LOOPS + 1} may range over the whole sample. Tie them to the "
                 "tuple, or to each other, by atoms."
             )
-        self._emit(START, scope.register, number)
-        self._emit(NEXT, scope.register, number)
+        self._emit(Op.START, scope.register, number)
+        self._emit(Op.NEXT, scope.register, number)
         bound = scope.bound | {scope.vector: number}
         return len(self.code) - 1, _Scope(bound, None, scope.register, n_blind)
 
     def _close(self, loop: int | None) -> None:
         if loop is not None:
-            self._emit(JUMP, 0, 0, loop)
+            self._emit(Op.JUMP, 0, 0, loop)
             self._land([self.code[loop]])
 
     def _land(self, jumps: list[list[int]]) -> None:
@@ -222,15 +192,15 @@ class _Writer:
             case Atom():
                 self._atom(formula, scope)
             case Equals((a, b)):
-                self._emit(EQUAL, scope.register, scope.term(a), scope.term(b))
+                self._emit(Op.EQUAL, scope.register, scope.term(a), scope.term(b))
             case Exists(names, body):
                 self._exists(list(names), _parts(body), scope)
             case And(parts):
                 self._exists([], list(parts), scope)
             case Not(body):
-                self._emit(COPY, scope.register + 1, scope.register)
+                self._emit(Op.COPY, scope.register + 1, scope.register)
                 self._filter(body, scope.spare())
-                self._emit(REMOVE, scope.register, scope.register + 1)
+                self._emit(Op.REMOVE, scope.register, scope.register + 1)
             case Or(parts):
                 self._filter(Not(And(tuple(map(Not, parts)))), scope)
 
@@ -238,11 +208,11 @@ class _Writer:
         terms = [scope.term(term) for term in atom.terms]
         if atom.relation not in self.signature.relations:
             number = self.types.setdefault(atom.relation, len(self.types))
-            self._emit(TYPE, scope.register, number, terms[0])
+            self._emit(Op.TYPE, scope.register, number, terms[0])
             return
         relation, place = self.signature.relations[atom.relation], terms.index(max(terms))
         role = self.schema.role(relation, place, (place + 1) % len(terms))
-        self._emit(FACT, scope.register, role, len(self.terms))
+        self._emit(Op.FACT, scope.register, role, len(self.terms))
         self.terms += [len(terms), terms[place], *terms]
 
 

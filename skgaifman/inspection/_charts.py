@@ -104,9 +104,8 @@ class CalibrationDisplay(Display):
     ) -> Self:
         """Plot a model's ``top`` completions, of which those in ``truth`` count as true."""
         found, known = model.complete(top), KnowledgeBase(truth)
-        return cls([fact in known for fact in found.fact], found.probability, n_bins=n_bins).plot(
-            ax
-        )
+        is_true = [fact in known for fact in found.fact]
+        return cls(is_true, found.probability, n_bins=n_bins).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         bins = reliability(self.y_true, self.probabilities, self.n_bins)

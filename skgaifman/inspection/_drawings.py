@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ MAX_ENTITIES = 300
 
 
 class ExplanationDisplay(Display):
-    """A fact, dashed, among the known facts that witness its reasons.
+    """A fact, dashed, among the known facts that make its reasons true.
 
     Parameters
     ----------
@@ -78,7 +79,7 @@ class NeighborhoodDisplay(Display):
         _draw_facts(ax, sorted(facts, key=repr), own, sorted(entities, key=repr), None, self.names)
 
 
-class _Knot:
+class _Hyperedge:
     """Stands for a fact that is not binary, and has a numbered line to each argument."""
 
     def __init__(self, relation: Label) -> None:
@@ -106,9 +107,9 @@ def _draw_facts(
         if len(fact) == 3 and fact[0] != fact[2]:
             lines[fact[0], fact[2], fact is claim].append(name(fact[1]))
         else:
-            knot = _Knot(fact[1])
+            hyperedge = _Hyperedge(fact[1])
             for place, entity in enumerate(_arguments(fact), start=1):
-                lines[knot, entity, fact is claim].append(str(place))
+                lines[hyperedge, entity, fact is claim].append(str(place))
     nodes = list(dict.fromkeys([*own, *others, *(end for line in lines for end in line[:2])]))
     if len(nodes) > MAX_ENTITIES:
         raise ValueError(
@@ -118,26 +119,18 @@ def _draw_facts(
     text = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
     boxes = {}
     for node, place in places.items():
-        is_knot = isinstance(node, _Knot)
-        face, edge = (
-            ("white", "white")
-            if is_knot
-            else ("#fde8d7", ORANGE)
-            if node in own
-            else ("#e3edf7", BLUE)
-        )
+        face, edge = ("#fde8d7", ORANGE) if node in own else ("#e3edf7", BLUE)
+        if isinstance(node, _Hyperedge):
+            face = edge = "white"
         box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge}
-        label = name(node.relation if isinstance(node, _Knot) else node)
+        label = name(node.relation if isinstance(node, _Hyperedge) else node)
         boxes[node] = ax.text(
             *place, label, fontsize=9, bbox=box, zorder=3, **text
         ).get_bbox_patch()
     for (a, b, is_claim), labels in lines.items():
-        twins = [key for key in ((a, b, False), (b, a, False), (a, b, True)) if key in lines]
-        twins += [(b, a, True)] * ((b, a, True) in lines)
-        bend, color = (
-            0.18 * (len(twins) > 1) * (1 + 1.5 * (is_claim and (a, b, False) in lines)),
-            ORANGE if is_claim else GREY,
-        )
+        n_parallel = sum(key in lines for key in product((a, b), (a, b), (False, True)))
+        bend = 0.18 * (n_parallel > 1) * (1 + 1.5 * (is_claim and (a, b, False) in lines))
+        color = ORANGE if is_claim else GREY
         arrow = {"arrowstyle": "-|>", "color": color, "linestyle": "--" if is_claim else "-"}
         arrow |= {"connectionstyle": f"arc3,rad={bend}", "patchA": boxes[a], "patchB": boxes[b]}
         ax.annotate("", places[b], places[a], arrowprops=arrow, zorder=4)
@@ -165,11 +158,8 @@ def _lay_out(nodes: list[Any], lines: Iterable[tuple[Any, Any, bool]]) -> Floats
     points = np.random.default_rng(0).normal(size=(n, 2))
     for _ in range(LAYOUT_STEPS if n > 1 else 0):  # stress majorisation
         apart = points[:, None] - points
-        pulls = points + wanted[..., None] * apart / (
-            np.linalg.norm(apart, axis=2)[..., None] + 1e-9
-        )
-        points = (
-            points + (weights[..., None] * pulls).sum(axis=1) / weights.sum(axis=1)[:, None]
-        ) / 2
+        distances = np.linalg.norm(apart, axis=2)[..., None] + 1e-9
+        pulls = weights[..., None] * (points + wanted[..., None] * apart / distances)
+        points = (points + pulls.sum(axis=1) / weights.sum(axis=1)[:, None]) / 2
     points -= points.mean(axis=0)
     return points @ np.linalg.svd(points)[2].T * [1.4, 1]

@@ -41,7 +41,7 @@ def write_report(
         Readable names for labels.
     title : str, default="Knowledge base"
     """
-    from jinja2 import Environment
+    from jinja2 import Template
 
     names = names or {}
     share = max(2 * top // len(model.relations_), 3)
@@ -57,22 +57,18 @@ def write_report(
         display = ExplanationDisplay(fact, model.explain(model._as_row(fact), 2), names=names)
         pictures.append((fact_text(fact, names), _picture(display)))
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = (
-        Environment(autoescape=True, trim_blocks=True)
-        .from_string(template)
-        .render(
-            title=title,
-            graph=model.graph_,
-            missing_share=getattr(model, "missing_share_", None),
-            quality=None if ranks is None else quality_table(ranks).to_numpy().tolist(),
-            missing=list(missing.itertuples()),
-            suspects=list(suspects.itertuples()),
-            rules=None if rules is None else list(rules.itertuples()),
-            pictures=pictures,
-            degrees=_picture(DegreeDisplay(degrees(model.graph_).to_numpy())),
-            name=lambda label: names.get(label, label),
-            formula=lambda text: readable(text, names),
-        )
+    page = Template(template, autoescape=True, trim_blocks=True).render(
+        title=title,
+        graph=model.graph_,
+        missing_share=getattr(model, "missing_share_", None),
+        quality=None if ranks is None else quality_table(ranks).to_numpy().tolist(),
+        missing=list(missing.itertuples()),
+        suspects=list(suspects.itertuples()),
+        rules=None if rules is None else list(rules.itertuples()),
+        pictures=pictures,
+        degrees=_picture(DegreeDisplay(degrees(model.graph_).to_numpy())),
+        name=lambda label: names.get(label, label),
+        formula=lambda text: readable(text, names),
     )
     with replacing(path) as file:
         file.write(page.encode(errors="xmlcharrefreplace"))

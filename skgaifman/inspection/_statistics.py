@@ -78,14 +78,9 @@ def inverse_leakage(train: Facts, test: Facts = None, *, min_share: float = 0.5)
 
 def reliability(y_true: Any, probabilities: Any, n_bins: int) -> pd.DataFrame:
     """Return the ``size``, the mean ``predicted`` and the share ``true`` of equally wide bins."""
-    frame = pd.DataFrame(
-        {"true": np.asarray(y_true, float), "predicted": np.asarray(probabilities)}
-    )
-    if (
-        not len(frame)
-        or not frame.predicted.between(0, 1).all()
-        or not frame.true.isin([0, 1]).all()
-    ):
+    true, predicted = np.asarray(y_true, float), np.asarray(probabilities)
+    frame = pd.DataFrame({"true": true, "predicted": predicted})
+    if frame.empty or not (frame.predicted.between(0, 1) & frame.true.isin([0, 1])).all():
         raise ValueError("Give a 0 or a 1, and a probability, for each of at least one row.")
     bins = frame.groupby(np.minimum(frame.predicted * n_bins // 1, n_bins - 1))
     return bins.mean().assign(size=bins.size()).reset_index(drop=True)

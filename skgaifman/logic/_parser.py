@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 from skgaifman.logic._syntax import (
@@ -48,57 +49,33 @@ class FormulaError(ValueError):
     """A formula cannot be read, does not fit the graph, or is past a limit."""
 
 
-class _Builder:
-    """lark calls the method that has a rule's name with the rule's parts."""
-
-    def implies(self, parts: list[Any]) -> Formula:
-        return Implies(*parts)
-
-    def either(self, parts: list[Any]) -> Formula:
-        return Or(tuple(parts))
-
-    def both(self, parts: list[Any]) -> Formula:
-        return And(tuple(parts))
-
-    def negation(self, parts: list[Any]) -> Formula:
-        return Not(*parts)
-
-    def exists(self, parts: list[Any]) -> Formula:
-        return Exists(*parts)
-
-    def forall(self, parts: list[Any]) -> Formula:
-        return Forall(*parts)
-
-    def atom(self, parts: list[Any]) -> Formula:
-        name, *terms = parts
-        return Atom(_unquoted(name) if name.type == "QUOTED" else str(name), tuple(terms))
-
-    def equals(self, parts: list[Any]) -> Formula:
-        return Equals((parts[0], parts[1]))
-
-    def differs(self, parts: list[Any]) -> Formula:
-        return Not(self.equals(parts))
-
-    def names(self, parts: list[Any]) -> tuple[str, ...]:
-        return tuple(map(str, parts))
-
-    def variable(self, parts: list[Any]) -> Variable:
-        return Variable(str(parts[0]))
-
-    def constant(self, parts: list[Any]) -> Constant:
-        return Constant(_unquoted(parts[0]))
+#: What each rule of the grammar makes of the list of its parts.
+_BUILDERS: Any = SimpleNamespace(
+    implies=lambda parts: Implies(*parts),
+    either=lambda parts: Or(tuple(parts)),
+    both=lambda parts: And(tuple(parts)),
+    negation=lambda parts: Not(*parts),
+    exists=lambda parts: Exists(*parts),
+    forall=lambda parts: Forall(*parts),
+    atom=lambda parts: Atom(_unquoted(parts[0]), tuple(parts[1:])),
+    equals=lambda parts: Equals(tuple(parts)),
+    differs=lambda parts: Not(Equals(tuple(parts))),
+    names=lambda parts: tuple(map(str, parts)),
+    variable=lambda parts: Variable(str(parts[0])),
+    constant=lambda parts: Constant(_unquoted(parts[0])),
+)
 
 
 def _unquoted(token: str) -> str:
-    return token[1:-1].replace(2 * token[0], token[0])
+    quote = token[0]
+    return token[1:-1].replace(2 * quote, quote) if quote in "`'" else str(token)
 
 
 @cache
 def _parser() -> Any:
     from lark import Lark
 
-    builder: Any = _Builder()
-    return Lark(_GRAMMAR, start="formula", parser="lalr", lexer="basic", transformer=builder)
+    return Lark(_GRAMMAR, start="formula", parser="lalr", lexer="basic", transformer=_BUILDERS)
 
 
 def parse(text: str | Formula) -> Formula:

@@ -65,7 +65,8 @@ class Formula:
     @property
     def children(self) -> tuple["Formula", ...]:
         """The formulas directly inside this one."""
-        return ()
+        values = [value if isinstance(value, tuple) else [value] for value in vars(self).values()]
+        return tuple(part for some in values for part in some if isinstance(part, Formula))
 
     @property
     def free_variables(self) -> frozenset[str]:
@@ -116,10 +117,6 @@ class Not(Formula):
 
     body: Formula
 
-    @property
-    def children(self) -> tuple[Formula, ...]:
-        return (self.body,)
-
     def __str__(self) -> str:
         if isinstance(self.body, Equals):
             return f"{self.body.terms[0]} != {self.body.terms[1]}"
@@ -129,10 +126,6 @@ class Not(Formula):
 @dataclass(frozen=True)
 class _Junction(Formula):
     parts: tuple[Formula, ...]
-
-    @property
-    def children(self) -> tuple[Formula, ...]:
-        return self.parts
 
 
 class And(_Junction):
@@ -156,10 +149,6 @@ class Implies(Formula):
     premise: Formula
     conclusion: Formula
 
-    @property
-    def children(self) -> tuple[Formula, ...]:
-        return self.premise, self.conclusion
-
     def __str__(self) -> str:
         return f"{_operand(self.premise, Not, And, Or)} -> {self.conclusion}"
 
@@ -170,10 +159,6 @@ class Quantified(Formula):
 
     variables: tuple[str, ...]
     body: Formula
-
-    @property
-    def children(self) -> tuple[Formula, ...]:
-        return (self.body,)
 
     @property
     def free_variables(self) -> frozenset[str]:

@@ -2,8 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,10 @@ from skgaifman.graph import NO_FACT, Table
 from skgaifman.kb import KnowledgeBase, as_table
 from skgaifman.logic import is_formula
 from skgaifman.metrics._ranks import TIE_RULES, rank_place
-from skgaifman.metrics._scoring import graphs_of, score_candidates
+from skgaifman.metrics._scoring import graphs_of, has_entities, score_candidates
 
 _SIDES = ("head", "tail")
+_METRIC = re.compile("mrr|hits@[1-9][0-9]*|neg_mean_rank|average_precision")
 
 
 class KBCompletionScorer:
@@ -103,13 +103,19 @@ class KBCompletionScorer:
             for (relation, side), part in parts
         )
 
-    def _metrics(self) -> dict[str, Callable[[pd.DataFrame], Any]]:
+    def _metrics(self) -> list[str]:
         is_list = isinstance(self.metric, list | tuple) and self.metric
         names: Any = self.metric if is_list else [self.metric]
-        return {str(name): _metric(name) for name in names}
+        for name in names:
+            if not _METRIC.fullmatch(str(name)):
+                raise ValueError(
+                    "metric must be 'mrr', 'hits@N' (such as 'hits@10'), 'neg_mean_rank', "
+                    f"'average_precision' or a list of those; got {name!r}."
+                )
+        return list(map(str, names))
 
     def _measure(self, ranks: pd.DataFrame) -> dict[str, float]:
-        return {name: float(metric(ranks)) for name, metric in self._metrics().items()}
+        return {name: float(_merits(name, ranks).mean()) for name in self._metrics()}
 
     def _rank(self, estimator: Any, X: Facts, y: Any) -> pd.DataFrame:
         table = as_table(X, self.query)
@@ -127,12 +133,14 @@ class KBCompletionScorer:
             raise ValueError("Unary facts have no tail to rank. Use side='both'.")
         truth = test.concatenate(self._truth)
         titles = X.columns if isinstance(X, pd.DataFrame) else None
+        entities = truth.entities.labels
+        candidates = None if has_entities(estimator, entities) else entities
 
         def score(patterns: Labels) -> Floats:
             patterns = patterns[:, : table.width + 1]
             if self.query is not None:
                 patterns = np.delete(patterns, 1, axis=1)
-            return score_candidates(estimator, patterns, truth.entities.labels, titles)
+            return score_candidates(estimator, patterns, candidates, titles)
 
         frames = []
         for place in places:
@@ -148,31 +156,18 @@ class KBCompletionScorer:
         return pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _metric(name: Any) -> Callable[[pd.DataFrame], Any]:
-    if hits := re.fullmatch(r"hits@([1-9][0-9]*)", str(name)):
-        return partial(_hits, int(hits[1]))
-    named: dict[str, Callable[[pd.DataFrame], Any]] = {
-        "mrr": lambda ranks: (1 / ranks["rank"]).mean(),
-        "neg_mean_rank": lambda ranks: -ranks["rank"].mean(),
-        "average_precision": _average_precision,
-    }
-    if str(name) not in named:
-        raise ValueError(
-            "metric must be 'mrr', 'hits@N' (such as 'hits@10'), 'neg_mean_rank', "
-            f"'average_precision' or a list of those; got {name!r}."
-        )
-    return named[name]
-
-
-def _hits(n: int, ranks: pd.DataFrame) -> Any:
-    return (ranks["rank"] <= n).mean()
-
-
-def _average_precision(ranks: pd.DataFrame) -> Any:
+def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
+    """Return the values whose mean is the metric."""
+    if metric == "mrr":
+        return 1 / ranks["rank"]
+    if metric == "neg_mean_rank":
+        return -ranks["rank"]
+    if metric.startswith("hits@"):
+        return ranks["rank"] <= int(metric.removeprefix("hits@"))
     # A filtered rank counts no other answer, so a pattern's j-th answer has j - 1 more before it.
     patterns = [ranks["side"], ranks["pattern"]]
     j = ranks["rank"].groupby(patterns).rank(method="first")
-    return (j / (ranks["rank"] + j - 1)).groupby(patterns).mean().mean()
+    return (j / (ranks["rank"] + j - 1)).groupby(patterns).mean()
 
 
 def _warn_of_leaks(estimator: Any, test: Table) -> None:

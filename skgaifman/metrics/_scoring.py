@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Floats, Labels
+from skgaifman.graph import Graph
 from skgaifman.kb import KnowledgeBase
 
 #: Rows given to ``predict_proba`` at once.
@@ -35,17 +36,30 @@ def graphs_of(estimator: Any) -> list[KnowledgeBase]:
     return [graph] if isinstance(graph, KnowledgeBase) else []
 
 
-def score_candidates(estimator: Any, patterns: Labels, candidates: Labels, titles: Any) -> Floats:
-    """Score each candidate in each pattern. ``titles`` are the columns, if X was a DataFrame."""
+def has_entities(estimator: Any, entities: Labels) -> bool:
+    """Tell whether these are the default candidates of one of this package's estimators."""
     estimator = unwrap(estimator)
+    is_ours = isinstance(getattr(estimator, "_graph", None), Graph)
+    return is_ours and np.array_equal(getattr(estimator, "entities_", ()), entities)
+
+
+def score_candidates(
+    estimator: Any, patterns: Labels, candidates: Labels | None, titles: Any
+) -> Floats:
+    """Score each candidate in each pattern. None stands for the estimator's own entities.
+
+    ``titles`` are the columns, if X was a DataFrame.
+    """
+    estimator = unwrap(estimator)
+    labels = estimator.entities_ if candidates is None else candidates
     if hasattr(estimator, "score_candidates"):
         scores = np.asarray(estimator.score_candidates(patterns, candidates))
     else:
-        scores = _score_rows(estimator, patterns, candidates, titles)
-    if scores.shape != (len(patterns), len(candidates)):
+        scores = _score_rows(estimator, patterns, labels, titles)
+    if scores.shape != (shape := (len(patterns), len(labels))):
         raise ValueError(
             f"{type(estimator).__name__}.score_candidates returned shape {scores.shape}, not "
-            f"{len(patterns), len(candidates)}: a row per pattern and a column per candidate."
+            f"{shape}: a row per pattern and a column per candidate."
         )
     for row in np.flatnonzero(np.isnan(scores.max(axis=1))):
         raise ValueError(

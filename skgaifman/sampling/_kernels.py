@@ -217,10 +217,10 @@ def _take_own(tuples: Ints, row: Int, members: Ints, start: Int) -> tuple[Int, I
 
 
 @kernel
-def room_for_a_tuple(n_entities: Int, width: Int, plan: SamplingConfig) -> Int:
+def room_for_a_tuple(n_entities: Int, width: Int, config: SamplingConfig) -> Int:
     """Return how many members the sampling of one tuple writes at most."""
     everything = n_entities + width + 1  # one more, as writes come before the test for repeats
-    return everything if plan.k >= everything else (max(plan.n_draws, width) + 1) * plan.k
+    return everything if config.k >= everything else (max(config.n_draws, width) + 1) * config.k
 
 
 @inline
@@ -228,7 +228,7 @@ def _draw(
     keys: Ints,
     entities: Ints,
     n_own: Int,
-    plan: SamplingConfig,
+    config: SamplingConfig,
     pools: Pools,
     out: Samples,
     start: Int,
@@ -236,18 +236,18 @@ def _draw(
 ) -> None:
     """Write ``n_draws`` samples of ``k`` entities at ``start``, where the tuple's own stand."""
     arity, own = len(entities), out.members[start : start + n_own]
-    key, total = np.uint64(plan.seed), 0
+    key, total = np.uint64(config.seed), 0
     for position in range(arity):
         _find_gaps(pools, position, own)
         total += pools.size[position]
         if pools.size[position]:  # an entity whose only fact is hidden equals an unseen one
             key = mix(key, keys[entities[position]])
-    for draw in range(plan.n_draws):
+    for draw in range(config.n_draws):
         for i in range(n_own):
             out.members[start + i] = own[i]
-        share = plan.k // arity - 1
+        share = config.k // arity - 1
         end = _take_shares(pools, arity, share, mix(key, 2 * draw), out, start + n_own, tick)
-        start += plan.k
+        start += config.k
         _top_up(pools, total, mix(key, 2 * draw + 1), out, end, start, tick)
         tick += arity
 
@@ -258,7 +258,7 @@ def draw_samples(
     keys: Ints,
     tuples: Ints,
     hidden: Hidden,
-    plan: SamplingConfig,
+    config: SamplingConfig,
     pools: Pools,
     out: Samples,
 ) -> tuple[Int, Int]:
@@ -268,7 +268,7 @@ def draw_samples(
     At greater depths a tuple also costs the edges of its balls.
     """
     n_samples, tick = 0, 1
-    reserve = room_for_a_tuple(index.n_entities, tuples.shape[1], plan)
+    reserve = room_for_a_tuple(index.n_entities, tuples.shape[1], config)
     for row in range(len(tuples)):
         start = out.offsets[n_samples]
         if start + reserve > len(out.members):
@@ -276,14 +276,14 @@ def draw_samples(
         arity, n_own = _take_own(tuples, row, out.members, start)
         largest = 0
         for position in range(arity):
-            _find_ball(index, pools, position, tuples[row, position], plan.depth, hidden, row)
+            _find_ball(index, pools, position, tuples[row, position], config.depth, hidden, row)
             largest = max(largest, pools.stop[position] - pools.start[position])
         size, count = largest, 1
-        if largest <= plan.k:
+        if largest <= config.k:
             size = _take_all(pools, arity, out, start, start + n_own, tick) - start
-        if size > plan.k:
-            _draw(keys, tuples[row, :arity], n_own, plan, pools, out, start, tick + 1)
-            size, count = plan.k, plan.n_draws
+        if size > config.k:
+            _draw(keys, tuples[row, :arity], n_own, config, pools, out, start, tick + 1)
+            size, count = config.k, config.n_draws
         tick += 1 + count * arity
         out.counts[row] = count
         for _ in range(count):

@@ -134,29 +134,31 @@ def _check_fits(k: int, arity: int) -> None:
         )
 
 
-def sample(graph: Graph, rows: Rows, plan: SamplingConfig) -> Iterator[tuple[Neighborhoods, Ints]]:
+def sample(
+    graph: Graph, rows: Rows, config: SamplingConfig
+) -> Iterator[tuple[Neighborhoods, Ints]]:
     """Yield the rows' neighbourhoods in batches, each with the number of samples of its rows.
 
-    A row gets ``plan.n_draws`` samples, or one if all would be the same. Its own fact, or the
+    A row gets ``config.n_draws`` samples, or one if all would be the same. Its own fact, or the
     support of the target formula, is hidden from it.
     """
     index, width = graph.index, rows.arguments.shape[1]
-    if plan.k < width:
-        _check_fits(plan.k, (rows.arguments != PADDING).sum(axis=1).max(initial=0))
+    if config.k < width:
+        _check_fits(config.k, (rows.arguments != PADDING).sum(axis=1).max(initial=0))
     hidden = graph.hidden_from(rows)
-    pools = allocate_pools(index, width, plan.depth != 1 or graph.answers is not None)
-    room = room_for_a_tuple(index.n_entities, width, plan)
+    pools = allocate_pools(index, width, config.depth != 1 or graph.answers is not None)
+    room = room_for_a_tuple(index.n_entities, width, config)
     done = 0
     while done < len(rows.relations):
-        tuples = rows.arguments[done : done + max(BATCH_SAMPLES // plan.n_draws, 1)]
+        tuples = rows.arguments[done : done + max(BATCH_SAMPLES // config.n_draws, 1)]
         from_here = hidden._replace(offsets=hidden.offsets[done:])
         out = Samples(
             counts=np.empty(len(tuples), dtype=np.int32),
-            offsets=np.zeros(len(tuples) * plan.n_draws + 1, dtype=np.int64),
+            offsets=np.zeros(len(tuples) * config.n_draws + 1, dtype=np.int64),
             members=np.empty(room + min(room * len(tuples), BATCH_MEMBERS), dtype=np.uint32),
             taken=np.zeros(index.n_entities + 1, dtype=np.int32),
         )
-        n, n_samples = draw_samples(index, graph.entity_keys, tuples, from_here, plan, pools, out)
+        n, n_samples = draw_samples(index, graph.entity_keys, tuples, from_here, config, pools, out)
         batch = Batch(
             tuples=tuples[:n],
             hidden=from_here,
@@ -167,30 +169,29 @@ def sample(graph: Graph, rows: Rows, plan: SamplingConfig) -> Iterator[tuple[Nei
             confidence=np.empty(0, dtype=np.float32),
             keys=np.empty(0, dtype=np.uint64),
         )
-        if plan.doubts and graph.confidence is not None:
-            batch = _with_doubts(batch, graph.confidence, graph.entity_keys, plan)
+        if config.doubts and graph.confidence is not None:
+            batch = _with_dropout(batch, graph.confidence, graph.entity_keys, config)
         yield Neighborhoods(graph, batch, rows.unseen), batch.counts
         done += n
 
 
-def _with_doubts(
-    batch: Batch, confidence: Floats, entity_keys: Ints, plan: SamplingConfig
+def _with_dropout(
+    batch: Batch, confidence: Floats, entity_keys: Ints, config: SamplingConfig
 ) -> Batch:
     """Give each tuple all of its draws, since each will drop other facts."""
-    samples = np.repeat(np.arange(len(batch.owners)), (plan.n_draws // batch.counts)[batch.owners])
-    starts, stops, owners = (
-        batch.offsets[samples],
-        batch.offsets[samples + 1],
-        batch.owners[samples],
+    samples = np.repeat(
+        np.arange(len(batch.owners)), (config.n_draws // batch.counts)[batch.owners]
     )
+    starts, stops = batch.offsets[samples], batch.offsets[samples + 1]
+    owners = batch.owners[samples]
     own = entity_keys[np.minimum(batch.tuples[owners], len(entity_keys) - 1)]
     return batch._replace(
-        counts=np.full_like(batch.counts, plan.n_draws),
+        counts=np.full_like(batch.counts, config.n_draws),
         owners=owners,
         offsets=np.append(0, np.cumsum(stops - starts)),
         members=batch.members[ranges(starts, stops)],
         confidence=confidence,
-        keys=hash_rows(plan.seed, [*own.T, np.arange(len(samples)) % plan.n_draws]),
+        keys=hash_rows(config.seed, [*own.T, np.arange(len(samples)) % config.n_draws]),
     )
 
 

@@ -1,8 +1,10 @@
 """Which facts a sample may see, and the links that those make among its members."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from skgaifman._utils.kernels import inline, kernel, locate, mix, subkernel
 from skgaifman._utils.sparse_set import SparseSet, allocate_set, claim, slot_of
@@ -68,14 +70,14 @@ def sees(index: Index, batch: Batch, sample: Int, members: SparseSet, fact: Int)
         entity = index.arguments[fact, place]
         seen &= entity == PADDING or slot_of(members, entity) >= 0
     if len(batch.confidence):
-        luck = mix(batch.keys[sample], fact) >> np.uint64(11)
-        seen &= luck < batch.confidence[fact] * 2.0**53
+        draw = mix(batch.keys[sample], fact) >> np.uint64(11)
+        seen &= draw < batch.confidence[fact] * 2.0**53
     return seen
 
 
 @subkernel
 def induce(index: Index, batch: Batch, sample: Int, subgraph: InducedSubgraph) -> bool:
-    """List the links that a sample sees among ``local.members``; return whether there was room.
+    """List the links that a sample sees among its members; return whether there was room.
 
     A member costs its edges, or a binary search for each other member if that is less.
     """
@@ -100,6 +102,29 @@ def induce(index: Index, batch: Batch, sample: Int, subgraph: InducedSubgraph) -
                     end += 1
         subgraph.starts[member + 1] = end
     return True
+
+
+class SparseRows(NamedTuple):
+    """The arrays of a CSR matrix, for a kernel to fill."""
+
+    indptr: Ints
+    indices: Ints
+    values: Floats
+
+
+def fill_rows(
+    batch: Batch, width: int, fill: Callable[[int, int, SparseRows], int]
+) -> sparse.csr_matrix:
+    """Return a row for each sample. ``fill(first, room, out)`` writes some, and says how many."""
+    blocks, done, room = [sparse.csr_matrix((0, width), dtype=np.float32)], 0, ROOM
+    while done < len(batch.owners):
+        indptr = np.zeros(len(batch.owners) - done + 1, dtype=np.int32)
+        out = SparseRows(indptr, np.empty(room, np.int32), np.empty(room, np.float32))
+        n = fill(done, room, out)
+        parts = out.values[: indptr[n]], out.indices[: indptr[n]], indptr[: n + 1]
+        blocks.append(sparse.csr_matrix(parts, (n, width)))
+        done, room = done + n, 2 * room
+    return sparse.vstack(blocks, format="csr")
 
 
 class SampleLinks(NamedTuple):

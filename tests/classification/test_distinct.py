@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
-from skgaifman.classification._distinct import distinct_rows
+from skgaifman.classification._relation_model import distinct_rows
 
 MATRICES = arrays(np.float32, (30, 4), elements=st.sampled_from([0, 0, 1, -2.5]), fill=st.nothing())
 

@@ -76,17 +76,16 @@ def test_what_is_missing_is_named(publish, monkeypatch):
     [
         (b"a\tr\tb\n\na\tr\n", "line 3"),
         (b"a,r,b\n", "line 1"),
-        (b"Head\tRelation\tTail\n", "line 1"),
-        (b'"a"\t"r"\t"b"\n', "line 1"),
-        (b"\xff", "decode"),
-        (b"", "empty"),
+        (b"Head\tRelation\tTail\n", "no facts"),
+        (b"\xff", "UTF-8"),
+        (b"", "no facts"),
     ],
 )
 def test_a_damaged_file_is_named(publish, content, message):
     publish("flat.tar.gz")
     datasets.fetch_umls()
     (datasets.get_data_home() / "umls" / "valid.tsv").write_bytes(content)
-    with pytest.raises(ValueError, match=f"valid.tsv .*{message}"):
+    with pytest.raises(ValueError, match=f"valid.tsv.*{message}"):
         datasets.fetch_umls()
 
 

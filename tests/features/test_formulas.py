@@ -15,7 +15,6 @@ from skgaifman.features import (
     RelationProperties,
     SecondOrderFeatures,
     TypeFeatures,
-    _machine,
 )
 from skgaifman.logic import FormulaError, parse
 from skgaifman.logic._syntax import constants_of
@@ -99,8 +98,7 @@ def test_names_give_the_same_columns_as_formulas(train, family):
 
 
 def test_samples_of_several_words_and_little_room(monkeypatch):
-    for module in (_machine, _subgraph):
-        monkeypatch.setattr(module, "ROOM", 4)
+    monkeypatch.setattr(_subgraph, "ROOM", 4)
     pairs = np.random.default_rng(0).integers(130, size=(400, 2))
     facts = [(str(a), "r", str(b)) for a, b in pairs] + [("hub", "s", str(i)) for i in range(127)]
     texts = ["r(x, y) & ~r(y, x)", "s(s1, x) & forall y: r(x, y) -> y != s2", "x = x"]

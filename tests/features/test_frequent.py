@@ -6,7 +6,8 @@ from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanClassifier, GaifmanTransformer, KBCompletionScorer
 from skgaifman.datasets import PLANTED_RULES
-from skgaifman.features import FrequentPaths, _frequent_kernels
+from skgaifman.features import FrequentPaths
+from skgaifman.sampling import _subgraph
 from tests import reference, strategies
 from tests.features.test_paper import Plain
 
@@ -35,7 +36,7 @@ def test_each_column_is_the_formula_that_names_it(facts, k, counts, data):
 
 def test_too_little_room_changes_nothing(facts, monkeypatch):
     expected = values(FrequentPaths(counts=True), facts, facts[:40], 20)
-    monkeypatch.setattr(_frequent_kernels, "ROOM", 1)
+    monkeypatch.setattr(_subgraph, "ROOM", 1)
     np.testing.assert_array_equal(
         values(FrequentPaths(counts=True), facts, facts[:40], 20), expected
     )

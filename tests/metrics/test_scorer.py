@@ -163,3 +163,17 @@ def test_bad_calls_are_named():
         scorer(GaifmanTransformer(), TEST)
     with pytest.raises(ValueError, match="no tail to rank"):
         KBCompletionScorer(KNOWN, side="tail")(MODEL, [("a", "u")])
+
+
+def test_a_model_s_own_entities_are_not_coded_again(classifier, train, held_out, monkeypatch):
+    given, score = [], type(classifier).score_candidates
+
+    def recording(self, patterns, candidates):
+        given.append(candidates)
+        return score(self, patterns, candidates)
+
+    monkeypatch.setattr(type(classifier), "score_candidates", recording)
+    KBCompletionScorer(train, side="tail")(classifier, held_out[:3])
+    KBCompletionScorer(train | [("new", "speaks", "odd")], side="tail")(classifier, held_out[:3])
+    assert given[0] is None
+    assert set(given[1]) == {*train.entities, "new", "odd"}
