@@ -2,23 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo kernels test bounds oldest lint docs
+.PHONY: demo test bounds oldest lint docs
 
 demo: $(VENV)/installed
 	$(BIN)/python -m skgaifman demo
 
-# Compile the ranker's kernels once, or each test process and Dask worker would.
-kernels: $(VENV)/installed
-	$(BIN)/python -c "from benchmarks.common import warm_up; warm_up()"
-
+# The ranker's kernels are compiled first, or each test process and Dask worker would do it.
 # Two test processes fill the cores, and more threads would only wait for each other.
-test: kernels
+test: $(VENV)/installed
+	$(BIN)/python -c "from benchmarks.common import warm_up; warm_up()"
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
 # The kernels' own tests, compiled so that an index out of bounds raises.
 bounds: $(VENV)/installed
 	OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds $(BIN)/python -m pytest -n 2 \
-		tests/test_arrays.py tests/graph tests/sampling tests/kb tests/rules tests/features tests/evidence tests/classification
+		tests/explain tests/graph tests/sampling tests/kb tests/rules tests/features tests/evidence
 
 # The tests, on the least version of each dependency that pyproject.toml allows.
 oldest:

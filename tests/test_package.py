@@ -4,7 +4,9 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import numba
@@ -12,6 +14,8 @@ import pytest
 
 from skgaifman._utils import kernels
 from skgaifman.cli import main
+from skgaifman.cli._demo import demo_facts
+from skgaifman.datasets import make_knowledge_base
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "skgaifman"
@@ -36,6 +40,50 @@ def test_demo():
     printed = python("-m", "skgaifman", "demo").stdout
     assert float(re.search(r"Overall: mrr (\S+),", printed)[1]) > 0.3
     assert "<- held out" in printed
+
+
+def test_the_demo_s_names_agree_with_its_facts():
+    facts, generated = demo_facts(), make_knowledge_base(300, random_state=0)
+    assert (len(facts), len(facts.entities)) == (len(generated), len(generated.entities))
+    assert ("Italy", "official_language", "Italian") in facts
+    assert {("Rome", "city_in", "Italy"), ("Rome Bank", "based_in", "Rome")} <= set(facts)
+
+
+def test_reading_a_small_file_loads_no_kernel(tmp_path):
+    (tmp_path / "facts.csv").write_text("bob,knows,ada\nada,knows,bob\nada,likes,tea\n")
+    script = """if True:
+        import gc, sys, numba, skgaifman
+        assert len(skgaifman.read_facts(sys.argv[1])) == 3
+        found = [x for x in gc.get_objects() if type(x) is numba.core.registry.CPUDispatcher]
+        print(len(found) > 5, [kernel for kernel in found if kernel.signatures])
+    """
+    assert python("-c", script, tmp_path / "facts.csv").stdout == "True []\n"
+
+
+def third_party_imports():
+    """Map each other package that is imported to the modules that import it."""
+    found = {}
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            for module in [node.module] if isinstance(node, ast.ImportFrom) else modules:
+                found.setdefault(module.split(".")[0], set()).add(path.relative_to(PACKAGE))
+    return {name: found[name] for name in found.keys() - {"skgaifman", *sys.stdlib_module_names}}
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lists = [project["dependencies"], *project["optional-dependencies"].values()]
+    declared = {re.match(r"[\w-]+", line)[0].lower() for some in lists for line in some}
+    providers, imported = packages_distributions(), third_party_imports()
+    assert {"numpy", "llvmlite", "pooch"} <= imported.keys()
+    for name, paths in imported.items():
+        assert declared & {package.lower() for package in providers.get(name, [name])}, paths
+
+
+def test_one_module_knows_numba():
+    imported = third_party_imports()
+    assert imported["numba"] | imported["llvmlite"] == {Path("_utils/kernels.py")}
 
 
 # The examples that read public data, and what each must reach.
@@ -65,6 +113,10 @@ def test_snippets_run(page, tmp_path, monkeypatch):
     namespace = {}
     for snippet in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
         exec(snippet, namespace)
+    if page.name == "README.md":
+        scorer, test = namespace["scorer"], namespace["test"]
+        for name in ("pipe", "search", "pra"):
+            assert scorer(namespace[name], test) > 0.2, name  # chance is .06
 
 
 def test_the_manual_s_commands_and_flags_exist(capsys):

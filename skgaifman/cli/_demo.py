@@ -1,16 +1,42 @@
 """The ``demo`` command."""
 
+import tomllib
+from importlib.resources import files
+from typing import Any
+
 SHOWN_RELATIONS = ("child_of", "citizen_of", "lives_in")
+
+
+def demo_facts() -> Any:
+    """Generate a graph, and give it names that agree with its facts, such as Lyon in France."""
+    from skgaifman.datasets import make_knowledge_base
+    from skgaifman.kb import KnowledgeBase
+
+    given = tomllib.loads(files(__package__).joinpath("demo.toml").read_text(encoding="utf-8"))
+    people, countries = given["people"].split(), given["countries"]
+    facts = make_knowledge_base(len(people), random_state=0)
+    clean = make_knowledge_base(len(people), noise=0, random_state=0)
+
+    def pairs(relation: str) -> Any:
+        return sorted((head, tail) for head, own, tail in clean if own == relation)
+
+    names = {person: name for (person, _), name in zip(pairs("born_in"), people, strict=True)}
+    for (country, language), name in zip(pairs("official_language"), countries, strict=True):
+        names |= {country: name, language: countries[name]["language"]}
+    for city, country in pairs("city_in"):
+        names[city] = countries[names[country]]["cities"].pop(0)
+    trades = {city: iter(given["trades"]) for city, _ in pairs("city_in")}
+    names |= {firm: f"{names[city]} {next(trades[city])}" for firm, city in pairs("based_in")}
+    return KnowledgeBase([(names[head], relation, names[tail]) for head, relation, tail in facts])
 
 
 def demo() -> None:
     """Learn, evaluate and predict on a generated graph."""
-    from skgaifman.datasets import make_knowledge_base
     from skgaifman.estimators import GaifmanRanker
     from skgaifman.metrics import KBCompletionScorer
     from skgaifman.model_selection import train_valid_test_split
 
-    facts = make_knowledge_base(300, random_state=0)
+    facts = demo_facts()
     train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)
     print(f"Generated {facts}, and held out {len(test)} facts.")
     print("Learning.", flush=True)
