@@ -13,7 +13,11 @@ train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.2, rand
 model = GaifmanClassifier(LogisticRegression(), random_state=0).fit(train)
 
 weights = pd.Series(model.estimators_["child_of"].coef_[0], model.formulas("child_of"))
-print("What speaks for child_of(s1, s2):", weights.nlargest(3).round(1).to_string(), sep="\n")
+print(
+    "The strongest formulas for child_of(s1, s2):",
+    weights.nlargest(3).round(1).to_string(),
+    sep="\n",
+)
 
 mrr = KBCompletionScorer(facts)(model, test)
 print(f"Filtered MRR: {mrr:.2f}")
