@@ -24,7 +24,7 @@ def sort_keys(columns: Iterable[Ints | Flags]) -> Ints:
 
 
 def stable_order(keys: Ints) -> Ints:
-    """Return what a stable ``np.argsort`` does, in a third of its time.
+    """Return what a stable ``np.argsort`` does, in a sixth to two thirds of its time.
 
     numpy sorts values far faster than indices, so each row number rides in its key's low bits.
     Keys that leave no room for it take more passes, least significant bits first.
