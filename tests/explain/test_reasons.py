@@ -60,7 +60,7 @@ def test_a_rule_with_constants_counts_its_cases():
 
 def test_a_path_rule_has_the_counts_that_select_gives(ranker, train):
     relation = ranker._graph.schema.relations.require("lives_in", "relation")
-    rules = [rule for rule, _ in count_rules(ranker._evidence, relation, None)]
+    rules = [rule for rule, _ in count_rules(ranker._evidence.structure, relation, None)]
     body = parse("works_at(s1, x) & based_in(x, s2)").children
     (rule,) = [rule for rule in rules if rule.body == body]
     cases, known = (set(train.select(str(part))) for part in (rule.premise, rule.head))
