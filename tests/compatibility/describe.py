@@ -52,7 +52,8 @@ def names():
             found[f"{module.__name__}.{name}"] = value
             if inspect.isclass(value):
                 found |= {f"{module.__name__}.{name}.{n}": v for n, v in members(value)}
-    return {path: parameters(v) if inspect.isroutine(v) else {} for path, v in found.items()}
+    functions = {path: v for path, v in found.items() if callable(v) and inspect.isroutine(v)}
+    return {path: parameters(functions[path]) if path in functions else {} for path in found}
 
 
 def fitted_attributes():
