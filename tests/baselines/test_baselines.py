@@ -202,3 +202,10 @@ def test_embeddings_of_a_gaifman_model(train):
     assert is_city[apart.argsort(axis=1)[:, 1]].mean() > 0.8
     with pytest.raises((TypeError, ValueError), match="hidden layer of a GaifmanNet"):
         GaifmanClassifier(LogisticRegression()).fit(FAMILY).embed(FAMILY)
+
+
+def test_further_rules_only_break_ties(train, held_out):
+    scores = (
+        RulesOnly(random_state=0).fit(train).score_candidates([(*f[:2], ...) for f in held_out])
+    )
+    assert 0.5 < scores.max() < 1.01

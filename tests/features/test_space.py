@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from skgaifman import GaifmanClassifier, GaifmanTransformer
-from skgaifman.features import PaperFeatures
+from skgaifman import GaifmanClassifier, GaifmanTransformer, KnowledgeBase
+from skgaifman.features import AttributeFeatures, PaperFeatures
 
 FACTS = [("a", "r", "b"), ("b", "r", "c")]
 
@@ -67,3 +67,10 @@ def test_wide_and_unsorted_indices_reach_no_kernel():
         for family in (Unsorted(), Dense())
     )
     np.testing.assert_array_equal(first.predict_proba(FACTS), second.predict_proba(FACTS))
+
+
+def test_an_outlying_attribute_is_cut_off():
+    ages = {i: {"age": 1e9 if i == 0 else i} for i in range(401)}
+    kb = KnowledgeBase([(i, "r", i + 1) for i in range(400)], attributes=ages)
+    model = GaifmanTransformer(features=[AttributeFeatures()]).fit(kb)
+    assert model.transform([(0, "r", 1)])[0, 0] == 10  # it is 20 deviations from the mean

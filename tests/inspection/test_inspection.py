@@ -100,3 +100,12 @@ def test_the_report_is_whole_and_keeps_labels_as_text(predictor, train, tmp_path
     assert all(re.match("#|data:image/svg", address) for address in page.addresses)
     pictures = [base64.b64decode(a.partition(",")[2]) for a in page.addresses if a[0] != "#"]
     assert "<script>" in "".join(ElementTree.fromstring(pictures[0]).itertext())
+
+
+def test_a_self_loop_is_no_leak():
+    assert inverse_leakage([("a", "r", "a"), ("b", "r", "b")]).empty
+
+
+def test_the_calibration_error_weighs_bins_by_their_size():
+    error = calibration_error([1, 1, 1, 1], [1.0, 1.0, 1.0, 0.2])
+    assert error == pytest.approx(0.8 / 4)

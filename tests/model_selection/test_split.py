@@ -72,3 +72,10 @@ def test_a_split_that_cannot_keep_every_entity_offers_one_that_does_not():
         train_valid_test_split(facts, valid_size=0.5, test_size=0.5)
     with pytest.raises(ValueError, match=r"test_size must be a share.*got 1.5"):
         train_valid_test_split(facts, test_size=1.5)
+
+
+def test_each_relation_gives_its_exact_share():
+    facts = [(i, r, i + 1) for r, n in {"r": 200, "s": 100, "t": 50}.items() for i in range(n)]
+    _, *held = train_valid_test_split(facts, keep_entities=False, random_state=0)
+    for part in held:
+        assert [sum(fact[1] == r for fact in part) for r in "rst"] == [20, 10, 5]

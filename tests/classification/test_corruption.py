@@ -1,0 +1,13 @@
+import numpy as np
+
+from skgaifman import KnowledgeBase
+from skgaifman.classification import corrupt
+from skgaifman.explain import decode
+from skgaifman.kb import as_table
+
+
+def test_a_true_row_that_is_kept_out_of_the_graph_is_no_negative():
+    graph = KnowledgeBase([("a", "r", "b"), ("b", "r", "c")])._graph
+    true = graph.encode(as_table([("a", "r", "b"), ("a", "r", "c")]))
+    copies = corrupt(graph, true.take(slice(1)), 60, np.random.default_rng(0), withheld=true)
+    assert set(decode(graph, copies)) == {("a", "r", "a"), ("b", "r", "b"), ("c", "r", "b")}
