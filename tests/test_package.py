@@ -116,7 +116,7 @@ def test_snippets_run(page, tmp_path, monkeypatch):
     if page.name == "README.md":
         scorer, test = namespace["scorer"], namespace["test"]
         for name in ("pipe", "search", "pra"):
-            assert scorer(namespace[name], test) > 0.2, name  # chance is .06
+            assert scorer(namespace[name], test) > 0.2, name  # chance is .04
 
 
 def test_the_manual_s_commands_and_flags_exist(capsys):
