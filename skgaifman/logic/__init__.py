@@ -4,6 +4,7 @@ from skgaifman.logic._grounding import Binding, Structure, groundings
 from skgaifman.logic._normal import Clause, clauses, normalize
 from skgaifman.logic._parser import FormulaError, is_formula, parse
 from skgaifman.logic._renaming import readable
+from skgaifman.logic._rule import Rule, conjunction
 from skgaifman.logic._syntax import (
     And,
     Atom,
@@ -37,6 +38,7 @@ __all__ = [
     "Implies",
     "Not",
     "Or",
+    "Rule",
     "Variable",
     "parse",
 ]

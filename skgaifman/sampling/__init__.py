@@ -12,12 +12,13 @@ from skgaifman.sampling._neighborhoods import (
 )
 from skgaifman.sampling._subgraph import (
     EDGES_PER_SEARCH,
-    ROOM,
     Batch,
     InducedSubgraph,
+    SparseRows,
     allocate_members,
     allocate_subgraph,
     enter,
+    fill_rows,
     induce,
     sees,
 )

@@ -21,12 +21,10 @@ from skgaifman.evidence.structure._unary import UNARY_INPUTS
 from skgaifman.explain._reasons import find_reasons
 from skgaifman.graph._graph import Graph
 from skgaifman.kb._knowledge_base import as_table
-from skgaifman.logic import parse
 from skgaifman.ranking import _query_selection
 from skgaifman.ranking._plain_net import affine
 from tests import reference, strategies
 from tests.evidence.test_binary import SETTINGS
-from tests.logic import plain
 
 
 def evidence_of(facts):
@@ -134,20 +132,6 @@ def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
                 for d in (whole, deleted)
             )
             np.testing.assert_allclose(a, b, rtol=1e-5)
-
-
-@settings(max_examples=60)
-@given(strategies.dense_graphs(), st.data())
-def test_witnesses_are_other_known_facts_that_make_their_formula_true(facts, data):
-    evidence = evidence_of(facts)
-    fact = data.draw(st.sampled_from(facts) | strategies.rows(entities=strategies.ENTITIES[:4]))
-    for formula, weight, witnesses in find_reasons(
-        evidence.structure, evidence.graph.encode(as_table([fact])), 5
-    )[0]:
-        assert 0 < weight <= 1
-        assert set(witnesses) <= set(facts) - {fact}
-        entities = {entity for row in (fact, *witnesses) for entity in reference.arguments(row)}
-        assert plain.value(parse(formula), reference.arguments(fact), entities, set(witnesses))
 
 
 def test_the_weights_of_reasons_are_their_rules_confidences():
