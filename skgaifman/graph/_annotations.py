@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,22 +74,6 @@ class Properties:
 NONE = Properties.of([], [], [])
 
 
-class Annotations(NamedTuple):
-    """They go by label, so they outlast an entity's facts when a graph is cut."""
-
-    types: Properties = NONE
-    attributes: Properties = NONE
-    in_parts: bool = False  # labels are (part, label), and no fact joins two parts
-
-    def merged(self, other: "Annotations") -> "Annotations":
-        """Return both. Where an attribute differs, the other's value counts."""
-        return Annotations(
-            self.types | other.types,
-            self.attributes | other.attributes,
-            self.in_parts or other.in_parts,
-        )
-
-
 def parse_types(types: Any) -> Properties:
     """Check a mapping from entities to a type or several, or rows (entity, type)."""
     if isinstance(types, Mapping | pd.Series):
@@ -98,7 +82,7 @@ def parse_types(types: Any) -> Properties:
             for entity, names in types.items()
             for name in (names if isinstance(names, list | tuple | set | frozenset) else [names])
         ]
-    rows = _rows(types, 2, "types", "{'ada': 'person'} or [('ada', 'person')]")
+    rows = label_rows(types, 2, "types", "{'ada': 'person'} or [('ada', 'person')]")
     return Properties.of(rows[:, 0], rows[:, 1], np.ones(len(rows)))
 
 
@@ -111,7 +95,7 @@ def parse_attributes(attributes: Any) -> Properties:
         if not all(isinstance(values, Mapping) for values in attributes.values()):
             raise TypeError(f"attributes must be like {example}.")
         attributes = [(e, name, x) for e, part in attributes.items() for name, x in part.items()]
-    rows = _rows(attributes, 3, "attributes", example)
+    rows = label_rows(attributes, 3, "attributes", example)
     for entity, name, value in rows:
         if not isinstance(value, Real) or abs(float(value)) == np.inf:
             raise ValueError(
@@ -126,7 +110,7 @@ def parse_attributes(attributes: Any) -> Properties:
     return found
 
 
-def _rows(given: Any, width: int, name: str, example: str) -> Labels:
+def label_rows(given: Any, width: int, name: str, example: str) -> Labels:
     """Return rows of labels, without those whose last value is missing."""
     if isinstance(given, pd.DataFrame):
         given = given.to_numpy(dtype=object)

@@ -2,17 +2,45 @@
 
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from skgaifman._utils.arrays import first_of_each, sort_keys
 from skgaifman._utils.types import Fact, Flags, Floats, Ints, Labels
-from skgaifman.graph._annotations import Annotations
+from skgaifman.graph._annotations import NONE, Properties
 from skgaifman.graph._schema import Schema
-from skgaifman.graph._vocabulary import Vocabulary
+from skgaifman.graph._texts import NO_TEXTS, Texts
+from skgaifman.graph._vocabulary import UNKNOWN, Vocabulary
 
 #: The code of a place past the row's arity.
 PADDING = -1
+
+
+class Annotations(NamedTuple):
+    """What is known beside the facts. It goes by label, so it outlasts them when a graph is cut."""
+
+    types: Properties = NONE
+    attributes: Properties = NONE
+    in_parts: bool = False  # labels are (part, label), and no fact joins two parts
+    texts: Texts = NO_TEXTS
+    false: "Table | None" = None  # distinct facts known to be untrue, with no annotations
+
+    def merged(self, other: "Annotations") -> "Annotations":
+        """Return both. Where an attribute or a text differs, the other's counts."""
+        false = self.false or other.false
+        if self.false and other.false and self.false is not other.false:
+            false = self.false.concatenate(other.false).distinct()
+        return Annotations(
+            self.types | other.types,
+            self.attributes | other.attributes,
+            self.in_parts or other.in_parts,
+            self.texts | other.texts,
+            false,
+        )
+
+
 UNANNOTATED = Annotations()
 
 
@@ -61,15 +89,43 @@ class Table:
 
     def distinct(self) -> "Table":
         """Drop repeats. A fact keeps its first place and its highest confidence."""
-        first = first_of_each(keys := self.keys())
-        if len(first) == len(self):
+        keys = self.keys()
+        ordered = np.sort(keys)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        if not len(repeated):
             return self
-        table = self
+        del ordered  # repeats are few as a rule, so only their rows are put in order
+        rows = np.flatnonzero(pd.Index(keys, copy=False).isin(repeated))
+        _, first, copy_of = np.unique(keys[rows], return_index=True, return_inverse=True)
+        del keys
+        kept, confidence = np.ones(len(self), dtype=bool), self.confidence
+        kept[rows], kept[rows[first]] = False, True
         if self.confidence is not None:
-            highest, copy_of = np.zeros(len(first)), keys[first].searchsorted(keys)
-            np.maximum.at(highest, copy_of, self.confidence)
-            table = replace(self, confidence=highest[copy_of])
-        return table.take(np.sort(first))
+            confidence = self.confidence.copy()
+            np.maximum.at(confidence, rows[first][copy_of], self.confidence[rows])
+            confidence = confidence[kept]
+        relations, arguments = self.relations[kept], self.arguments[kept]
+        return replace(self, relations=relations, arguments=arguments, confidence=confidence)
+
+    def annotated(self, annotations: Annotations) -> "Table":
+        """Add side information, which counts where it differs from the present."""
+        return replace(self, annotations=self.annotations.merged(annotations))
+
+    def as_false(self) -> Annotations:
+        """Return these rows as the side information that they are untrue."""
+        bare = replace(self, confidence=None, annotations=UNANNOTATED)
+        return Annotations(false=bare.distinct() if len(self) else None)
+
+    def find_in(self, other: "Table") -> Flags:
+        """Tell which of these rows another table has too."""
+        relations = other.schema.encode(self.schema)[self.relations]
+        codes = other.entities.encode(self.entities.labels)
+        codes[codes == UNKNOWN] = len(other.entities)  # which, unlike UNKNOWN, is no padding
+        width = min(self.width, other.width)
+        own = recode(self.arguments[:, :width], codes)
+        arguments = np.concatenate([own, other.arguments[:, :width]])
+        keys = sort_keys([np.concatenate([relations, other.relations]), *arguments.T])
+        return np.isin(keys[: len(self)], keys[len(self) :])
 
     def concatenate(self, other: "Table") -> "Table":
         """Return these rows followed by another table's."""

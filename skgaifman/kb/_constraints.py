@@ -7,10 +7,10 @@ import numpy as np
 
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Flags, Ints, Label, Labels
-from skgaifman.graph import NO_FACT, Graph, Rows
+from skgaifman.graph import NO_FACT, PADDING, UNKNOWN, Graph, Rows
 
 #: In `ConstraintChecker.violations`, beside the number of a place whose type is wrong.
-VALID, SECOND_VALUE = -1, -2
+VALID, SECOND_VALUE, KNOWN_FALSE = -1, -2, -3
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Constraints:
 
 
 class ConstraintChecker:
-    """Constraints applied to one graph."""
+    """Constraints applied to one graph, with the facts that it knows to be false."""
 
     def __init__(self, constraints: Constraints | None, graph: Graph, *, strict: bool) -> None:
         """With ``strict``, a type that no entity has is an error."""
@@ -63,9 +63,13 @@ class ConstraintChecker:
             self.types |= {(code, p): name for p, name in enumerate(names) if name is not None}
         for name in self.types.values() if strict else ():
             graph.annotations.types.names.require(name, "type")
+        false = graph.annotations.false
+        self._false = Graph(false, schema) if false else None
+        if self._false is not None:
+            self._false_codes = self._in_false(graph.entities.labels)
 
     def __bool__(self) -> bool:
-        return bool(self.functional or self.types)
+        return bool(self.functional or self.types or self._false)
 
     def allows(self, relation: int, place: int, entities: Labels) -> Flags:
         """Tell which entities may stand at a place."""
@@ -88,7 +92,20 @@ class ConstraintChecker:
                 codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
                 labels = self._graph.labels_of(codes, rows.unseen)
                 found[at[~self.allows(relation, place, labels)[which]]] = place
+        if self._false is not None:
+            codes = self._false_codes
+            if len(rows.unseen):
+                codes = np.append(codes, self._in_false(rows.unseen))
+            arguments = np.where(rows.arguments == PADDING, PADDING, codes[rows.arguments])
+            asked = Rows(rows.relations, np.ascontiguousarray(arguments, dtype=np.int32))
+            found[self._false.find(asked) != NO_FACT] = KNOWN_FALSE
         return found
+
+    def _in_false(self, entities: Labels) -> Ints:
+        """Code entities for the graph of false facts, in which those that it lacks are unseen."""
+        assert self._false is not None
+        codes = self._false.entities.encode(entities)
+        return np.where(codes == UNKNOWN, len(self._false.entities), codes)
 
     def _count_values(self, relation: int, arguments: Ints) -> Ints:
         return self._graph.count_answers(

@@ -13,6 +13,7 @@ from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Fact, Facts, Floats, Label, Labels
 from skgaifman.graph import (
     NO_FACT,
+    NO_TEXTS,
     NONE,
     UNKNOWN,
     Annotations,
@@ -22,6 +23,7 @@ from skgaifman.graph import (
     parse_attributes,
     parse_confidence,
     parse_rows,
+    parse_texts,
     parse_types,
 )
 from skgaifman.logic import Formula, is_formula, parse
@@ -50,6 +52,11 @@ class KnowledgeBase:
     attributes : DataFrame, dict, rows or None, default=None
         Numbers for some entities: a frame indexed by entity, ``{entity: {name: value}}``, or rows
         ``(entity, name, value)``. NaN is a missing value.
+    texts : dict, rows or None, default=None
+        A text for some entities: a name, ``"name, description"``, or a pair of the two.
+    false : facts or None, default=None
+        Facts known to be untrue. A model gives them probability 0, and never proposes them. A
+        fact that is also in ``facts`` is an error.
 
     Examples
     --------
@@ -63,7 +70,14 @@ class KnowledgeBase:
     """
 
     def __init__(
-        self, facts: Facts, *, confidence: Any = None, types: Any = None, attributes: Any = None
+        self,
+        facts: Facts,
+        *,
+        confidence: Any = None,
+        types: Any = None,
+        attributes: Any = None,
+        texts: Any = None,
+        false: Facts = None,
     ) -> None:
         table = as_table(facts, name="facts")
         if confidence is not None:
@@ -71,13 +85,16 @@ class KnowledgeBase:
         given = Annotations(
             NONE if types is None else parse_types(types),
             NONE if attributes is None else parse_attributes(attributes),
+            texts=NO_TEXTS if texts is None else parse_texts(texts),
         )
-        self._table: Table = replace(table, annotations=table.annotations.merged(given)).distinct()
+        if false is not None and not is_empty(false):
+            given = given.merged(as_table(false, name="false").as_false())
+        self._table: Table = _consistent(table.annotated(given).distinct())
 
     @classmethod
     def _from_table(cls, table: Table) -> Self:
         kb = cls.__new__(cls)
-        kb._table = table.distinct()
+        kb._table = _consistent(table.distinct())
         return kb
 
     @cached_property
@@ -126,6 +143,23 @@ class KnowledgeBase:
             for v in (known.entities, known.names)
         )
         return pd.DataFrame(known.numbers(entities, names), entities, names)
+
+    @property
+    def texts(self) -> dict[Label, str]:
+        """The text of each entity that has one: a name, a description, or both in that order."""
+        return {entity: text for entity, (text, _) in self._table.annotations.texts.items().items()}
+
+    @property
+    def names(self) -> dict[Label, str]:
+        """The short name that each text starts with, to pass as ``names=``."""
+        known = self._table.annotations.texts.items()
+        return {entity: name for entity, (_, name) in known.items() if name}
+
+    @property
+    def false(self) -> "KnowledgeBase":
+        """The facts known to be untrue, which may be none."""
+        none = replace(self._table.take(slice(0)), confidence=None, annotations=Annotations())
+        return KnowledgeBase._from_table(self._table.annotations.false or none)
 
     def select(self, formula: str | Formula) -> list[tuple[Label, ...]]:
         """Return the sorted tuples ``(s1, ..., sn)`` of which a formula is true in the whole graph.
@@ -217,6 +251,16 @@ class KnowledgeBase:
 
     def __getstate__(self) -> dict[str, Table]:
         return {"_table": self._table}
+
+
+def _consistent(table: Table) -> Table:
+    if (false := table.annotations.false) and len(both := np.flatnonzero(false.find_in(table))):
+        more = f", as are {len(both) - 1:,} more" if len(both) > 1 else ""
+        raise ValueError(
+            f"The fact {false.to_facts(both[:1])[0]!r:.200} is given as both true and false{more}. "
+            "Drop it from one of the two."
+        )
+    return table
 
 
 def is_empty(facts: Facts) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from skgaifman._utils.types import Facts, Label, Labels
-from skgaifman.graph import Annotations, Properties, Table, Vocabulary, label_array
+from skgaifman.graph import Annotations, Properties, Table, Texts, Vocabulary, label_array
 from skgaifman.kb._knowledge_base import KnowledgeBase, as_table
 
 
@@ -29,8 +29,12 @@ def disjoint_union(parts: Mapping[Label, Facts] | Iterable[Facts]) -> KnowledgeB
     tables = [_tagged(as_table(facts, name=f"part {name!r}"), name) for name, facts in named]
     if not tables:
         raise ValueError("parts is empty. Give at least one set of facts.")
-    # Even one table goes through `concatenate`, which sorts its new labels.
-    return KnowledgeBase._from_table(reduce(Table.concatenate, tables, tables[0].take(slice(0))))
+    return KnowledgeBase._from_table(reduce(Table.concatenate, tables[1:], _sorted(tables[0])))
+
+
+def _sorted(table: Table) -> Table:
+    """Put tagged labels in their own order, as `concatenate` does."""
+    return table.take(slice(0)).concatenate(table)
 
 
 def _tagged(table: Table, name: Label) -> Table:
@@ -39,5 +43,12 @@ def _tagged(table: Table, name: Label) -> Table:
 
     columns = [properties.columns() for properties in table.annotations[:2]]
     types, attributes = (Properties.of(tag(entities), *rest) for entities, *rest in columns)
-    annotations = Annotations(types, attributes, in_parts=True)
+    texts, false = table.annotations.texts, table.annotations.false
+    annotations = Annotations(
+        types,
+        attributes,
+        in_parts=True,
+        texts=Texts.of_texts({(name, entity): pair for entity, pair in texts.items().items()}),
+        false=false and _sorted(_tagged(false, name)).as_false().false,
+    )
     return replace(table, entities=Vocabulary(tag(table.entities.labels)), annotations=annotations)

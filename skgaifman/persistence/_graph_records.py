@@ -8,12 +8,14 @@ import pandas as pd
 from skgaifman._utils.checks import MAX_COUNT
 from skgaifman.graph import (
     MAX_ARITY,
+    NO_TEXTS,
     PADDING,
     UNKNOWN,
     Annotations,
     Properties,
     Schema,
     Table,
+    Texts,
     Vocabulary,
 )
 from skgaifman.kb import Constraints, KnowledgeBase
@@ -58,8 +60,26 @@ def _check_table(table: Table) -> None:
     require(np.array_equal(table.arguments == PADDING, is_padding), "arguments")
     sure = np.ones(n) if table.confidence is None else table.confidence
     require(sure.shape == (n,) and ((sure >= 0) & (sure <= 1)).all(), "confidences")
-    for properties in typed(table.annotations, Annotations)[:2]:
-        typed(properties, Properties)
+    typed(table.annotations, Annotations)
+
+
+def _split_annotations(annotations: Annotations) -> Fields:
+    texts = annotations.texts
+    own = {"text_entities": texts.entities, "texts": texts.texts, "names": texts.names}
+    return annotations._asdict() | own
+
+
+def _join_annotations(fields: Fields) -> Annotations:
+    """Each entity with a text has a name. Format 1 has no texts and no false facts."""
+    texts, false = NO_TEXTS, fields.get("false")
+    if "texts" in fields:
+        texts = Texts(typed(fields["text_entities"], Vocabulary), fields["texts"], fields["names"])
+    for column in (texts.texts, texts.names):
+        require(typed(column, np.ndarray).shape == (len(texts),), "texts")
+        require(all(isinstance(text, str) for text in column), "texts")
+    require(false is None or typed(false, Table).annotations.false is None, "false facts")
+    types, attributes = (typed(fields[name], Properties) for name in ("types", "attributes"))
+    return Annotations(types, attributes, fields["in_parts"], texts, false)
 
 
 def _join_knowledge_base(fields: Fields) -> KnowledgeBase:
@@ -91,7 +111,7 @@ GRAPH_RECORDS = {
     "vocabulary": plain_record(Vocabulary, "labels", _check_vocabulary),
     "schema": plain_record(Schema, "relations arities", _check_schema),
     "properties": plain_record(Properties, "entities names pairs values", _check_properties),
-    "annotations": plain_record(Annotations, "types attributes in_parts"),
+    "annotations": Record(Annotations, _split_annotations, _join_annotations),
     "table": plain_record(
         Table, "entities schema relations arguments confidence annotations", _check_table
     ),

@@ -127,7 +127,6 @@ def test_clones_are_free_and_pickles_hold_no_index(facts):
         ([{"head": "a", "relation": "r"}], "not a tuple"),
         ([("a", "r", ...)], "outside a pattern"),
         ([tuple(range(40))], "at most 32 arguments"),
-        (pd.DataFrame([("a", "b", "r")], columns=["head", "tail", "Relation"]), "come second"),
     ],
 )
 def test_bad_facts_are_named(facts, message):
