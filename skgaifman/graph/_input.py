@@ -1,5 +1,6 @@
 """The boundary: users' lists, arrays and frames become a checked `Table`."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Set
 from os import PathLike
 from typing import Any
@@ -9,9 +10,30 @@ import pandas as pd
 from scipy import sparse
 
 from skgaifman._utils.arrays import first_of_each
-from skgaifman._utils.types import Facts, Flags, Ints, Label, Labels
+from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label, Labels
+from skgaifman.graph._annotations import parse_confidence
+from skgaifman.graph._columns import (
+    ARGUMENT,
+    CONFIDENCE,
+    HEAD,
+    NEGATED,
+    RELATION,
+    TAIL,
+    TRUTH,
+    ColumnError,
+    titled_roles,
+)
 from skgaifman.graph._schema import Schema
 from skgaifman.graph._table import PADDING, Table
+from skgaifman.graph._titles import (
+    SAMPLE_ROWS,
+    as_boolean,
+    columns_of,
+    count_titled,
+    ends_come_first,
+    is_about_rows,
+    names_roles,
+)
 from skgaifman.graph._vocabulary import Vocabulary, label_array
 
 #: A fact of arity n makes n(n - 1) links, and a wider row is more likely the wrong table.
@@ -25,6 +47,9 @@ def parse_rows(X: Facts, query: Label = None, name: str = "X", *, blanks: bool =
 
     With a ``query`` the rows are plain entity tuples of that relation.
     """
+    confidence = None
+    if isinstance(X, pd.DataFrame):
+        X, confidence = _by_titles(X, query, name)
     cells = _as_cells(X, query, name)
     if not len(cells):
         raise ValueError(f"{name} is empty. Give at least one row, {_EXAMPLE}.")
@@ -52,7 +77,7 @@ def parse_rows(X: Facts, query: Label = None, name: str = "X", *, blanks: bool =
     arguments = np.full(filled.shape, PADDING, dtype=np.int32)
     arguments[filled] = entities.encode(labels)
     arguments = np.ascontiguousarray(arguments[:, : arities.max()])
-    return Table(entities, Schema(names, arities), relations, arguments)
+    return Table(entities, Schema(names, arities), relations, arguments, confidence)
 
 
 def parse_candidates(candidates: Iterable[Label]) -> Labels:
@@ -65,13 +90,65 @@ def parse_candidates(candidates: Iterable[Label]) -> Labels:
     return labels
 
 
+def fact_order(frame: pd.DataFrame, query: Label, name: str = "X") -> list[int]:
+    """Return the positions of a frame's columns in the order of a fact."""
+    return _roles(frame, query, name)[0]
+
+
+def _roles(frame: pd.DataFrame, query: Label, name: str) -> tuple[list[int], dict[int, str]]:
+    titles, in_place = list(frame.columns), list(range(frame.shape[1]))
+    if (
+        not len(frame)
+        or not names_roles(titles)
+        or count_titled(titles) < (1 if query is None else 2)
+    ):
+        return in_place, {}
+    first = frame.iloc[:SAMPLE_ROWS].astype(object)
+    columns = columns_of(titles, first.where(first.notna(), "").to_numpy().tolist())
+    says_relation = [at for at, c in enumerate(columns) if c.words in ([RELATION], ["predicate"])]
+    try:
+        roles = titled_roles(name, columns, has_relation=query is not None)
+    except ColumnError as error:
+        is_in_place = says_relation[:1] == [1] or (not says_relation and count_titled(titles) < 3)
+        if query is not None or (is_in_place and not ends_come_first(columns)):
+            return in_place, {}
+        raise ColumnError(
+            f"{str(error).partition('. ')[0]}. Title its columns head, relation and tail, or "
+            "give `columns` to read_facts."
+        ) from None
+    order = [at for role in (HEAD, TAIL, ARGUMENT) for at in sorted(roles) if roles[at] == role]
+    order[1:1] = [at for at, role in roles.items() if role == RELATION]
+    others = [column for column in columns if column.at not in roles]
+    if order == in_place[: len(order)] and (further := [c for c in others if not is_about_rows(c)]):
+        # Without a title that says otherwise, what follows a fact in its own order is more of it.
+        return order + [column.at for column in further], roles
+    if others and name == "facts":
+        titles = [column.title for column in others]
+        warnings.warn(f"Left aside the column(s) {titles!r:.200} of {name}.", stacklevel=6)
+    return order, roles
+
+
+def _by_titles(frame: pd.DataFrame, query: Label, name: str) -> tuple[pd.DataFrame, Floats | None]:
+    """Return the columns of the facts, in their order, and the confidences."""
+    order, roles = _roles(frame, query, name)
+    confidence = None
+    for at, role in roles.items():
+        cells = frame.iloc[:, at]
+        if role == CONFIDENCE:
+            confidence = parse_confidence(cells.fillna(1), len(frame))
+        elif role in (TRUTH, NEGATED) and (role == NEGATED) in map(as_boolean, cells.unique()):
+            raise ValueError(
+                f"Column {frame.columns[at]!r} of {name} marks some rows as untrue. Drop it and "
+                "pass 1 or 0 for each row as y, or read the frame with read_facts."
+            )
+    return frame.iloc[:, order], confidence
+
+
 def _as_cells(X: Facts, query: Label, name: str) -> Labels:
     """Return a two-dimensional array of the untouched labels, padded with None."""
     if not isinstance(query, Hashable):
         raise TypeError(f"query must be None, one relation's name or a formula; got {query!r}.")
     if isinstance(X, pd.DataFrame):
-        if query is None:
-            _check_column_order(X, name)
         cells = X.to_numpy(dtype=object, copy=True)
         cells[pd.isna(cells)] = None  # pandas turns None, the padding, into NaN
     elif sparse.issparse(X):
@@ -108,16 +185,6 @@ def _check_width(width: int, name: str) -> None:
         raise ValueError(
             f"{name} has a row of {width} values, but a fact has at most {MAX_ARITY} arguments. "
             f"Give one fact per row, {_EXAMPLE}."
-        )
-
-
-def _check_column_order(frame: pd.DataFrame, name: str) -> None:
-    titles = [str(title).strip().casefold() for title in frame.columns]
-    found = [at for at, title in enumerate(titles) if title in ("relation", "predicate")]
-    if found and 1 not in found:
-        raise ValueError(
-            f"Column {frame.columns[found[0]]!r} of {name} must come second, as columns are read "
-            f"by position. Reorder {list(frame.columns)} as head, relation, tail."
         )
 
 

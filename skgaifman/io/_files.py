@@ -1,98 +1,159 @@
-"""Opening files for reading, and replacing them whole."""
+"""Getting at a source's bytes: through compression, an archive or a pipe."""
 
-import csv
+import bz2
+import codecs
 import gzip
+import json
+import lzma
+import shutil
+import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
-from pathlib import Path
-from statistics import mode
-from typing import IO, Any, TypeAlias
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from typing import IO, Any, NamedTuple, TypeAlias
 
 #: The number of a line, and its cells.
 Line: TypeAlias = tuple[int, list[Any]]
 
-#: Lines in which the separator and the header are looked for.
-FIRST_LINES = 30
-#: Far past any real row. It keeps a file without line breaks from filling the memory.
-MAX_LINE = 1_000_000
-_SEPARATORS = ["\t", ";", ","]
+STDIN = "-"
+#: A file may unpack to so many times its size, or to so many bytes if that is more. The most
+#: repetitive real files, N-Triples under xz, shrink less than a hundredfold.
+MAX_RATIO, SMALL_BYTES = 250, 2**28
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKED = (*_OPENERS, ".zip")
+_CHUNK = 2**20
+
+
+class File(NamedTuple):
+    """A plain file or a folder that can be read more than once, and what messages call it."""
+
+    path: Path
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    def child(self, path: Path) -> "File":
+        """Return a file in this folder."""
+        return File(path, str(PurePath(self.name, path.relative_to(self.path))))
+
+
+def plain_name(path: PurePath) -> PurePath:
+    """Return a name without its endings of compression."""
+    while path.suffix.lower() in _PACKED:
+        path = path.with_suffix("")
+    return path
 
 
 @contextmanager
-def opened(path: Path, encoding: str | None) -> Iterator[IO[Any]]:
-    """Open a plain or a ``.gz`` file: as text, or without an ``encoding`` as bytes."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    options = {"encoding": encoding, "newline": ""} if encoding else {}
-    try:
-        with opener(path, "rt" if encoding else "rb", **options) as file:
+def unpacked(source: Any) -> Iterator[File]:
+    """Give a path as a plain file. What is packed or piped goes to a temporary one."""
+    file = source if isinstance(source, File) else File(Path(source).expanduser(), str(source))
+    path, is_stdin = file.path, file.name == STDIN
+    if not is_stdin:
+        path.stat()  # a missing file is reported in one way, whatever its format
+        if path.is_dir() or (path.is_file() and path.suffix.lower() not in _PACKED):
             yield file
-    except UnicodeError:
-        raise ValueError(
-            f"{path} is not {str(encoding).removesuffix('-sig')} text. Save it as UTF-8, or give "
-            "its `encoding`. The formats read are delimited text, .parquet, .nt, .ttl and .pl."
-        ) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole gzip file: {error}. Copy it again.") from None
+            return
+    with TemporaryDirectory(prefix="skgaifman-") as folder:
+        if is_stdin or not path.is_file():
+            file = File(Path(folder, path.name), "stdin" if is_stdin else file.name)
+            with file.path.open("wb") as copy:
+                if is_stdin:
+                    shutil.copyfileobj(sys.stdin.buffer, copy)
+                else:
+                    with path.open("rb") as pipe:
+                        shutil.copyfileobj(pipe, copy)
+        limit = _limit(file)
+        while file.path.is_file() and file.path.suffix.lower() in _PACKED:
+            file = _unpack(file, folder := _inner(folder), limit)
+        yield file
 
 
-def read_lines(path: Path, sep: str | None, encoding: str) -> Iterator[Line]:
-    """Yield the stripped cells of each row of delimited text that has any."""
-    with opened(path, encoding) as file:
-        head = list(islice(_bounded(path, file), FIRST_LINES * 10))
-        sep = _find_separator(path, head) if sep is None else sep.replace("\\t", "\t")
-        if len(sep) != 1:
-            raise ValueError(f"The separator must be one character; got {sep!r}.")
-        # Between tabs a quote opens nothing, so a stray one cannot swallow the rows after it.
-        quoting: Any = csv.QUOTE_NONE if sep == "\t" else csv.QUOTE_MINIMAL
-        lines = chain(head, _bounded(path, file))
-        reader = csv.reader(
-            lines, delimiter=sep, quoting=quoting, skipinitialspace=True, strict=True
-        )
-        clean, line = _unquoted if sep == "\t" else str.strip, 1
+def _inner(folder: str) -> str:
+    if Path(folder).parts.count("unpacked") > 3:
+        raise ValueError("The archives are nested too deeply. Unpack the outer ones first.")
+    (inner := Path(folder, "unpacked")).mkdir()
+    return str(inner)
+
+
+def _limit(file: File) -> int:
+    return max(SMALL_BYTES, MAX_RATIO * file.path.stat().st_size)
+
+
+def _too_large(file: File, limit: int) -> ValueError:
+    return ValueError(
+        f"{file} unpacks to more than {limit:,} bytes, which is the limit for its size. If it is "
+        "sound, unpack it yourself, or export it as CSV."
+    )
+
+
+def check_unpacked_size(file: File, archive: zipfile.ZipFile, limit: int | None = None) -> None:
+    """Refuse an archive by the sizes that it declares, past which `zipfile` does not read."""
+    if sum(member.file_size for member in archive.infolist()) > (limit := limit or _limit(file)):
+        raise _too_large(file, limit)
+
+
+def _unpack(file: File, folder: str, limit: int) -> File:
+    ending = file.path.suffix.lower()
+    try:
+        if ending == ".zip":
+            with zipfile.ZipFile(file.path) as archive:
+                check_unpacked_size(file, archive, limit)
+                members = [m for m in archive.infolist() if not m.is_dir()]
+                paths = [archive.extract(m, folder) for m in members if is_visible(m.filename)]
+            return File(Path(paths[0] if len(paths) == 1 else folder), file.name)
+        plain = Path(folder, file.path.stem)
+        with _OPENERS[ending](file.path) as packed, plain.open("wb") as copy:
+            while chunk := packed.read(_CHUNK):
+                if copy.tell() + len(chunk) > limit:
+                    raise _too_large(file, limit)
+                copy.write(chunk)
+        return File(plain, file.name)
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as error:
+        if isinstance(error, OSError) and error.errno:  # such as a full disk
+            raise OSError(error.errno, error.strerror, error.filename or folder) from None
+        kind = "gzip" if ending == ".gz" else ending[1:]
+        raise ValueError(f"{file} is not a whole {kind} file: {error}. Copy it again.") from None
+
+
+def is_visible(name: str) -> bool:
+    """Tell a user's file from what macOS, Spark and the like leave beside it."""
+    parts = PurePath(name).parts
+    is_hidden = any(part.startswith(".") and part != ".." for part in parts)
+    return not is_hidden and "__MACOSX" not in parts and not parts[-1].startswith("_")
+
+
+def encoding_of(file: File, encoding: str) -> str:
+    """Return the encoding that was given, unless that is UTF-8 and the first bytes say more."""
+    if not codecs.lookup(encoding).name.startswith("utf-8"):
+        return encoding
+    with file.path.open("rb") as start:
+        return json.detect_encoding(start.read(4))
+
+
+@contextmanager
+def opened(source: Path | File, encoding: str | None) -> Iterator[IO[Any]]:
+    """Open a source as text, or without an ``encoding`` as bytes."""
+    with unpacked(source) as file:
+        encoding = encoding and encoding_of(file, encoding)
         try:
-            for row in reader:
-                if any(cells := list(map(clean, row))):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
+            with file.path.open(
+                "r" if encoding else "rb", -1, encoding, None, encoding and ""
+            ) as stream:
+                yield stream
+        except UnicodeError:
             raise ValueError(
-                f"{path}, line {line}: {error}. Close each quote just before a separator, double "
-                f"those inside it, and keep labels under {csv.field_size_limit():,} characters."
+                f"{file} is not {str(encoding).removesuffix('-sig')} text. Save it as UTF-8, or "
+                "give its `encoding`, such as cp1252. If it is no text, give it its usual ending."
             ) from None
-
-
-def _bounded(path: Path, file: IO[str]) -> Iterator[str]:
-    while line := file.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
-            raise ValueError(
-                f"{path} has a line of over {MAX_LINE:,} characters. Give one fact a line."
-            )
-        yield line
-
-
-def _find_separator(path: Path, head: list[str]) -> str:
-    """Let the first lines vote, since a title, or a comma in a label, misleads on its own line."""
-    sniffer, votes = csv.Sniffer(), []
-    sniffer.preferred = _SEPARATORS
-    lines = list(islice(filter(str.strip, head), FIRST_LINES))
-    for line in reversed(lines):  # of equal votes the first wins, and a title's comes last
-        try:
-            among = "\t" if "\t" in line.strip() else "".join(_SEPARATORS)
-            votes.append(sniffer.sniff(line[:500], among).delimiter)
-        except csv.Error:
-            continue
-    if lines and not votes:
-        raise ValueError(
-            f"{path}, line 1: found no tab, comma or semicolon in {lines[0].strip()!r:.80}. Give "
-            "the separator as `sep`, or end the name in .nt, .ttl, .pl or .parquet."
-        )
-    return mode(votes or _SEPARATORS)
-
-
-def _unquoted(cell: str) -> str:
-    cell = cell.strip()
-    if cell[-1:] == cell[:1] == '"' and len(cell) > 1 and '"' not in cell[1:-1].replace('""', ""):
-        return cell[1:-1].replace('""', '"').strip()
-    return cell

@@ -1,20 +1,41 @@
-"""What the columns of a table are: from its header, or from what the user says."""
+"""Where a table's header is, and how its rows are read: as found, or as the user says."""
 
 import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-#: If a header has several titles for one role, the earliest here has it.
-TITLES = {
-    "head": ("head", "subject", "s", "source"),
-    "relation": ("relation", "predicate", "p", "type"),
-    "tail": ("tail", "object", "o", "target"),
-    "confidence": ("confidence",),
+from skgaifman._utils.types import Label
+from skgaifman.graph import (
+    ARGUMENT,
+    CONFIDENCE,
+    DIRECTION,
+    HEAD,
+    MAX_ARITY,
+    NEGATED,
+    RELATION,
+    TAIL,
+    TRUTH,
+    UNUSED,
+    ColumnError,
+    check_untitled,
+    columns_of,
+    count_titled,
+    is_header,
+    titled_roles,
+)
+from skgaifman.io._delimited import FIRST_LINES
+
+#: What ``columns`` may call each role.
+_ROLES = {
+    HEAD: ("head", "subject", "s", "source"),
+    RELATION: ("relation", "predicate", "p", "type"),
+    TAIL: ("tail", "object", "o", "target"),
+    **{role: (role,) for role in (CONFIDENCE, TRUTH, NEGATED)},
 }
-#: In ``columns``: a further argument, and a column to skip.
-ARGUMENT, SKIPPED = "argument", (None, "", "-", "_", "skip", "ignore")
-_INDEX = re.compile(r"|index|unnamed: \d+|__index_level_\d+__")
+_SKIPPED = (None, "", "-", "_", "skip", "ignore")
+#: The relation of a graph's edge that has none.
+UNNAMED = "linked_to"
 _HOW = (
     "Say what each column is in `columns`, such as head,relation,tail,confidence, with 'argument' "
     "for a further one and '-' for one to skip"
@@ -29,110 +50,165 @@ class Layout(NamedTuple):
     confidence: int | None
     width: int  # a cell past it is an error
     varies: bool = False  # whether relations may differ in arity
+    details: Mapping[str, int] = {}  # the columns of other roles, such as "head type"
+
+    def wanted(self) -> list[int]:
+        """Return all columns that are read."""
+        some = [self.relation, self.confidence, *self.arguments, *self.details.values()]
+        return sorted({at for at in some if at is not None})
+
+    def describe(self, header: Sequence[Any] | None) -> str:
+        """Say which column has which role."""
+        if self.varies and header is None and self.relation == 0:
+            return "a relation and then its arguments in each row"
+        roles = dict(zip(self.arguments, [HEAD, TAIL, *[ARGUMENT] * MAX_ARITY], strict=False))
+        roles |= {at: role for role, at in self.details.items()}
+        named = ((self.relation, RELATION), (self.confidence, CONFIDENCE))
+        roles |= {at: role for at, role in named if at is not None}
+        if header is None:
+            return "no header; " + ", ".join(
+                f"column {at + 1} as {roles[at]}" for at in sorted(roles)
+            )
+        titles = dict(enumerate(header))
+        return ", ".join(f"{titles.get(at, at + 1)!r:.40} as {roles[at]}" for at in sorted(roles))
+
+
+class Shape(NamedTuple):
+    """What the user says of a table."""
+
+    columns: Any = None
+    relation_first: bool = False
+    relation: Label = None
+    needs_relation: bool = True  # False for a graph, whose edges may have none
+
+    def find_header(self, rows: list[list[Any]], least: int = 1) -> int | None:
+        """Return which of a file's first rows is its header, which may stand below a title."""
+        named = _named_titles(self.columns)
+        for at, cells in enumerate(rows[:FIRST_LINES]):
+            if named and named <= set(map(_plain, cells)):
+                return at
+            if is_header(cells, rows[at + 1 :], 3, rows[:at]):
+                return at
+        # Fewer titles may be the labels of a fact, so they count only where no fact stands above.
+        for at, cells in enumerate(rows[:FIRST_LINES]):
+            below = rows[at + 1 :]
+            needed = least if len(below) > 1 and not self.relation_first else 2
+            if (n_filled := sum(cell != "" for cell in cells)) > 1:
+                if is_header(cells, below, needed):
+                    return at
+                if n_filled > 2 or not below or sum(cell != "" for cell in below[0]) <= 2:
+                    break
+        return None
+
+    def layout(self, source: str, header: Sequence[Any] | None, rows: list[list[Any]]) -> Layout:
+        """Decide what each column is, given the first rows."""
+        if self.relation_first and (header is None or count_titled(header) < 2):
+            return Layout(0, list(range(1, MAX_ARITY + 1)), None, MAX_ARITY + 1, varies=True)
+        columns, has_relation = columns_of(header, rows), self.relation is not None
+        if self.columns is None and header is None:
+            if doubt := check_untitled(source, columns, len(rows), 3 - has_relation):
+                warnings.warn(doubt, stacklevel=2)
+            return Layout(None, [0, 1], None, 2) if has_relation else Layout(1, [0, 2], None, 3)
+        given = None if self.columns is None else _from_user(source, header, self)
+        roles = list(given or ())
+        if header is not None:
+            found = titled_roles(
+                source,
+                columns,
+                given=None if given is None else dict(given),
+                has_relation=has_relation,
+                needs_relation=self.needs_relation,
+            )
+            # The user's list says whether there is a confidence.
+            taken = {at for at, _ in roles}
+            roles += [
+                (at, role)
+                for at, role in sorted(found.items())
+                if at not in taken and (given is None or role != CONFIDENCE)
+            ]
+            aside = [c.title for c in columns if c.at not in found]
+            marks = [
+                c.title
+                for c in columns
+                if c.title in aside and c.content == "boolean" and len(c.values) > 1
+            ]
+            hint = (
+                f" If {marks[0]!r} marks rows as untrue, call it 'truth' or 'negated' there."
+                if marks
+                else ""
+            )
+            if aside and given is None:
+                warnings.warn(
+                    f"{source}: left aside the column(s) {aside!r:.200}. To read them, give "
+                    f"`columns`.{hint}",
+                    stacklevel=2,
+                )
+        places = {role: [at for at, r in roles if r == role] for role in (*_ROLES, ARGUMENT)}
+        arguments = places[HEAD] + places[TAIL] + places[ARGUMENT]
+        lacks = not arguments or (given is not None and bool(places[RELATION]) == has_relation)
+        if lacks or any(len(places[role]) > 1 for role in _ROLES):
+            raise ColumnError(
+                f"{source}: the columns {list(self.columns)!r:.200} do not give one head, one "
+                f"relation and one tail. {_HOW}; or, if no column has it, give the one `relation`."
+            )
+        relation, confidence = (next(iter(places[role]), None) for role in (RELATION, CONFIDENCE))
+        own = (HEAD, RELATION, TAIL, ARGUMENT, CONFIDENCE, UNUSED)
+        details = {role: at for at, role in roles if role not in own}
+        width = max(len(header or []), max(at for at, _ in roles) + 1)
+        return Layout(relation, arguments, confidence, width, bool(places[ARGUMENT]), details)
+
+    def relation_of(self, layout: Layout) -> Label:
+        """Return the relation of the rows that have none, or None if each must have one."""
+        is_graph = DIRECTION in layout.details or not self.needs_relation
+        return UNNAMED if self.relation is None and is_graph else self.relation
 
 
 def _plain(title: Any) -> str:
     return str(title).strip().lstrip("#?:").strip().casefold()
 
 
-def role_of(title: Any) -> str | None:
-    """Return the role that a title stands for, if it is a usual one."""
-    if re.fullmatch(r"arg(ument)?[ _]?\d*", _plain(title)):
+def _role_of(word: Any) -> str | None:
+    if re.fullmatch(r"arg(ument)?[ _]?\d*", _plain(word)):
         return ARGUMENT
-    return next((role for role, titles in TITLES.items() if _plain(title) in titles), None)
+    return next((role for role, words in _ROLES.items() if _plain(word) in words), None)
 
 
-def count_roles(cells: Sequence[Any]) -> int:
-    """Count how many of head, relation and tail a row names."""
-    return len({"head", "relation", "tail"}.intersection(map(role_of, cells)))
-
-
-def named_titles(columns: Any) -> set[str]:
+def _named_titles(columns: Any) -> set[str]:
     """Return the titles that a header must have, if ``columns`` picks from one."""
     given = columns.values() if isinstance(columns, Mapping) else columns or ()
     listed = [title for some in given for title in (some if isinstance(some, list) else [some])]
-    return {_plain(title) for title in listed if isinstance(title, str) and title not in SKIPPED}
+    return {_plain(title) for title in listed if isinstance(title, str) and title not in _SKIPPED}
 
 
-def has_titles(cells: Sequence[Any], titles: set[str]) -> bool:
-    """Tell whether a row holds all of some titles, of which there must be one."""
-    return bool(titles) and titles <= set(map(_plain, cells))
-
-
-def choose_layout(
-    source: str, header: Sequence[Any] | None, columns: Any, has_relation: bool
-) -> Layout:
-    """Lay out a table. ``has_relation`` says that the user gave one relation for all rows."""
-    if columns is None and header is None:
-        return Layout(None, [0, 1], None, 2) if has_relation else Layout(1, [0, 2], None, 3)
-    roles = (
-        _from_header(source, header or [])
-        if columns is None
-        else _from_user(source, header, columns)
-    )
-    found = {role: [at for at, r in roles if r == role] for role in (*TITLES, ARGUMENT)}
-    arguments = found["head"] + found["tail"] + found[ARGUMENT]
-    lacks = not arguments or bool(found["relation"]) == has_relation
-    lacks |= (
-        columns is None
-        and not (found["head"] and found["tail"])
-        and not found[ARGUMENT]
-        and len(header or []) > 2
-    )
-    if lacks or any(len(found[role]) > 1 for role in TITLES):
-        raise ValueError(
-            f"{source}: the columns {list(columns or header or [])!r:.200} do not give one head, "
-            f"one relation and one tail. {_HOW}; or, if no column has it, give the one `relation`."
-        )
-    relation, confidence = (next(iter(found[role]), None) for role in ("relation", "confidence"))
-    width = max(len(header or []), max(at for at, _ in roles) + 1)
-    return Layout(relation, arguments, confidence, width, bool(found[ARGUMENT]))
-
-
-def _from_header(source: str, header: Sequence[Any]) -> list[tuple[int, str | None]]:
-    titles = list(map(_plain, header))
-    best = {role: next((t for t in some if t in titles), None) for role, some in TITLES.items()}
-    roles = [(at, role_of(title)) for at, title in enumerate(titles)]
-    roles = [
-        (at, r if r == ARGUMENT or best.get(r or "") == titles[at] else None) for at, r in roles
-    ]
-    unused = [header[at] for at, role in roles if not role and not _INDEX.fullmatch(titles[at])]
-    if unused and count_roles(header) == 3:
-        warnings.warn(
-            f"{source}: left aside the column(s) {unused!r:.200}. To read them, give `columns`.",
-            stacklevel=2,
-        )
-    return roles
-
-
-def _from_user(
-    source: str, header: Sequence[Any] | None, columns: Any
-) -> list[tuple[int, str | None]]:
-    titles = list(map(_plain, header or []))
+def _from_user(source: str, header: Sequence[Any] | None, shape: Shape) -> list[tuple[int, str]]:
+    titles, columns = list(map(_plain, header or [])), shape.columns
 
     def find(column: Any) -> int:
         if isinstance(column, int) and column >= 0:
             return column
         if _plain(column) not in titles:
-            raise ValueError(
+            raise ColumnError(
                 f"{source} has no column {column!r}. {_HOW}; or name titles of its header."
             )
         return titles.index(_plain(column))
 
     if isinstance(columns, Mapping):
         for role in columns:
-            if role_of(role) is None:
+            if _role_of(role) is None:
                 raise ValueError(
-                    f"The keys of columns are {', '.join(TITLES)} and {ARGUMENT}; got {role!r}."
+                    f"The keys of columns are {', '.join(_ROLES)} and {ARGUMENT}; got {role!r}."
                 )
         listed = {role: c if isinstance(c, list) else [c] for role, c in columns.items()}
-        return [(find(column), role_of(role)) for role, some in listed.items() for column in some]
-    if all(column in SKIPPED or role_of(column) for column in columns):
-        if not has_titles(titles, named_titles(columns)):
-            return [(at, None if c in SKIPPED else role_of(c)) for at, c in enumerate(columns)]
-        return [(find(column), role_of(column)) for column in columns if column not in SKIPPED]
-    in_order = ["head", "relation", "tail", *[ARGUMENT] * len(columns)]
+        return [(find(c), str(_role_of(role))) for role, some in listed.items() for c in some]
+    roles = [UNUSED if column in _SKIPPED else _role_of(column) for column in columns]
+    if all(roles):
+        if not _named_titles(columns) <= set(titles):
+            return list(enumerate(map(str, roles)))
+        return [
+            (find(c), str(role)) for c, role in zip(columns, roles, strict=True) if role != UNUSED
+        ]
+    in_order = [HEAD, *[RELATION] * (shape.relation is None), TAIL, *[ARGUMENT] * len(columns)]
     return [
-        (find(column), "confidence" if role_of(column) == "confidence" else role)
-        for column, role in zip(columns, in_order, strict=False)
+        (find(column), str(role) if role in (CONFIDENCE, TRUTH, NEGATED) else place)
+        for column, role, place in zip(columns, roles, in_order, strict=False)
     ]

@@ -1,13 +1,13 @@
-"""Facts, types and attributes from N-Triples and Turtle."""
+"""Facts, types, attributes and texts from RDF, in any syntax that pyoxigraph reads."""
 
 import math
 import re
 import warnings
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import date
-from pathlib import Path
+from functools import cache
 from statistics import fmean
 from typing import Any
 
@@ -15,97 +15,153 @@ import numpy as np
 
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Fact, Label
-from skgaifman.graph import Annotations, Table, parse_attributes, parse_types
+from skgaifman.graph import Annotations, Table, Texts, parse_attributes, parse_types
 from skgaifman.io._collector import collect
-from skgaifman.io._files import Line, opened
+from skgaifman.io._files import File, Line, opened
 from skgaifman.io._layout import Layout
+from skgaifman.io._values import year_of
 from skgaifman.kb import KnowledgeBase
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+#: N-Triples is a part of Turtle, and files that are named so often use the rest.
+SYNTAXES = {
+    **dict.fromkeys([".nt", ".ntriples", ".ttl", ".turtle"], "TURTLE"),
+    **dict.fromkeys([".nq", ".nquads"], "N_QUADS"),
+    **dict.fromkeys([".rdf", ".rdfs", ".owl", ".xml"], "RDF_XML"),
+    **{".trig": "TRIG", ".n3": "N3", ".jsonld": "JSON_LD"},
+}
 _NUMERIC = re.compile(
     r"decimal|double|float|.*[iI]nteger|(unsigned)?([iI]nt|[lL]ong|[sS]hort|[bB]yte)"
 )
 _DATES = ("date", "dateTime", "dateTimeStamp", "gYear", "gYearMonth")
-_NAME = re.compile(r"[/#](label|prefLabel|name)$")
+#: The last parts of the predicates that give a name, and a description; the best first.
+_TEXTS = (
+    ("prefLabel", "label", "name", "title"),
+    ("description", "definition", "comment", "abstract"),
+)
 #: Texts are free if a relation has more than this many distinct ones for each fact.
 FREE_TEXT_SHARE = 0.5
 #: The parser gives a blank node that has no name a random one, of this form.
 _ANONYMOUS = re.compile(r"[0-9a-f]{24,32}")
+#: A blank node that was read before, and then written, has its first file's checksum already.
+_SCOPED = re.compile(r".+\.of-[0-9a-f]{8}")
 
 
-def read_rdf(path: Path) -> Table:
-    """Read Turtle, of which N-Triples is a part.
+def read_rdf(file: File, syntax: str | None = None) -> Table:
+    """Read the statements of all graphs in a file.
 
-    An IRI's label is the IRI. A blank node's and a text's are as N-Triples writes them.
+    An IRI's label is the IRI, and a text's is as N-Triples writes it. A blank node, or an IRI
+    like ``<#me>``, means something in its own file only, so its label has that file's checksum.
     """
     from pyoxigraph import RdfFormat, parse
 
-    sorter = _Sorter()
-    with opened(path, "utf-8-sig") as file:
+    syntax = syntax or SYNTAXES[file.path.suffix.lower()]
+    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
+    with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
         try:
-            triples = parse(file, RdfFormat.TURTLE, base_iri="file:///")
+            # A lenient parser lets a bad IRI through, so that it costs one statement and no more.
+            base = f"file:///{sorter.scope}"
+            quads = parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
             table = collect(
-                str(path), sorter.facts(triples), Layout(1, [0, 2], None, 3), unit="triple"
+                str(file), sorter.facts(quads), Layout(1, [0, 2], None, 3), unit="triple"
             )
         except SyntaxError as error:
-            raise ValueError(
-                f"{path}, line {error.lineno}: {error.msg}. Mend the triple."
-            ) from None
-    if sorter.unread:
+            fix = {
+                "JSON_LD": "Mend it, and put any @context into the file: none is fetched",
+                "RDF_XML": "Mend it, or if it is no RDF/XML give it the ending of its own format",
+            }.get(syntax, "Mend the triple")
+            line = f", line {error.lineno}" if error.lineno else ""
+            raise ValueError(f"{file}{line}: {error.msg}. {fix}.") from None
+    for problem, some in sorter.unread.items():
         warnings.warn(
-            f"{path}: left aside {len(sorter.unread):,} literal(s) that are not the finite number "
-            f"or date that their type says, such as {sorter.unread[0]:.120}.",
-            stacklevel=3,
+            f"{file}: left aside {len(some):,} {problem}, such as {some[0]:.120}.", stacklevel=3
         )
     attributes = [(*key, fmean(values)) for key, values in sorter.numbers.items()]
-    return replace(
-        table, annotations=Annotations(parse_types(sorter.types), parse_attributes(attributes))
-    )
+    names, descriptions = ({e: best[-1] for e, best in some.items()} for some in sorter.texts)
+    texts = Texts.of({e: (names.get(e, ""), descriptions.get(e, "")) for e in names | descriptions})
+    annotations = Annotations(parse_types(sorter.types), parse_attributes(attributes), texts=texts)
+    return replace(table, annotations=annotations)
+
+
+def _checksum(file: File) -> str:
+    checksum = 0
+    with opened(file, None) as stream:
+        while chunk := stream.read(2**20):
+            checksum = zlib.crc32(chunk.replace(b"\r", b""), checksum)
+    return f"{checksum:08x}"
 
 
 class _Sorter:
-    """Passes facts on, and keeps types and numbers."""
+    """Passes facts on, and keeps types, numbers and texts."""
 
-    def __init__(self) -> None:
+    def __init__(self, scope: str, quotes_formulas: bool) -> None:
+        self.scope, self.quotes_formulas = scope, quotes_formulas
         self.types: list[tuple[str, str]] = []
         self.numbers: dict[tuple[str, str], set[float]] = defaultdict(set)
-        self.unread: list[str] = []
+        self.texts: list[dict[Label, tuple[bool, int, str]]] = [{}, {}]
+        self.unread: dict[str, list[str]] = defaultdict(list)
         self._blanks: dict[str, str] = {}
+        self._iri = cache(_checked_iri)
 
-    def facts(self, triples: Iterable[Any]) -> Iterator[Line]:
-        for n, triple in enumerate(triples, start=1):
-            head, relation, tail = (
-                self._label(triple.subject),
-                triple.predicate.value,
-                triple.object,
-            )
-            kind = tail.datatype.value.removeprefix(XSD) if hasattr(tail, "datatype") else ""
-            if relation == RDF_TYPE:
-                self.types.append((head, self._label(tail)))
+    def facts(self, quads: Iterable[Any]) -> Iterator[Line]:
+        for n, quad in enumerate(quads, start=1):
+            if self.quotes_formulas and type(quad.graph_name).__name__ != "DefaultGraph":
+                self.unread["statement(s) inside formulas"].append(str(quad.triple))
+                continue
+            term = quad.object
+            head, relation, tail = map(self._label, (quad.subject, quad.predicate, term))
+            kind = term.datatype.value.removeprefix(XSD) if hasattr(term, "datatype") else ""
+            if not (head and relation and tail):
+                self.unread["statement(s) with a bad IRI"].append(str(quad.triple))
+            elif relation == RDF_TYPE:
+                self.types.append((head, tail))
             elif kind not in _DATES and not _NUMERIC.fullmatch(kind):
-                yield n, [head, relation, self._label(tail)]
-            elif math.isfinite(number := _number(tail.value, kind in _DATES)):
+                if kind:
+                    self._keep_text(head, relation, term)
+                yield n, [head, relation, tail]
+            elif math.isfinite(number := _number(term.value, kind in _DATES)):
                 self.numbers[head, relation].add(number)
             else:
-                self.unread.append(str(tail))
+                problem = "literal(s) that are not the finite number or date that their type says"
+                self.unread[problem].append(tail)
+
+    def _keep_text(self, head: str, relation: str, literal: Any) -> None:
+        """Keep the best name and description: in English or no language, if there is one."""
+        word = re.split("[/#]", relation)[-1]
+        for words, found in zip(_TEXTS, self.texts, strict=True):
+            if word in words:
+                is_foreign = (literal.language or "en").lower().split("-")[0] != "en"
+                offer = is_foreign, words.index(word), literal.value
+                found[head] = min(found.get(head, offer), offer)
 
     def _label(self, term: Any) -> str:
         kind = type(term).__name__
-        if kind == "BlankNode" and _ANONYMOUS.fullmatch(term.value):
-            return self._blanks.setdefault(term.value, f"_:anonymous.{len(self._blanks) + 1}")
-        return term.value if kind == "NamedNode" else str(term)
+        if kind != "BlankNode":
+            return self._iri(term.value) if kind == "NamedNode" else str(term)
+        name = term.value
+        if _ANONYMOUS.fullmatch(name):
+            name = self._blanks.setdefault(name, f"anonymous.{len(self._blanks) + 1}")
+        return f"_:{name}" if _SCOPED.fullmatch(name) else f"_:{name}.of-{self.scope}"
+
+
+def _checked_iri(iri: str) -> str:
+    """Return an IRI, or ``""`` if it is none."""
+    from pyoxigraph import NamedNode
+
+    try:
+        return NamedNode(iri).value
+    except ValueError:
+        return ""
 
 
 def _number(text: str, is_date: bool) -> float:
     """Read a number, or a date as a year with a fraction."""
+    if is_date:
+        match = re.match(r"(-?\d{4,})(?:-(\d\d)(?!:))?(?:-(\d\d)(?!:))?", text.strip())
+        return year_of(*match.groups()) if match else math.nan
     try:
-        if not is_date:
-            return float(text)
-        if not (match := re.match(r"(-?\d{4,})(?:-(\d\d)(?!:))?(?:-(\d\d)(?!:))?", text.strip())):
-            return math.nan
-        day = date(2000, int(match[2] or 1), int(match[3] or 1)).timetuple().tm_yday
-        return float(match[1]) + (day - 1) / 366
+        return float(text)
     except ValueError:
         return math.nan
 
@@ -121,14 +177,6 @@ def free_text_relations(facts: KnowledgeBase, share: float = FREE_TEXT_SHARE) ->
     return found
 
 
-def read_rdf_names(path: Path) -> dict[str, str]:
-    """Return each entity's ``rdfs:label``, or its like: in English or no language, if any."""
-    named = [fact for fact in read_rdf(path).to_facts() if _NAME.search(str(fact[1]))]
-    texts = [(str(head), str(tail)) for head, _, tail in named if str(tail).startswith('"')]
-    texts.sort(key=lambda pair: pair[1].endswith(('"', '"@en')))  # the last one stays
-    return {entity: literal_text(text) for entity, text in dict(texts).items()}
-
-
 def triple_text(fact: Fact) -> str:
     """Write a fact whose labels came from RDF as a line of N-Triples."""
     from pyoxigraph import RdfFormat, parse
@@ -141,11 +189,3 @@ def triple_text(fact: Fact) -> str:
             f"{fact!r:.160} is not an RDF triple. N-Triples is for RDF input; choose tsv."
         ) from None
     return f"{triple.triple} ."
-
-
-def literal_text(label: str) -> str:
-    """Return the text of a literal, without its quotes, language and type."""
-    from pyoxigraph import RdfFormat, parse
-
-    literal: Any = next(parse(f"_:s <urn:p> {label} .", RdfFormat.N_TRIPLES)).object
-    return literal.value

@@ -1,37 +1,40 @@
 """Choosing the reader for a source of facts."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from skgaifman._utils.types import Label
-from skgaifman.graph import Table
-from skgaifman.io._files import opened
+from skgaifman.io._excel import read_excel
+from skgaifman.io._files import File, opened, unpacked
+from skgaifman.io._formats import format_of, parts_of
+from skgaifman.io._frames import parquet_frame, read_frame
+from skgaifman.io._graphml import read_graphml
+from skgaifman.io._json import is_json_ld, load_json, read_json
+from skgaifman.io._layout import Shape
 from skgaifman.io._networkx import read_networkx
-from skgaifman.io._prolog import read_prolog
+from skgaifman.io._nodes import with_nodes
+from skgaifman.io._openke import read_openke
 from skgaifman.io._rdf import read_rdf
-from skgaifman.io._tables import Shape, read_delimited, read_frame, read_parquet
+from skgaifman.io._relational import read_database
+from skgaifman.io._side_files import SideFile
+from skgaifman.io._tables import Found, read_delimited
 from skgaifman.kb import KnowledgeBase
 
-_FORMATS = {
-    **dict.fromkeys([".nt", ".ntriples", ".ttl", ".turtle"], "rdf"),
-    **dict.fromkeys([".pl", ".pro", ".prolog"], "prolog"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    # These hold commas, and so might pass for rows.
-    **dict.fromkeys(
-        [".json", ".jsonl", ".jsonld", ".xml", ".rdf", ".owl", ".graphml", ".html"], "other"
-    ),
-    **dict.fromkeys(
-        [".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".nq", ".trig", ".n3"], "other"
-    ),
-}
 
+class ReadOptions(NamedTuple):
+    """The arguments of `read_facts` that say how one source is read."""
 
-def format_of(path: Path) -> str:
-    """Return the format that a file's name says."""
-    return _FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix, "delimited")
+    sep: str | None = None
+    columns: Any = None
+    relation_first: bool = False
+    relation: Label = None
+    encoding: str = "utf-8-sig"
+    sheet: str | int | None = None
+    tables: Sequence[str] | str | None = None
 
 
 def read_facts(
@@ -42,27 +45,38 @@ def read_facts(
     relation_first: bool = False,
     relation: Label = None,
     encoding: str = "utf-8-sig",
+    nodes: Any = None,
+    sheet: str | int | None = None,
+    tables: Sequence[str] | str | None = None,
 ) -> KnowledgeBase:
-    """Read facts from a file, a DataFrame or a networkx graph.
+    """Read facts from a file, a database, a DataFrame or a networkx graph.
 
     Parameters
     ----------
     path : path, DataFrame or networkx graph
-        A file that ends in ``.nt``, ``.ttl``, ``.pl`` or ``.parquet`` is read as such, and any
-        other as delimited text. All but Parquet may have ``.gz`` after that.
+        A file's ending says its format: RDF, Prolog, Parquet, Excel, JSON, GraphML, SQLite or
+        DuckDB. Any other is delimited text. ``.gz``, ``.bz2``, ``.xz`` or ``.zip`` may follow. A
+        folder holds OpenKE's files or Parquet parts, and ``"-"`` is the standard input.
     sep : str or None, default=None
-        The separator. Tab, comma and semicolon are found without it.
+        The separator. Tab, comma, semicolon, bar and space are found without it.
     columns : list, dict or None, default=None
         Needed unless a table has a usual header, or just the columns head, relation and tail. It
         gives the role of each column: ``"head"``, ``"relation"``, ``"tail"``, ``"confidence"``,
-        ``"argument"`` for a further one, or None to skip it. Or it lists titles in the order of a
-        fact, or maps roles to titles or positions.
+        ``"truth"`` or ``"negated"`` for marks of true and false rows, ``"argument"`` for a further
+        one, or None to skip it. Or it lists titles in the order of a fact, or maps roles to titles
+        or positions.
     relation_first : bool, default=False
         Each row is a relation followed by all of its arguments.
     relation : label or None, default=None
         The relation of every row of a table that has no column for it, or of edges without one.
     encoding : str, default="utf-8-sig"
-        Of delimited text and Prolog. The default is UTF-8, with or without a byte order mark.
+        Of text. The default reads UTF-8, with or without a byte order mark, and UTF-16.
+    nodes : path, DataFrame, list of those or None, default=None
+        A table with a row for each entity, which gives its types, texts and numbers.
+    sheet : str, int or None, default=None
+        A workbook's sheet: its name, or its number from 1. Needed if several hold facts.
+    tables : list of str or None, default=None
+        The tables to read of a database; all by default. With ``columns``, one that lists facts.
 
     Warns
     -----
@@ -75,43 +89,74 @@ def read_facts(
     >>> list(read_facts(frame))
     [('ada', 'lives_in', 'london')]
     """
-    return KnowledgeBase._from_table(
-        read_table(path, sep, columns, relation_first, relation, encoding)
-    )
+    options = ReadOptions(sep, columns, relation_first, relation, encoding, sheet, tables)
+    table = read_table(path, options).table
+    for source in nodes if isinstance(nodes, list | tuple) else [] if nodes is None else [nodes]:
+        table = with_nodes(table, SideFile(source, None, encoding, table.entities).nodes())
+    return KnowledgeBase._from_table(table)
 
 
-def read_table(
-    source: Any, sep: str | None, columns: Any, relation_first: bool, relation: Label, encoding: str
-) -> Table:
+def read_table(source: Any, options: ReadOptions) -> Found:
     """Return the rows of a source, repeats included."""
-    if isinstance(columns, str):
-        columns = [title.strip() for title in columns.split(",")]
-    if relation_first and (columns is not None or relation is not None):
+    columns = _listed(options.columns)
+    if options.relation_first and (columns is not None or options.relation is not None):
         raise ValueError(
             "`relation_first` says what all columns are. Drop it, or `columns` and `relation`."
         )
-    shape = Shape(columns, relation_first, relation)
+    shape = Shape(columns, options.relation_first, options.relation)
     if isinstance(source, pd.DataFrame):
         return read_frame(source, "The DataFrame", shape)
     if hasattr(source, "is_multigraph"):
-        return read_networkx(source, relation)
+        return read_networkx(source, options.relation)
     if not isinstance(source, str | os.PathLike):
         raise TypeError(
             f"read_facts takes a path, a DataFrame or a networkx graph; got {source!r:.80}. For "
             "rows, use KnowledgeBase(rows)."
         )
-    path = Path(source).expanduser()
-    match format_of(path):
+    with unpacked(source) as file:
+        format = format_of(file.path)
+        found = _read_file(file, format, options, shape)
+        return found._replace(format=found.format or format)
+
+
+def _listed(names: Any) -> Any:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+
+
+def _read_file(file: File, format: str, options: ReadOptions, shape: Shape) -> Found:
+    match format:
+        case "delimited":
+            return read_delimited(file, options.sep, options.encoding, shape)
         case "rdf":
-            return read_rdf(path)
-        case "parquet":
-            return read_parquet(path, shape)
+            return Found(read_rdf(file), "RDF")
         case "prolog":
-            with opened(path, encoding) as file:
-                return read_prolog(str(path), file.read())
-        case "other":
-            raise ValueError(
-                f"{path} is in a format that is not read. Export it as CSV, TSV, Parquet, "
-                "N-Triples, Turtle or Prolog facts."
+            from skgaifman.io._prolog import read_prolog
+
+            with opened(file, options.encoding) as text:
+                return Found(read_prolog(str(file), text.read()), "Prolog")
+        case "parquet":
+            return read_frame(parquet_frame(file, parts_of(file)), str(file), shape)
+        case "excel":
+            return read_excel(file, options.sheet, shape)
+        case "json":
+            if is_json_ld(value := load_json(file, options.encoding)):
+                return Found(read_rdf(file, "JSON_LD"), "RDF", "rdf")
+            return read_json(str(file), value, shape)
+        case "graphml":
+            return read_graphml(file, shape)
+        case "openke":
+            folder = (
+                file if file.path.is_dir() else File(file.path.parent, str(Path(file.name).parent))
             )
-    return read_delimited(path, sep, encoding, shape)
+            return read_openke(folder, parts_of(file), options.encoding)
+        case "database":
+            return read_database(file, _listed(options.tables), shape)
+        case "folder":
+            raise ValueError(
+                f"{file} is a folder, or an archive of several files, and holds no OpenKE files or "
+                "Parquet parts. Give one file of facts."
+            )
+    raise ValueError(
+        f"{file} is in a format that is not read. Export it as CSV, Excel's .xlsx, JSON, GraphML, "
+        "Parquet, RDF, SQLite or Prolog facts."
+    )

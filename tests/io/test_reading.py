@@ -1,5 +1,4 @@
 import contextlib
-import gzip
 import warnings
 
 import duckdb
@@ -10,21 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase, read_facts
-from skgaifman.io import _files, read_attributes, read_labels, read_types
+from skgaifman._utils import files
+from skgaifman.io import read_attributes, read_labels, read_types
 from skgaifman.io._prolog import read_prolog
 from skgaifman.io._writing import write_parts
 
 FACTS = [("ada", "lives in", "Zürich"), ("bob", "knows", "ada"), ("bob", "knows", "bob")]
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="facts.csv"):
-        content = content.encode() if isinstance(content, str) else content
-        (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
-        return tmp_path / name
-
-    return write
 
 
 def text(row="{0},{1},{2}\n", top=""):
@@ -128,22 +118,38 @@ def test_confidences_arities_and_edge_lists(file):
     [
         ("a,r,b\n\na,r\n", "f.csv", r"f.csv, line 3: a field is missing in \['a', 'r'\]"),
         ("a,r,b\n,r,b\n", "f.csv", "line 2: a field is missing"),
-        (text("{n},{0},{1},{2}\n"), "f.csv", "line 1: column 4 is one too many"),
+        (text("{n},{0},{1},{2}\n"), "f.csv", "Column 1 looks like the numbers of the rows"),
         (text("{n},{0},{1}\n", ",head,relation\n"), "f.csv", "do not give one head"),
-        ("a r b\nc r d\n", "f.txt", "line 1: found no tab, comma or semicolon in 'a r b'"),
+        ("a:r:b\nc:r:d\n", "f.txt", "line 1: found no tab, .* 'a:r:b'"),
+        ("a,r,b\nc,r,d,e\ne,r,f\n", "f.csv", "line 2: column 4 is one too many"),
+        (
+            "head,relation,tail\na,r,b\nc;r;d\ne;r;f\ng;r;h\n",
+            "f.csv",
+            "line [1-3]: a field is missing",
+        ),
+        ("a,r,b\nb,r,c\nc;r;d\n", "f.csv", "line 3: a field is missing"),
+        ("s,p,o,negated\na,r,b,perhaps\n", "f.csv", "line 2: the mark is 'perhaps'"),
+        ("s,p,o,truth\na,r,b,1\na,r,b,0\n", "f.csv", r"\('a', 'r', 'b'\) is given as both"),
+        ("[1, 2, 3]", "f.json", "holds no table"),
+        ('[{"head": "a",\n}]', "f.json", "line 2"),
+        ("<graphml>", "f.graphml", "not whole GraphML"),
+        ("PK", "f.xlsx", "not a whole Excel workbook"),
+        ("a,r,b" * 99, "f.sqlite", "cannot be read as a SQLite"),
+        ("a,r,b", "f.csv.xz", "not a whole xz file"),
+        ("a,r,b", "f.zip", "not a whole zip file"),
         ('a,r,b\n"c,r,d\ne,r,f\n', "f.csv", "line 2: unexpected end of data"),
         ("s,p,o,confidence\na,r,b,1.2\n", "f.csv", "line 2: the confidence is '1.2'"),
         ("", "f.csv", "holds no facts"),
         (text().encode("cp1252"), "f.csv", "not utf-8 text"),
         ("a," * 10**6, "f.csv", "a line of over"),
-        ("[1, 2, 3]", "f.json", "format that is not read"),
+        ("<p>a, b, c", "f.html", "format that is not read"),
         ("PAR1", "f.parquet", "not a whole Parquet file"),
         ("<a> <b> <c> .\n<a> <b> .\n", "f.nt", "line 2"),
         ("r(a, b).\nr(a, f(b)).\n", "f.pl", "line 2: .* is not a fact"),
         ("r(a, b).\nr(a).\n", "f.pl", r"line 2: 'r' has 1 argument\(s\), but 2"),
         ("r(" + "a," * 40 + "a).", "f.pl", "one too many"),
     ],
-    ids=range(16),
+    ids=range(28),
 )
 def test_bad_files_name_the_cause(file, content, name, message):
     with pytest.raises(ValueError, match=message):
@@ -181,9 +187,10 @@ TURTLE = """@prefix : <http://ex.org/v1.0/> . @prefix xsd: <http://www.w3.org/20
 
 def test_rdf_keeps_whole_terms_and_finds_types_and_numbers(file, tmp_path):
     kb, ex = read_facts(path := file("\ufeff" + TURTLE, "f.ttl.gz")), "http://ex.org/v1.0/"
+    scope = kb.entities[-2].removeprefix("_:x")
     assert {fact[2] for fact in kb} == {
-        "_:x",
-        "_:anonymous.1",
+        f"_:x{scope}",
+        f"_:anonymous.1{scope}",
         '"Ringo . #"@en',
         f'"007"^^<{ex}id>',
         '"Die A"@de',
@@ -191,7 +198,7 @@ def test_rdf_keeps_whole_terms_and_finds_types_and_numbers(file, tmp_path):
     }
     assert kb.types == {f"{ex}a.b": [f"{ex}Band"]}
     assert kb.attributes.loc[f"{ex}a.b"].to_dict() == {f"{ex}born": 1960, f"{ex}size": 4}
-    assert read_labels(path) == {f"{ex}a.b": "The A", "_:anonymous.1": "Ringo . #"}
+    assert read_labels(path) == {f"{ex}a.b": "The A", f"_:anonymous.1{scope}": "Ringo . #"}
     write_parts({tmp_path / "again.nt": kb})
     again = read_facts(tmp_path / "again.nt")
     assert (again, again.types, again.attributes.equals(kb.attributes)) == (kb, kb.types, True)
@@ -228,7 +235,10 @@ label = st.text(st.characters(codec="utf-8", exclude_characters="\t\r\n\0"), min
 
 @given(
     st.lists(
-        st.lists(label | st.sampled_from(['"', '"a"', "a,b"]), min_size=1, max_size=3), min_size=1
+        st.lists(
+            label | st.sampled_from(['"', '"a"', "a,b", "=1+1", "'=1", "'"]), min_size=1, max_size=3
+        ),
+        min_size=1,
     ),
     st.booleans(),
 )
@@ -272,8 +282,8 @@ def test_the_source_is_protected_when_named_from_home(tmp_path, monkeypatch, til
         monkeypatch.setenv(name, str(tmp_path))
     (path := tmp_path / "facts.csv").write_text("a,r,b\n")
     paths = [type(path)("~/facts.csv") if tilde else path for tilde in tildes]
-    with pytest.raises(ValueError, match="is the source itself"):
-        _files.check_destination(*paths)
+    with pytest.raises(ValueError, match="is an input of this command"):
+        files.check_destination(*paths)
 
 
 def test_side_files(file):
@@ -295,7 +305,7 @@ def test_side_files(file):
 @pytest.mark.parametrize("error", [KeyboardInterrupt, OSError(28, "No space left")])
 def test_a_failed_write_leaves_the_old_file_whole(file, error):
     path = file("old")
-    with contextlib.suppress(KeyboardInterrupt, OSError), _files.replacing(path) as draft:
+    with contextlib.suppress(KeyboardInterrupt, OSError), files.replacing(path) as draft:
         draft.write(b"new")
         raise error
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])

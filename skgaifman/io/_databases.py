@@ -1,0 +1,137 @@
+"""The tables of a SQLite or DuckDB file, with their keys. Nothing is written or fetched."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+from skgaifman.io._bulk import OFFLINE
+from skgaifman.io._files import File
+from skgaifman.io._frames import quoted
+
+_PLAIN_TYPES = ("INT", "FLOAT", "DOUBLE", "DECIMAL", "BLOB")
+
+
+class ForeignKey(NamedTuple):
+    """Columns that point to a row of another table, or of their own."""
+
+    columns: tuple[str, ...]
+    table: str
+    targets: tuple[str, ...]  # none for that table's primary key
+
+
+class DatabaseTable(NamedTuple):
+    """A table's declaration, and a way to fetch its rows."""
+
+    name: str
+    columns: list[str]
+    key: tuple[str, ...]
+    foreign_keys: list[ForeignKey]
+    fetch: Callable[[], list[tuple[Any, ...]]]
+
+
+@contextmanager
+def database_tables(file: File) -> Iterator[list[DatabaseTable]]:
+    """Open a database for reading. Views are left out, since they only repeat the tables."""
+    with file.path.open("rb") as stream:
+        start = stream.read(16)
+    errors: Any = sqlite3.Error
+    try:
+        if start[8:12] == b"DUCK":  # either kind may end in .db
+            import duckdb
+
+            errors, config = duckdb.Error, OFFLINE
+            with duckdb.connect(str(file.path.resolve()), read_only=True, config=config) as duck:
+                yield list(_duckdb_tables(duck))
+        else:
+            address = f"{file.path.resolve().as_uri()}?mode=ro"
+            with closing(sqlite3.connect(address, uri=True)) as lite:
+                yield list(_sqlite_tables(lite))
+    except errors as error:
+        raise ValueError(
+            f"{file} cannot be read as a SQLite or DuckDB database: {error!s:.200}. Close other "
+            "programs that use it, or copy it again."
+        ) from None
+
+
+def _fetcher(database: Any, cells: list[str], table: str) -> Callable[[], list[tuple[Any, ...]]]:
+    return lambda: database.execute(f"SELECT {', '.join(cells)} FROM {table}").fetchall()
+
+
+def _sqlite_tables(database: sqlite3.Connection) -> Iterator[DatabaseTable]:
+    listed = database.execute(
+        "SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"
+    ).fetchall()
+    # A virtual table, such as a search index, has no pages, and keeps its data in others.
+    own = ("sqlite_", *(f"{name}_" for name, page in listed if not page))
+    shadows = (
+        "data",
+        "idx",
+        "content",
+        "docsize",
+        "config",
+        "segments",
+        "segdir",
+        "stat",
+        "node",
+        "parent",
+        "rowid",
+    )
+    for name, page in listed:
+        if (
+            not page
+            or name.startswith("sqlite_")
+            or any(name == a + b for a in own for b in shadows)
+        ):
+            continue
+        info = database.execute("SELECT name, pk FROM pragma_table_xinfo(?)", [name]).fetchall()
+        columns = [column for column, _ in info]
+        key = tuple(column for column, place in sorted(info, key=lambda row: row[1]) if place)
+        parts = defaultdict(list)
+        query = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id, seq'
+        for number, target, column, to in database.execute(query, [name]):
+            parts[number, target].append((column, to))
+        foreign = [
+            ForeignKey(tuple(c for c, _ in pairs), target, tuple(to for _, to in pairs if to))
+            for (_, target), pairs in parts.items()
+        ]
+        fetch = _fetcher(database, list(map(quoted, columns)), quoted(name))
+        yield DatabaseTable(name, columns, key, foreign, fetch)
+
+
+def _duckdb_tables(database: Any) -> Iterator[DatabaseTable]:
+    here = "database_name = current_database()"
+    listed = (
+        f"SELECT schema_name, table_name, table_oid FROM duckdb_tables() WHERE {here} ORDER BY 1, 2"
+    )
+    for schema, name, number in database.execute(listed).fetchall():
+        prefix = "" if schema == "main" else f"{schema}."
+        query = (
+            f"SELECT column_name, data_type FROM duckdb_columns() WHERE {here} AND table_oid = ? "
+            "ORDER BY column_index"
+        )
+        info = database.execute(query, [number]).fetchall()
+        query = (
+            "SELECT constraint_type, constraint_column_names, referenced_table, "
+            f"referenced_column_names FROM duckdb_constraints() WHERE {here} AND table_oid = ?"
+        )
+        rules = database.execute(query, [number]).fetchall()
+        key = next((tuple(own) for kind, own, *_ in rules if kind == "PRIMARY KEY"), ())
+        foreign = [
+            ForeignKey(tuple(own), prefix + target, tuple(targets))
+            for kind, own, target, targets in rules
+            if kind == "FOREIGN KEY"
+        ]
+        cells = [
+            quoted(column)
+            + (
+                ""
+                if kind.split("(")[0].endswith(_PLAIN_TYPES) or kind.endswith("INTEGER")
+                else "::VARCHAR"
+            )
+            for column, kind in info
+        ]
+        catalog = database.execute("SELECT current_database()").fetchone()[0]
+        fetch = _fetcher(database, cells, ".".join(map(quoted, (catalog, schema, name))))
+        yield DatabaseTable(prefix + name, [column for column, _ in info], key, foreign, fetch)

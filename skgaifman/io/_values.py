@@ -1,0 +1,83 @@
+"""Numbers, dates and lists of types, as cells spell them."""
+
+import math
+import re
+from collections.abc import Collection
+from datetime import date, datetime, time
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+_MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
+_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([T ]\d.*)?")
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} \xa0\u202f']\d{{3}})+(\{mark}\d*)?")
+    for mark, other in (".,", ",.")
+}
+
+
+def as_text(value: Any) -> str:
+    """Write a workbook's or a database's value as its owner would type it."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, bytes):
+        return value.hex()
+    return "" if value is None else str(value).strip()
+
+
+def is_missing(cell: Any) -> bool:
+    """Tell whether a cell says that there is no value."""
+    return cell is None or (not isinstance(cell, list) and str(cell).casefold() in _MISSING)
+
+
+def split_types(cell: Any) -> list[Any]:
+    """Split ``Firm|Thing``, ``Firm;Thing`` or Neo4j's ``:Firm:Thing``."""
+    if isinstance(cell, list | tuple | set | frozenset):
+        return list(cell)
+    if not isinstance(cell, str):
+        return [cell]
+    names = cell.split(":") if cell.startswith(":") else re.split(r"[|;]", cell)
+    return [name.strip() for name in names if name.strip()]
+
+
+def year_of(year: str, month: str | None, day: str | None) -> float:
+    """Return a date as a year with a fraction, or NaN."""
+    try:
+        return (
+            int(year) + (date(2000, int(month or 1), int(day or 1)).timetuple().tm_yday - 1) / 366
+        )
+    except ValueError:
+        return math.nan
+
+
+def read_number(cell: Any, mark: str = ".") -> float:
+    """Read a number with the given decimal mark, or a date with its year first. Else give NaN."""
+    if isinstance(cell, Real | Decimal):
+        value = float(cell)
+    elif match := _DATE.fullmatch(text := str(cell).strip().replace("\u2212", "-")):
+        value = year_of(*match.groups()[:3])
+    else:
+        if _GROUPED[mark].fullmatch(text):
+            text = re.sub(rf"[^-\d{mark}]", "", text)
+        try:
+            value = math.nan if "_" in text else float(text.replace(mark, "."))
+        except ValueError:
+            value = math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def decimal_mark(cells: Collection[Any], where: str) -> str:
+    """Return the decimal mark that makes numbers of the most cells of a column."""
+    with_comma = [cell for cell in cells if isinstance(cell, str) and "," in cell]
+    n_point, n_comma = (sum(not math.isnan(read_number(c, m)) for c in with_comma) for m in ".,")
+    if n_point and n_point == n_comma:
+        if any(re.fullmatch(r"[-+]?\d*\.(\d\d?|\d{4,})", str(cell)) for cell in cells):
+            return "."
+        cell = next(c for c in with_comma if not math.isnan(read_number(c, ",")))
+        raise ValueError(
+            f"{where}: the comma in {cell!r} may be the decimal one, or separate thousands. Write "
+            "numbers like 1234.5."
+        )
+    return "," if n_comma > n_point else "."
