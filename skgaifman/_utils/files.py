@@ -3,8 +3,9 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -34,11 +35,26 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def check_destination(path: Path, source: Path) -> None:
-    """Raise now what `replacing` would raise after the work, and protect that work's source."""
+def is_read_from(path: Path, source: Path) -> bool:
+    """Tell whether a file is a source by any name, a part of one, or what ``-`` reads."""
+    path, source = path.expanduser(), source.expanduser()
+    with suppress(OSError, ValueError):  # what does not exist cannot be overwritten
+        if not path.is_file():
+            return False
+        if str(source) == "-":
+            return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+        is_part = path.suffix.lower() in (".parquet", ".pq") or path.name.endswith("2id.txt")
+        return path.samefile(source) or (is_part and source.resolve() in path.resolve().parents)
+    return False
+
+
+def check_destination(path: Path, *sources: Path) -> None:
+    """Raise now what `replacing` would raise after the work, and protect that work's sources."""
     path = path.expanduser()
-    if path.is_file() and path.samefile(source.expanduser()):
-        raise ValueError(f"{path} is the source itself. Give another name.")
+    if any(is_read_from(path, source) for source in sources):
+        raise ValueError(
+            f"{path} is an input of this command, and is not overwritten. Give another name."
+        )
     folder = Path(os.path.realpath(path)).parent
     if path.is_dir() or not (path.exists() or folder.is_dir()):
         problem = "is a folder" if path.is_dir() else "is in a folder that does not exist"

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Known,
@@ -78,8 +79,9 @@ def split(
     seed: Seed = 0,
 ) -> None:
     """Split facts at random into train, valid and test."""
+    from skgaifman._utils.files import is_read_from
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.io import format_of, write_parts
+    from skgaifman.io import write_parts
     from skgaifman.model_selection import train_valid_test_split
 
     opened = LoadedSource(source, replace(reading, keep_text=True))
@@ -94,15 +96,19 @@ def split(
         keep_entities=keep_entities,
         random_state=seed,
     )
-    ending = ".nt" if format_of(source) == "rdf" else ".tsv"
+    ending = ".nt" if opened.format == "rdf" else ".tsv"
     files = {
         folder / f"{name}{ending}": part
         for name, part in zip(("train", "valid", "test"), parts, strict=True)
     }
-    if any(path.exists() and path.samefile(source) for path in files):
-        raise ValueError(f"The split would overwrite {source}. Give another folder.")
+    for path in files:
+        if any(is_read_from(path, read) for read in inputs.paths):
+            raise ValueError(f"The split would overwrite {path}. Give another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     write_parts(files)
+    known = opened.facts._table.annotations
+    if ending == ".tsv" and (known.types or known.attributes or known.texts):
+        console.note("The parts hold facts only: no types, numbers or texts.")
     console.note(
         "Wrote " + ", ".join(f"{len(part):,} facts to {path}" for path, part in files.items()) + "."
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Format,
@@ -100,7 +101,7 @@ def rules(
     if not hasattr(model := opened.model(learning, running), "rules"):
         raise ValueError("Only the ranker learns rules. Fit it with --method ranker.")
     table = surest_rules(model.rules(relations, per_relation=per_relation or None), top)
-    if output.format == Format.table or opened.naming.given:
+    if output.format == Format.table or opened.naming.has_files:
         for part in ("body", "head"):
             table[part] = [readable(formula, opened.naming.names) for formula in table[part]]
     output.write(
@@ -136,8 +137,8 @@ def report(
 
 
 def _destination(source: Path, output: Path | None, ending: str) -> Path:
-    from skgaifman._utils.files import check_destination
+    from skgaifman.io import STDIN, plain_name
 
-    output = output or Path(Path(source.name.removesuffix(".gz")).stem + ending)
-    check_destination(output, source)
+    name = "stdin" if str(source) == STDIN else plain_name(source.absolute()).stem
+    inputs.check(output := output or Path(name + ending))
     return output

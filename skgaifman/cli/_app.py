@@ -1,5 +1,6 @@
 """Putting the commands together, and ending each failure with one line."""
 
+import errno
 import inspect
 import os
 import sys
@@ -14,6 +15,7 @@ import typer
 
 from skgaifman import __version__
 from skgaifman.cli import _about_facts, _about_models, _demo, _questions
+from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import complain, console, in_flags
 
 COMMANDS: list[Callable[..., None]] = [
@@ -49,7 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             warnings.showwarning = lambda message, *_: console.note(f"Note: {in_flags(message)}")
             status = typer.main.get_command(app).main(listed, "skgaifman", standalone_mode=False)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}. Check the path." if error.filename else error)
+        fix = "Make room" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check the path"
+        _fail(f"{error.filename}: {error.strerror}. {fix}." if error.filename else error)
     except MemoryError:
         _fail("Out of memory. Use fewer facts, or a larger machine.")
     except (ValueError, TypeError, ImportError) as error:
@@ -94,6 +97,7 @@ def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**given: Any) -> None:
         try:
+            inputs.protect(given)
             with ExitStack() as stack:
                 for name, group in groups.items():
                     given[name] = group(*(given.pop(field.name) for field in fields(group)))

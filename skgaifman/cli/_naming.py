@@ -16,7 +16,7 @@ _LAST_PART = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
 
 
 class Naming:
-    """The names of a graph's labels: those in ``--labels``, and else the last part of an IRI."""
+    """The names of a graph's labels: from ``--labels``, its own texts, or an IRI's last part."""
 
     def __init__(self, graph: KnowledgeBase, files: list[Path] | None, encoding: str) -> None:
         table = graph._table
@@ -25,9 +25,12 @@ class Naming:
             "relation": table.schema.relations,
             "type": table.annotations.types.names,
         }
-        self.given = {
+        self.has_files, self._own = bool(files), graph.names
+        self.given = {str(label): name for label, name in self._own.items()}
+        self._from_files = {
             k: v for path in files or () for k, v in read_labels(path, encoding=encoding).items()
         }
+        self.given |= self._from_files
 
     @cached_property
     def names(self) -> dict[Label, str]:
@@ -47,6 +50,12 @@ class Naming:
                     owners[short] = None if short in owners else label
             # A last part that two IRIs share names neither.
             names |= {label: name for name, label in owners.items() if label is not None}
+            # Two tracks called "Intro" are told apart by their labels.
+            counts = Counter(names.get(label, label) for label in known.labels)
+            for label in (label for label in self._own if label in known):
+                if counts[names[label]] > 1 and str(label) not in self._from_files:
+                    short = match[1] if (match := _LAST_PART.fullmatch(str(label))) else str(label)
+                    names[label] = f"{names[label]} ({short})"
         return names
 
     def name(self, label: Label) -> str:
@@ -55,10 +64,14 @@ class Naming:
 
     def labels_by_name(self) -> dict[Label, str]:
         """Return the label of each name that has one only, and is no label itself."""
-        counts = Counter(self.names.values())
+        pairs = set(self.names.items())
+        for label in [label for label in self.names if label in self._own]:
+            if match := _LAST_PART.fullmatch(str(label)):
+                pairs.add((label, unquote(match[1])))
+        counts = Counter(name for _, name in pairs)
         return {
             name: str(label)
-            for label, name in self.names.items()
+            for label, name in pairs
             if counts[name] == 1 and not any(name in known for known in self._known.values())
         }
 
@@ -74,7 +87,16 @@ class Naming:
                 return known.labels[code]
         by_name = defaultdict(list)
         for label in known.labels:
-            by_name[self.name(label)].append(label)
+            match = _LAST_PART.fullmatch(str(label))
+            spellings = self.name(label), self._own.get(label), match and unquote(match[1])
+            for name in filter(None, dict.fromkeys(spellings)):
+                by_name[name].append(label)
+        # What is shown for a label names that label, whatever else might be called so.
+        if (
+            len(shown := [label for label in by_name.get(text, ()) if self.name(label) == text])
+            == 1
+        ):
+            return shown[0]
         Vocabulary.of(by_name).require(text, kind)
         if len(found := by_name[text]) > 1:
             raise ValueError(

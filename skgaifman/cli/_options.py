@@ -16,7 +16,12 @@ from skgaifman.cli._messages import console
 #: Seconds to wait for a Dask scheduler, and for its first worker.
 PATIENCE = 15
 
-Source = Annotated[Path, Argument(help="A file of facts, or a saved model.", show_default=False)]
+Source = Annotated[
+    Path,
+    Argument(
+        help="A file of facts, a database, - for stdin, or a saved model.", show_default=False
+    ),
+]
 Test = Annotated[
     Path | None, Argument(help="Held-out facts. Without them, a tenth of SOURCE is held out.")
 ]
@@ -58,7 +63,7 @@ class Reading:
     """How files of facts are read."""
 
     sep: Annotated[
-        str | None, _reading(help="The separator, if it is no tab, comma or semicolon.")
+        str | None, _reading(help="The separator, if it is no tab, comma, semicolon, bar or space.")
     ] = None
     columns: Annotated[
         str | None,
@@ -80,6 +85,18 @@ class Reading:
     keep_text: Annotated[
         bool, _reading("--keep-text", help="Keep RDF's names and descriptions as facts.")
     ] = False
+    nodes: Annotated[
+        list[Path] | None,
+        _reading(help="A table of entities with their types, texts and numbers. May be repeated."),
+    ] = None
+    texts: Annotated[Path | None, _reading(help="Rows of entity and name or description.")] = None
+    false: Annotated[
+        Path | None, _reading(help="Facts known to be untrue, never to be proposed.")
+    ] = None
+    sheet: Annotated[str | None, _reading(help="A workbook's sheet, by name or number.")] = None
+    tables: Annotated[
+        str | None, _reading(help="A database's tables to read, like Album,Track.")
+    ] = None
 
 
 @dataclass

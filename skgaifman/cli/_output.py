@@ -10,17 +10,17 @@ from typing import Any
 
 import pandas as pd
 
-from skgaifman._utils.files import check_destination, replacing
+from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import inert
 from skgaifman.cli._options import Format, Showing
 from skgaifman.cli._source import LoadedSource
-from skgaifman.io import triple_text
+from skgaifman.io import as_spreadsheet_text, triple_text
 
 #: Columns that hold labels.
 _LABELS = re.compile(r"head|relation|tail|entity|given_by|argument_\d+|s\d+")
-#: What a spreadsheet would run. A plain number is harmless.
-_FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*\Z)|[\t\r]")
+#: What a terminal would obey, or a reader of CSV refuse. Tabs and line breaks are quoted instead.
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 #: The width of a table that goes to no terminal.
 UNWRAPPED = 10_000
 
@@ -33,8 +33,6 @@ class Output:
         self.path, self.naming = showing.output, source.naming
         ending = self.path.suffix.lower()[1:] if self.path else ""
         self.format = showing.format or Format.__members__.get(ending, Format.table)
-        if self.path:
-            check_destination(self.path, source.path)
         if self.format == Format.nt:
             if not of_facts:
                 raise ValueError("N-Triples are for complete and audit. Choose tsv, csv or json.")
@@ -69,8 +67,8 @@ class Output:
 
     def _emit(self, text: str) -> None:
         if self.path is None:
-            encoding = sys.stdout.encoding or "utf-8"
-            sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+            # A table is for the screen. The other formats are UTF-8 wherever they go.
+            _print(text, sys.stdout.encoding if self.format == Format.table else "utf-8")
         else:
             with replacing(self.path) as file:
                 file.write(text.encode(errors="backslashreplace"))
@@ -100,6 +98,19 @@ class Output:
         return "".join(line.rstrip() + "\n" for line in captured.get().split("\n")[:-1])
 
 
+def _print(text: str, encoding: str | None) -> None:
+    content = text.encode(encoding or "utf-8", "backslashreplace")
+    try:
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            sys.stdout.buffer.write(content)
+        else:  # as in a notebook
+            sys.stdout.write(content.decode(encoding or "utf-8"))
+        sys.stdout.flush()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "The standard output") from None
+
+
 def fact_columns(facts: Sequence[Fact]) -> pd.DataFrame:
     """Lay out facts under titles that `read_facts` knows."""
     width = max(map(len, [("head", "relation", "tail"), *facts]))
@@ -117,19 +128,24 @@ def _readable(value: Any) -> str:
 
 def _json(frame: pd.DataFrame) -> str:
     rows = (json.dumps(row, ensure_ascii=False, default=str) for row in frame.to_dict("records"))
-    return "[\n" + ",\n".join(rows) + "\n]\n"
+    text = _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", ",\n".join(rows))
+    return f"[\n{text}\n]\n"
 
 
 def _delimited(frame: pd.DataFrame, format: Format) -> str:
     def cell(value: Any) -> Any:
         if isinstance(value, float):
             return f"{value:.6g}"
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        if not isinstance(value, str):
+            return value
+        return as_spreadsheet_text(_CONTROL.sub(lambda match: inert(match[0]), value))
 
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t" if format == Format.tsv else ",", lineterminator="\n")
-    writer.writerows([frame.columns, *(map(cell, row) for row in frame.itertuples(index=False))])
-    return text.getvalue()
+    def line(cells: Any) -> str:
+        text = io.StringIO()  # the writer quotes only the line breaks that it ends its rows with
+        csv.writer(text, delimiter="\t" if format == Format.tsv else ",").writerow(map(cell, cells))
+        return text.getvalue().removesuffix("\r\n") + "\n"
+
+    return "".join(map(line, [frame.columns, *frame.itertuples(index=False)]))
 
 
 def _triples(frame: pd.DataFrame) -> str:

@@ -129,6 +129,13 @@ def explain(
     from skgaifman.explain import fact_text
     from skgaifman.logic import readable
 
+    if picture:
+        from matplotlib.backend_bases import FigureCanvasBase
+
+        if (picture.suffix[1:].lower() or "png") not in FigureCanvasBase.get_supported_filetypes():
+            raise ValueError(
+                f"{picture} names no format of pictures. End it in .png, .svg or .pdf."
+            )
     opened = LoadedSource(source, reading, showing.labels)
     output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
     model, names = opened.model(learning, running), opened.naming.names

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skgaifman.cli._facts import read_beside, read_source, with_false, with_side_files
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
-from skgaifman.io import format_of, free_text_relations, read_attributes, read_table, read_types
+from skgaifman.io import STDIN
 from skgaifman.kb import Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
 from skgaifman.model_selection import spare_rows, train_valid_test_split
@@ -35,29 +36,32 @@ class LoadedSource:
             raise ValueError(
                 f"Unknown encoding {reading.encoding!r}. Try utf-8, utf-16 or cp1252."
             ) from None
-        self.path, self.reading, self.saved, self.n_repeats = path, reading, None, 0
+        self.path, self.reading, self.n_repeats, self.format = path, reading, 0, ""
+        self.saved: Any = None
         self.ranks: pd.DataFrame | None = None  # of held-out facts
-        if not is_model_file(path):
-            self.facts = self._annotated(self._without_text(self._read_counting(path)))
+        if str(path) == STDIN or path.is_dir() or not is_model_file(path):
+            source = read_source(path, reading)
+            self.facts, self.n_repeats, self.format = source
         elif isinstance(loaded := load(path), KnowledgeBase):
-            self.facts = self._annotated(loaded)
+            self.facts = with_side_files(loaded, reading)
         elif not hasattr(loaded, "complete") or not hasattr(loaded, "graph_"):
             raise ValueError(
                 f"{path} holds no fitted ranker or classifier. Open it with skgaifman.load."
             )
-        elif reading.types or reading.attributes:
-            raise ValueError(f"{path} is fitted already. Give --types and --attributes to fit.")
+        elif reading.types or reading.attributes or reading.nodes or reading.texts:
+            raise ValueError(
+                f"{path} is fitted already. Give --nodes, --types, --attributes and --texts to fit."
+            )
         else:
             self.saved, self.facts = loaded, loaded.graph_
         self.naming = Naming(self.facts, labels, reading.encoding)
+        if reading.false:
+            self.facts = with_false(self.facts, reading, self.naming)
+            self.saved = self.saved and self.saved.with_facts(self.facts)
 
     def read_more(self, path: Path) -> KnowledgeBase:
         """Read another file as the source was read, without the text that that left aside."""
-        facts = KnowledgeBase._from_table(self._read(path))
-        if format_of(path) != "rdf":
-            return facts
-        unused = set(free_text_relations(facts, 0)) - set(self.facts.relations)
-        return _without(facts, unused)
+        return read_beside(path, self.reading, self.facts)
 
     def split(
         self, test: Path | None, known: list[Path] | None, seed: int
@@ -163,58 +167,3 @@ class LoadedSource:
             types[self.naming.label(relation, "relation")] = places
         functional = self.naming.relations(learning.functional) or []
         return Constraints(types, functional) if types or functional else None
-
-    def _read(self, path: Path) -> Any:
-        r = self.reading
-        return read_table(path, r.sep, r.columns, r.relation_first, r.as_relation, r.encoding)
-
-    def _read_counting(self, path: Path) -> KnowledgeBase:
-        table = self._read(path)
-        facts = KnowledgeBase._from_table(table)
-        self.n_repeats = len(table) - len(facts)
-        aside = f" Left aside {self.n_repeats:,} repeated row(s)." if self.n_repeats else ""
-        console.note(
-            f"Read {len(facts):,} facts from {path}: {len(facts.entities):,} entities, "
-            f"{len(facts.relations):,} relations.{aside}"
-        )
-        return facts
-
-    def _without_text(self, facts: KnowledgeBase) -> KnowledgeBase:
-        if self.reading.keep_text or format_of(self.path) != "rdf":
-            return facts
-        if not len(kept := _without(facts, relations := free_text_relations(facts))):
-            raise ValueError(
-                f"{self.path} holds only text, and no links between entities. See --keep-text."
-            )
-        if relations:
-            names = ", ".join(map(Naming(facts, None, "").name, relations))
-            console.note(
-                f"Left aside {len(facts) - len(kept):,} facts of free text ({names:.200}). "
-                "See --keep-text."
-            )
-        return kept
-
-    def _annotated(self, facts: KnowledgeBase) -> KnowledgeBase:
-        r = self.reading
-        types = r.types and read_types(r.types, encoding=r.encoding)
-        attributes = r.attributes and read_attributes(r.attributes, encoding=r.encoding)
-        for path, rows in ((r.types, types), (r.attributes, attributes)):
-            if rows and not any(row[0] in facts._table.entities for row in rows):
-                raise ValueError(
-                    f"{path} names no entity of {self.path}. Start each row with an entity."
-                )
-        if types or attributes:
-            facts = KnowledgeBase(facts, types=types, attributes=attributes)
-        for word, known in zip(
-            ("type", "numeric attribute"), facts._table.annotations[:2], strict=True
-        ):
-            if len(known):
-                console.note(
-                    f"Read {len(known.names):,} {word}(s) of {len(known.entities):,} entities."
-                )
-        return facts
-
-
-def _without(facts: KnowledgeBase, relations: Any) -> KnowledgeBase:
-    codes = facts._table.schema.relations.encode(relations)
-    return facts[~np.isin(facts._table.relations, codes)] if len(codes) else facts
