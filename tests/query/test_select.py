@@ -1,10 +1,12 @@
 from itertools import product
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman.logic import And, Equals, Exists, Variable
+from skgaifman.logic import And, Equals, Exists, Or, Variable
 from skgaifman.query import _select
 from tests import strategies
 from tests.logic import plain
@@ -55,3 +57,28 @@ def test_bad_queries_are_refused(monkeypatch, formula, message):
     monkeypatch.setattr(_select, "MAX_BINDINGS", 2_000_000)
     with pytest.raises(ValueError, match=message):
         KnowledgeBase([("hub", "knows", str(i)) for i in range(1000)]).select(formula)
+
+
+@settings(max_examples=25, deadline=None)
+@given(strategies.dense_graphs(), st.lists(strategies.formulas(), min_size=3, max_size=3))
+def test_a_factored_conjunction_equals_its_cases(facts, parts):
+    kb, both = KnowledgeBase(facts), Equals((Variable("s1"), Variable("s2")))
+    formula = And((Or(tuple(parts[:2])), Or((*parts[1:], both))))
+    if loose := tuple(sorted(formula.free_variables - {"s1", "s2"})):
+        formula = Exists(loose, formula)
+    with mock.patch.object(_select, "MAX_CASES", 1):
+        found = kb.select(formula)
+    tuples = product(kb.entities, repeat=2)
+    assert found == [t for t in tuples if plain.value(formula, t, kb.entities, set(facts))]
+
+
+def test_long_formulas():
+    kb = KnowledgeBase([(n, "ab"[n % 2], n + 1) for n in range(30)])
+
+    def chain(n):
+        steps = (f"(a(s{i}, s{i + 1}) | b(s{i}, s{i + 1}))" for i in range(1, n))
+        return " & ".join(steps)
+
+    assert kb.select(chain(24)) == [tuple(range(n, n + 24)) for n in range(8)]
+    with pytest.raises(ValueError, match="25 variables; the limit is 24"):
+        kb.select(chain(25))
