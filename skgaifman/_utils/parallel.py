@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
@@ -50,12 +51,15 @@ def run_tasks(
     if len(tasks) < 2:
         return [function(*task) for task in tasks]
     results: list[T] = []
+    # The multiprocessing backend hands back all results at once.
+    is_lazy = get_active_backend(prefer="threads")[0].supports_return_generator
+    return_as = "generator" if is_lazy else "list"
     with tqdm(desc=progress, total=len(tasks), disable=progress is None, leave=False) as bar:
         for attempt in range(1, MAX_ATTEMPTS + 1):
             common = _Common(left := tasks[len(results) :])
             calls = (delayed(_call)(function, common, common.strip(task)) for task in left)
             try:
-                for result in Parallel(n_jobs, prefer="threads", return_as="generator")(calls):
+                for result in Parallel(n_jobs, prefer="threads", return_as=return_as)(calls):
                     results.append(result)
                     bar.update()
                 break

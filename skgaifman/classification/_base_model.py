@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Floats, Ints
@@ -37,13 +40,26 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return model
 
 
+def weight_params(estimator: Any, weights: Floats) -> dict[str, Floats]:
+    """Return the arguments of ``fit`` that take weights to a model or a Pipeline's last step."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    takes_them = has_fit_parameter(estimator, "sample_weight")
+    return {f"{prefix}sample_weight": weights} if takes_them else {}
+
+
 def fit_base_model(estimator: Any, X: Any, y: np.ndarray, seed: int, **fit_params: Any) -> Any:
     """Fit a seeded clone on float32 rows and a ``y`` of 0s and 1s."""
     model = seeded_clone(estimator, seed)
     X, y = _as_accepted(model, X), y.astype(np.int64)
     nets = _users_nets(model)
     if not nets:
-        return model.fit(X, y, **fit_params)
+        # A step's name addresses an argument only while metadata routing is off.
+        is_addressed = any("__" in name for name in fit_params)
+        with config_context(enable_metadata_routing=False if is_addressed else None):
+            return model.fit(X, y, **fit_params)
     from skgaifman.nn import global_seed
 
     for net in nets:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from skgaifman._utils.checks import check_choice, check_count, check_truth, draw_seed
 from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
-from skgaifman.graph import NO_FACT, Table
-from skgaifman.kb import KnowledgeBase, as_table
+from skgaifman.graph import NO_FACT, Table, fact_order
+from skgaifman.kb import KnowledgeBase, as_table, target_name
 from skgaifman.logic import is_formula
 from skgaifman.metrics._ranks import TIE_RULES, rank_place
 from skgaifman.metrics._scoring import graphs_of, has_entities, score_candidates
@@ -132,7 +132,10 @@ class KBCompletionScorer:
         if not any(test.schema.arities[test.relations[rows]] > places[0]):
             raise ValueError("Unary facts have no tail to rank. Use side='both'.")
         truth = test.concatenate(self._truth)
-        titles = X.columns if isinstance(X, pd.DataFrame) else None
+        titles = None
+        if isinstance(X, pd.DataFrame):
+            order = fact_order(X, target_name(self.query))[: table.width + (self.query is None)]
+            titles = pd.Series(np.argsort(order), X.columns[sorted(order)])
         entities = truth.entities.labels
         candidates = None if has_entities(estimator, entities) else entities
 

@@ -48,7 +48,7 @@ def score_candidates(
 ) -> Floats:
     """Score each candidate in each pattern. None stands for the estimator's own entities.
 
-    ``titles`` are the columns, if X was a DataFrame.
+    If X was a DataFrame, ``titles`` has the place in a fact of each of its columns.
     """
     estimator = unwrap(estimator)
     labels = estimator.entities_ if candidates is None else candidates
@@ -81,7 +81,7 @@ def _score_rows(estimator: Any, patterns: Labels, candidates: Labels, titles: An
         pattern, candidate = np.divmod(np.arange(cells.start, cells.stop), len(candidates))
         rows = patterns[pattern]
         rows[np.arange(len(rows)), blanks[pattern]] = candidates[candidate]
-        X = rows if titles is None else pd.DataFrame(rows, columns=titles[: rows.shape[1]])
+        X = rows if titles is None else pd.DataFrame(rows[:, titles], columns=titles.index)
         if hasattr(estimator, "predict_proba"):
             scores[cells] = estimator.predict_proba(X)[:, -1]
         else:
