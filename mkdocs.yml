@@ -41,6 +41,8 @@ nav:
   - Using it:
       - choosing.md
       - data.md
+      - files.md
+      - databases.md
       - findings.md
       - command-line.md
       - formulas.md

@@ -5,6 +5,7 @@ from skgaifman.classification._base_model import (
     fit_base_model,
     seeded_clone,
     true_probability,
+    weight_params,
 )
 from skgaifman.classification._corruption import corrupt
 from skgaifman.classification._embeddings import embed_entities, embed_rows

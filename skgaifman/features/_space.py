@@ -58,7 +58,7 @@ def _is_formula(item: Any) -> bool:
 
 def _copies(item: Any, graph: KnowledgeBase) -> list[FeatureFamily]:
     if isinstance(item, str) and item == "paper":
-        types, attributes, _ = graph._table.annotations
+        types, attributes = graph._table.annotations[:2]
         extras = (TypeFeatures(), types), (AttributeFeatures(), attributes)
         return [PaperFeatures(), *(family for family, known in extras if len(known))]
     if isinstance(item, type) or not isinstance(item, FeatureFamily):

@@ -1,9 +1,11 @@
 """Reading facts, and saving and loading models."""
 
+from skgaifman.io._files import STDIN, plain_name
+from skgaifman.io._nodes import with_nodes
 from skgaifman.io._rdf import free_text_relations, triple_text
-from skgaifman.io._reading import format_of, read_facts, read_table
-from skgaifman.io._side_files import read_attributes, read_labels, read_types
-from skgaifman.io._writing import write_parts
+from skgaifman.io._reading import ReadOptions, read_facts, read_table
+from skgaifman.io._side_files import SideFile, read_attributes, read_labels, read_types
+from skgaifman.io._writing import as_spreadsheet_text, write_parts
 from skgaifman.persistence import ModelFileError, load, save
 
 __all__ = [

@@ -4,11 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
-from sklearn.utils.validation import has_fit_parameter
 
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Floats
-from skgaifman.classification import fit_base_model, seeded_clone, true_probability
+from skgaifman.classification import fit_base_model, seeded_clone, true_probability, weight_params
 from skgaifman.ranking._lists import RankingLists
 from skgaifman.ranking._plain_net import PlainNet
 
@@ -86,9 +85,7 @@ def fit_reranker(
         return Reranker(columns, nets, center, scale)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
     X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]
-    params = (
-        {"sample_weight": abs(weights)} if has_fit_parameter(estimator, "sample_weight") else {}
-    )
+    params = weight_params(estimator, abs(weights))
     return Reranker(
         columns, [fit_base_model(estimator, X, weights > 0, seed, **params)], center, scale
     )
