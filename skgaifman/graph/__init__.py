@@ -50,4 +50,5 @@ from skgaifman.graph._titles import (
     node_role,
     words_of,
 )
+from skgaifman.graph._twins import twin_groups
 from skgaifman.graph._vocabulary import UNKNOWN, Vocabulary, label_array, label_key

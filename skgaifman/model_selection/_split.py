@@ -1,18 +1,20 @@
 """Cross-validation folds, and a three-way split."""
 
+import logging
 import warnings
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
-from skgaifman._utils.arrays import groups, sort_keys
+from skgaifman._utils.arrays import groups, run_starts, sort_keys, stable_order
 from skgaifman._utils.checks import check_count, check_share, check_truth, draw_seed
 from skgaifman._utils.kernels import kernel
 from skgaifman._utils.types import Facts, Flags, Ints, Label, RandomState
-from skgaifman.graph import PADDING, Table
+from skgaifman.graph import PADDING, Table, twin_groups
 from skgaifman.kb import KnowledgeBase, as_table
 
 
@@ -27,6 +29,9 @@ class RelationKFold(BaseCrossValidator):
     random_state : int, RandomState or None, default=0
     query : label or None, default=None
         A relation, if the rows are its plain entity tuples.
+    keep_twins : bool, default=True
+        Where nearly every fact of a relation is stored in both directions, keep the two in one
+        part, so that neither gives the other away.
 
     Examples
     --------
@@ -36,11 +41,17 @@ class RelationKFold(BaseCrossValidator):
     """
 
     def __init__(
-        self, n_splits: int = 5, *, random_state: RandomState = 0, query: Label = None
+        self,
+        n_splits: int = 5,
+        *,
+        random_state: RandomState = 0,
+        query: Label = None,
+        keep_twins: bool = True,
     ) -> None:
         self.n_splits = check_count("n_splits", n_splits, least=2)
         self.random_state = random_state
         self.query = query
+        self.keep_twins = keep_twins
 
     def get_n_splits(self, X: Facts = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of folds."""
@@ -58,7 +69,10 @@ class RelationKFold(BaseCrossValidator):
             )
         shuffle = np.random.default_rng(draw_seed(self.random_state)).permutation(len(first))
         order = np.argsort(sort_keys([is_true[first], table.relations[first], shuffle]))
-        folds = (np.argsort(order) % self.n_splits)[copy_of]
+        units = _units(table, first[is_true[first]], self.keep_twins)[first[order]]
+        folds = np.empty(len(first), dtype=np.int64)
+        folds[order] = pd.factorize(units)[0] % self.n_splits
+        folds = folds[copy_of]
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
@@ -70,6 +84,7 @@ def train_valid_test_split(
     test_size: float = 0.1,
     relations: Iterable[Label] | None = None,
     keep_entities: bool = True,
+    keep_twins: bool = True,
     random_state: RandomState = None,
 ) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase]:
     """Split each relation's facts at random into three parts, whatever order they come in.
@@ -83,6 +98,9 @@ def train_valid_test_split(
         Hold out facts of these relations only.
     keep_entities : bool, default=True
         Leave a fact of every entity and of every relation in train.
+    keep_twins : bool, default=True
+        Where nearly every fact of a relation is stored in both directions, keep the two in one
+        part, so that neither gives the other away.
     random_state : int, RandomState or None, default=None
 
     Returns
@@ -110,15 +128,18 @@ def train_valid_test_split(
             f"valid_size={valid_size} and test_size={test_size} ask for {n_held:,} of "
             f"{len(order):,} facts, which leaves none to train on. Hold out fewer."
         )
+    units = _units(table, order, keep_twins)
+    order = order[stable_order(pd.factorize(units[order])[0])]  # twins stand side by side
     if keep_entities:
-        order = order[spare_rows(table, order)]
+        order = order[~np.isin(units[order], units[order[~spare_rows(table, order)]])]
         if n_held > len(order):
             raise ValueError(
                 f"Only {len(order):,} facts can be held out with every entity and relation left "
                 f"in train, not {n_held:,}. Hold out fewer, or pass keep_entities=False."
             )
-    order = _interleave(order, table.relations[order])
-    test, valid = order[:n_test], order[n_test:n_held]
+    order = _interleave(order, table.relations[order], units[order])
+    test, order = _take(order, units[order], n_test)
+    valid, _ = _take(order, units[order], n_valid)
     wanted[table.relations[test]] = False
     if n_test and wanted.any():
         warnings.warn(
@@ -126,7 +147,11 @@ def train_valid_test_split(
             f"{names.labels[wanted][:5].tolist()}. Raise test_size, or name them in relations=.",
             stacklevel=2,
         )
-    return kb[np.delete(np.arange(len(kb)), order[:n_held])], kb[np.sort(valid)], kb[np.sort(test)]
+    return (
+        kb[np.delete(np.arange(len(kb)), np.append(valid, test))],
+        kb[np.sort(valid)],
+        kb[np.sort(test)],
+    )
 
 
 def _count(name: str, size: float, n_facts: int) -> int:
@@ -135,12 +160,37 @@ def _count(name: str, size: float, n_facts: int) -> int:
     return max(round(check_share(name, size) * n_facts), int(size > 0))
 
 
-def _interleave(rows: Ints, relations: Ints) -> Ints:
-    """Reorder rows so that every stretch of them holds its share of each relation."""
-    turns = np.empty(len(rows))
-    for _, at in groups(relations):
+def _units(table: Table, rows: Ints, keep_twins: bool) -> Ints:
+    """Return a number for each row of the table, which twins among the distinct ``rows`` share."""
+    units = np.arange(len(table)) + len(rows)
+    if keep_twins:
+        units[rows] = twin_groups(
+            table.relations[rows], table.arguments[rows], table.schema.arities
+        )
+        if n_twins := np.count_nonzero(np.bincount(units)[units] > 1):
+            logging.getLogger("skgaifman").warning(
+                f"{n_twins:,} facts are stored in both directions, and the split keeps each with "
+                "its twin."
+            )
+    return units
+
+
+def _interleave(rows: Ints, relations: Ints, units: Ints) -> Ints:
+    """Reorder runs of rows so that every stretch of them holds its share of each relation."""
+    starts = run_starts(units)
+    turns = np.empty(len(starts))
+    for _, at in groups(relations[starts]):
         turns[at] = (np.arange(len(at)) + 0.5) / len(at)
-    return rows[np.argsort(turns, kind="stable")]
+    return rows[np.argsort(np.repeat(turns, np.diff(starts, append=len(rows))), kind="stable")]
+
+
+def _take(rows: Ints, units: Ints, n: int) -> tuple[Ints, Ints]:
+    """Return ``n`` rows in whole runs, or as nearly as can be, and the others."""
+    sizes = np.diff(run_starts(units), append=len(rows))
+    taken = sizes.cumsum() <= n
+    taken[np.flatnonzero(~taken & (sizes == 1))[: n - sizes[taken].sum()]] = True
+    taken[:1] |= n > 0 and not taken.any()
+    return rows[np.repeat(taken, sizes)], rows[np.repeat(~taken, sizes)]
 
 
 def spare_rows(table: Table, order: Ints) -> Flags:

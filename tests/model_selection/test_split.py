@@ -79,3 +79,35 @@ def test_each_relation_gives_its_exact_share():
     _, *held = train_valid_test_split(facts, keep_entities=False, random_state=0)
     for part in held:
         assert [sum(fact[1] == r for fact in part) for r in "rst"] == [20, 10, 5]
+
+
+def both_ways(n=200):
+    pairs = np.random.default_rng(0).integers(60, size=(n, 2)).tolist()
+    facts = [(a, "near", b) for a, b in pairs if a != b] + [(a, "owns", b) for a, b in pairs[:50]]
+    return KnowledgeBase(facts + [(b, {"owns": "of"}.get(r, r), a) for a, r, b in facts if a != b])
+
+
+def twin_of(fact):
+    return fact[2], {"owns": "of", "of": "owns"}.get(fact[1], fact[1]), fact[0]
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_twins_stay_in_one_part(keep, caplog):
+    facts = both_ways() | [(i, "other", i + 1) for i in range(40)]
+    parts = train_valid_test_split(facts, test_size=51, keep_twins=keep, random_state=0)
+    assert (len(parts[2]), sum(map(len, parts))) == (51, len(facts))
+    parts += tuple(facts[test] for _, test in RelationKFold(3, keep_twins=keep).split(facts))
+    for part in parts:
+        assert all(twin_of(f) in part for f in part if twin_of(f) in facts) == keep
+        assert {"near", "owns", "of", "other"} == set(part.relations)
+    assert set(parts[0].entities) == set(facts.entities)
+    assert ("stored in both directions" in caplog.text) == keep
+
+
+def test_a_relation_with_many_lone_facts_has_no_twins():
+    facts = both_ways()
+    facts = facts[np.random.default_rng(0).random(len(facts)) < 0.9]
+    together, apart = (
+        train_valid_test_split(facts, keep_twins=keep, random_state=0) for keep in (True, False)
+    )
+    assert together == apart
