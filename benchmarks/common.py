@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,7 +49,9 @@ def run_cases(title: str, cases: dict[str, tuple[Any, ...]], apart: bool = True)
         if name.startswith(tuple(sys.argv[1:]) or ""):
             result = resumable(f"{title}-{name}", function, *arguments, apart=apart)
             figures = (
-                f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in result.items()
+                f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}"
+                for k, v in result.items()
+                if not isinstance(v, dict)
             )
             print(f"{name}: {', '.join(figures)}", flush=True)
 
@@ -62,6 +65,7 @@ def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
 def warm_up() -> None:
     """Import torch, and compile or load the ranker's kernels, so that no timing includes that."""
     facts = make_knowledge_base(20, random_state=0)
+    import_module("skgaifman.nn")
     GaifmanRanker(random_state=0).fit(facts).score_candidates([(*facts[0][:2], ...)])
 
 

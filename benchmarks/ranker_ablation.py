@@ -13,8 +13,8 @@ from skgaifman.evidence.structure._columns import GROUPS, INPUTS
 from skgaifman.nn import ListwiseNet
 from skgaifman.ranking import _reranker, _training
 from skgaifman.ranking._lists import RankingLists
+from skgaifman.ranking._platt import PlattScaler
 from skgaifman.ranking._reranker import Reranker
-from skgaifman.ranking._scoring import PlattScaler
 
 VALID_FACTS = 2000
 #: The blend mixes all groups, so every row but the first is without it.

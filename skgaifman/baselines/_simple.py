@@ -102,7 +102,9 @@ class RulesOnly(Baseline):
             check_count("max_length", self.max_length, most=MAX_LENGTH)
         graph, self._seed = self._graph, draw_seed(self.random_state)
         facts = dict(groups(graph.facts.relations))
-        settings = choose_settings(graph, np.arange(len(graph.facts.relations)), self.max_length)
+        settings = choose_settings(
+            graph, np.arange(len(graph.facts.relations)), self.max_length, {}
+        )
         self._targets = learn_relations(graph, facts, settings, self._seed, self.n_jobs, None)
         self._width = settings.budget.step
 

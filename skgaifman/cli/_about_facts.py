@@ -10,6 +10,7 @@ from typer import Argument, Option
 from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
+    KeepTwins,
     Known,
     MaxFacts,
     Reading,
@@ -76,6 +77,7 @@ def split(
     test_size: Annotated[float, Option(min=0, help=_SIZE)] = 0.1,
     relation: Relations = None,
     keep_entities: Annotated[bool, Option(help="Leave a fact of every entity in train.")] = True,
+    keep_twins: KeepTwins = True,
     seed: Seed = 0,
 ) -> None:
     """Split facts at random into train, valid and test."""
@@ -94,6 +96,7 @@ def split(
         test_size=test_size,
         relations=opened.naming.relations(relation),
         keep_entities=keep_entities,
+        keep_twins=keep_twins,
         random_state=seed,
     )
     ending = ".nt" if opened.format == "rdf" else ".tsv"

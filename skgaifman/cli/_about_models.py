@@ -70,7 +70,7 @@ def evaluate(
             )
         console.note("These facts were held out when the model was fitted.")
     else:
-        train, held, truth = opened.split(test, known, learning.seed)
+        train, held, truth = opened.split(test, known, learning.seed, learning.keep_twins)
         model = opened.model(learning, running, facts=train)
         scorer = KBCompletionScorer(truth, max_facts=max_facts, query=model.query)
         rows = held if model.query is None else list(map(model._as_row, held))

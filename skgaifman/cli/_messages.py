@@ -16,7 +16,7 @@ _FLAGS = {
     "relations=": "--relation",
     "valid_size": "--valid-size",
     "test_size": "--test-size",
-    "missing_share, unless 'auto',": "--missing-share",
+    "missing_share, unless 'auto' or a dict,": "--missing-share",
 }
 #: Characters that would steer a terminal, or reorder the text around them.
 _STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

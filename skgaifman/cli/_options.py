@@ -34,6 +34,9 @@ Known = Annotated[
     list[Path] | None, Option(help="More true facts, such as a validation set, to filter ranks by.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+KeepTwins = Annotated[
+    bool, Option(help="Hold out a fact that is stored in both directions together with its twin.")
+]
 
 _reading = partial(Option, rich_help_panel="Reading facts")
 _learning = partial(Option, rich_help_panel="Learning from facts")
@@ -49,6 +52,14 @@ class Format(StrEnum):
     csv = "csv"
     json = "json"
     nt = "nt"
+
+
+class Tune(StrEnum):
+    """Whether the shipped weights are trained on."""
+
+    auto = "auto"
+    yes = "yes"
+    no = "no"
 
 
 class Method(StrEnum):
@@ -119,6 +130,10 @@ class Learning:
     missing_share: Annotated[
         float | None, _learning(help="The share of true facts that are missing, if you know it.")
     ] = None
+    tune: Annotated[
+        Tune, _learning(help="Train the shipped weights on this graph; auto does where that pays.")
+    ] = Tune.auto
+    keep_twins: KeepTwins = True
     seed: Seed = 0
 
 

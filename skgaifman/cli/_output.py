@@ -60,6 +60,8 @@ class Output:
             return self._table(frame, named)
         if self.format == Format.nt:
             return _triples(frame)
+        if "probability" in frame and self.format != Format.json:
+            frame = frame.assign(probability=[_rounded(p) for p in frame.probability])
         frame = frame.astype(object).where(frame.notna(), None)
         for title in named if self.naming.given else ():
             frame[f"{title}_name"] = self._names(frame[title])
@@ -88,7 +90,8 @@ class Output:
             table.add_column(
                 title, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number
             )
-            columns.append(self._names(values) if title in named else map(_readable, values))
+            shown = map(_chance if title == "probability" else _readable, values)
+            columns.append(self._names(values) if title in named else shown)
         for row in zip(*columns, strict=True):
             table.add_row(*(Text(inert(cell)) for cell in row))
         is_terminal = self.path is None and sys.stdout.isatty()
@@ -120,10 +123,22 @@ def fact_columns(facts: Sequence[Fact]) -> pd.DataFrame:
     )
 
 
+def _chance(probability: float) -> str:
+    """Calibration is good to a few hundredths, so more digits would claim too much."""
+    if 0 < probability < 1 and not 0.005 <= probability < 0.995:
+        return "<0.01" if probability < 0.5 else ">0.99"
+    return f"{probability:.2f}"
+
+
 def _readable(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _rounded(probability: float) -> float:
+    """Keep two digits, and never round up to certainty."""
+    return min(float(f"{probability:.2g}"), 0.99) if probability < 1 else probability
 
 
 def _json(frame: pd.DataFrame) -> str:
@@ -151,4 +166,6 @@ def _delimited(frame: pd.DataFrame, format: Format) -> str:
 def _triples(frame: pd.DataFrame) -> str:
     rows = frame[["head", "relation", "tail", "probability"]].itertuples(index=False)
     # A text can be the likeliest head of a fact, but not the subject of a triple.
-    return "".join(f"{triple_text(row[:3])} # {row[3]:.3f}\n" for row in rows if row[0][0] != '"')
+    return "".join(
+        f"{triple_text(row[:3])} # {_rounded(row[3])}\n" for row in rows if row[0][0] != '"'
+    )

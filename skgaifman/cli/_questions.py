@@ -10,6 +10,7 @@ from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Format,
     Learning,
+    Method,
     Reading,
     Relations,
     Running,
@@ -22,13 +23,15 @@ if TYPE_CHECKING:
     from skgaifman.cli._source import LoadedSource
 
 BLANKS = ("?", "_", "...")
-#: By default a list has at least so many relations, if the graph has.
+#: By default a list has at least so many relations, if so many have likely facts.
 VARIETY = 5
 
 PerRelation = Annotated[
     int | None,
     Option(
-        min=0, help="The most rows of one relation; 0 lifts the cap. Default: a fifth of --top."
+        min=0,
+        help="The most rows of one relation; 0 is no cap. By default, rows past a fifth of --top "
+        "give way to likely facts of other relations.",
     ),
 ]
 
@@ -52,15 +55,18 @@ def complete(
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened, of_facts=True)
     relations = opened.naming.relations(relation)
-    model = opened.model(learning, running, validate=True)
+    model = opened.model(learning, running, validate=learning.method == Method.classifier)
     opened.tell_quality(model)
-    cap = _cap(per_relation, top, len(relations or model.relations_))
+    cap = math.ceil(top / VARIETY) if per_relation is None else per_relation or None
     found = model.complete(
-        top, relations, per_relation=cap, max_queries=max_queries, names=opened.naming.names
+        top,
+        relations,
+        per_relation=cap,
+        varied=per_relation is None,
+        max_queries=max_queries,
+        names=opened.naming.names,
     )
-    _list(
-        found[found.probability >= min_probability], output, cap if per_relation is None else None
-    )
+    _list(found[found.probability >= min_probability], output)
 
 
 def audit(
@@ -86,7 +92,6 @@ def audit(
     _list(
         model.audit(top, relations, per_relation=per_relation or None, names=opened.naming.names),
         output,
-        None,
     )
 
 
@@ -141,7 +146,7 @@ def explain(
     model, names = opened.model(learning, running), opened.naming.names
     reasons = model.explain(asked, top)
     state = "It is known, and was judged with itself hidden. " * (asked in model.graph_)
-    console.note(f"{state}Probability: {model.predict_proba([asked])[0, 1]:.3f}")
+    console.note(f"{state}Probability: {model.predict_proba([asked])[0, 1]:.2f}")
     if picture:
         from skgaifman.inspection import ExplanationDisplay
 
@@ -155,17 +160,9 @@ def explain(
     output.write(reasons)
 
 
-def _cap(per_relation: int | None, top: int, n_relations: int) -> int | None:
-    if per_relation is not None:
-        return per_relation or None
-    return math.ceil(top / min(VARIETY, n_relations)) if n_relations > 1 else None
-
-
-def _list(found: Any, output: Any, default_cap: int | None) -> None:
+def _list(found: Any, output: Any) -> None:
     from skgaifman.cli._output import fact_columns
 
-    if default_cap and (found.relation.value_counts() >= default_cap).any():
-        console.note(f"Each relation is capped at {default_cap:,}; --per-relation 0 lifts that.")
     rows = fact_columns(found.fact.tolist())
     output.write(
         rows.assign(probability=found.probability.to_numpy(), reason=found.reason.to_numpy())

@@ -12,8 +12,10 @@ import pandas as pd
 from skgaifman.cli._facts import read_beside, read_source, with_false, with_side_files
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
-from skgaifman.cli._options import Learning, Method, Reading, Running
+from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
+from skgaifman.graph import twin_groups
+from skgaifman.inspection import trust_notes
 from skgaifman.io import STDIN
 from skgaifman.kb import Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
@@ -64,18 +66,28 @@ class LoadedSource:
         return read_beside(path, self.reading, self.facts)
 
     def split(
-        self, test: Path | None, known: list[Path] | None, seed: int
+        self, test: Path | None, known: list[Path] | None, seed: int, keep_twins: bool = True
     ) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase]:
         """Return the facts to learn from, those to rank, and all that are true."""
         if test is None:
             train, _, held = train_valid_test_split(
-                self.facts, valid_size=0, keep_entities=False, random_state=seed
+                self.facts,
+                valid_size=0,
+                keep_entities=False,
+                keep_twins=keep_twins,
+                random_state=seed,
             )
         else:
             train, held = self.facts, self.read_more(test)
         truth = self.facts | held
         for path in known or ():
             truth |= self.read_more(path)
+        if keep_twins and test is not None and (share := _leaked_share(train, held, truth)):
+            console.note(
+                f"Warning: {share:.0%} of the test facts have their twin, the same fact stored the "
+                "other way, among the training facts. That gives them away, so the figures are too "
+                "good. skgaifman split keeps twins together."
+            )
         if n_new := len(set(held.entities) - set(train.entities)):
             console.note(
                 f"{n_new:,} entities of the test facts are in no training fact. "
@@ -115,36 +127,39 @@ class LoadedSource:
                 "The ranker learns its own formulas. Use --feature with --method classifier."
             )
         missing = "auto" if learning.missing_share is None else learning.missing_share
-        model = GaifmanRanker(missing_share=missing, n_validation=n).set_params(**shared).fit(facts)
+        tune = {Tune.yes: True, Tune.no: False}.get(learning.tune, "auto")
+        shared |= {"tune": tune, "keep_twins": learning.keep_twins, "missing_share": missing}
+        model = GaifmanRanker(n_validation=n, **shared).fit(facts)
+        if model.tuned_:
+            console.note("Using weights tuned to this graph.")
+        else:
+            console.note(
+                "Using the shipped weights" + (": tuning gained nothing." if tune is True else ".")
+            )
         self.ranks = model.validation_
         return model
 
     def tell_quality(self, model: Any) -> None:
         """Say how far to trust a model."""
-        if self.ranks is None:
+        is_in_notes = getattr(model, "relation_quality_", None) is not None
+        if self.ranks is None and not is_in_notes:
             console.note("No facts were held out, so the model's quality is not known.")
-        else:
+        elif self.ranks is not None and not is_in_notes:
             ranks = self.ranks["rank"]
             console.note(
                 f"Held-out quality, on {self.ranks.fact.nunique():,} facts: the right entity comes "
                 f"first {(ranks <= 1).mean():.0%} of the time, and in the top ten "
                 f"{(ranks <= 10).mean():.0%} (MRR {(1 / ranks).mean():.2f})."
             )
-        if not hasattr(model, "missing_share_"):
-            console.note(
-                "The classifier's probabilities rank well, but overstate the chance of being true."
-            )
-        elif model.missing_share_ > 0:
-            console.note(
-                f"Probabilities assume that {model.missing_share_:.0%} of all true facts are "
-                "missing. See --missing-share."
-            )
+        for note in trust_notes(model, self.naming.names):
+            console.note(note)
 
     def _fit_classifier(
         self, facts: KnowledgeBase, learning: Learning, n: int, shared: dict[str, Any]
     ) -> Any:
-        if learning.missing_share is not None:
-            raise ValueError("--missing-share is for the ranker. Drop it, or --method.")
+        if learning.missing_share is not None or learning.tune != Tune.auto:
+            flag = "--tune" if learning.missing_share is None else "--missing-share"
+            raise ValueError(f"{flag} is for the ranker. Drop it, or --method.")
         features = ["paper", *(learning.feature or ())]
         model = GaifmanClassifier(features=features, max_facts=MAX_CLASSIFIER_FACTS, **shared)
         order = np.random.default_rng(learning.seed).permutation(facts._table.first_rows())
@@ -167,3 +182,11 @@ class LoadedSource:
             types[self.naming.label(relation, "relation")] = places
         functional = self.naming.relations(learning.functional) or []
         return Constraints(types, functional) if types or functional else None
+
+
+def _leaked_share(train: KnowledgeBase, held: KnowledgeBase, truth: KnowledgeBase) -> float:
+    """Return the share of the held-out facts that have a twin among those to learn from."""
+    graph = truth._graph
+    units = twin_groups(graph.facts.relations, graph.facts.arguments, graph.schema.arities)
+    known, asked = (graph.find(graph.encode(part._table)) for part in (train, held))
+    return float(np.isin(units[asked], units[np.setdiff1d(known, asked)]).mean())

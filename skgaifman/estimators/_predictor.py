@@ -209,6 +209,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         relations: Iterable[Label] | None = None,
         *,
         per_relation: int | None = None,
+        varied: bool = False,
         max_queries: int = 20_000,
         names: Names = None,
     ) -> pd.DataFrame:
@@ -222,6 +223,9 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             Complete these relations only.
         per_relation : int or None, default=None
             The most facts of any one relation.
+        varied : bool, default=False
+            Let ``per_relation`` cost no row: a relation's further facts give way only to likely
+            ones of other relations.
         max_queries : int, default=20000
             The most patterns to ask. Where more are plausible, a cheap pass chooses among them.
         names : dict or None, default=None
@@ -237,11 +241,14 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         codes = self._relation_codes(relations)
         max_queries = check_count("max_queries", max_queries)
         wide, wide_each = (n and SURPLUS * n + SPARE for n in (top, per_relation))
+        choose, keep = (ScoredRows.varied, wide) if varied else (ScoredRows.best, wide_each or wide)
         width = self._graph.schema.arities[codes].max()
-        proposed = ScoredRows.join(self._propose(codes, max_queries, wide_each or wide), width)
-        rows = proposed.best(wide, wide_each).rows
+        proposed = ScoredRows.join(self._propose(codes, max_queries, keep), width)
+        rows = choose(proposed, wide, wide_each).rows
         found = ScoredRows(rows, self._fact_probabilities(rows)).best(None, None)
-        found = found.one_value_each(self._graph, self._checker.functional).best(top, per_relation)
+        found = choose(
+            found.one_value_each(self._graph, self._checker.functional), top, per_relation
+        )
         reasons = [support_text(some, names) for some in self._reasons(found.rows, N_REASONS)]
         reasons = [reason or "No formula speaks for it." for reason in reasons]
         return findings_frame(decode(self._graph, found.rows), found.probabilities, reasons)

@@ -1,7 +1,7 @@
 """The ranker, which learns its formulas."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -30,15 +30,20 @@ from skgaifman.metrics import KBCompletionScorer
 from skgaifman.ranking import (
     TASK_QUERIES,
     FitConfig,
+    FitOptions,
     PlainNet,
     QueryScorer,
-    collect_training_data,
-    fit_rerankers,
+    fit_ranker,
+    is_listwise,
+    load_shipped,
     select_queries,
+    with_kinds,
 )
 from skgaifman.rules import MAX_LENGTH
 
 MAX_SHORTLIST = 10_000
+#: ``complete`` scores so many candidates of each query, and so many times its share of the rows.
+MIN_PROPOSALS, SPREAD = 20, 8
 #: Hiding known facts takes a copy of the links, so a task gets at least a row for so many.
 LINKS_PER_ROW = 20_000
 
@@ -47,15 +52,20 @@ class GaifmanRanker(Predictor):
     """Rank the answers to a query by learned path formulas and rules with constants.
 
     One walk from the query's entity gathers named evidence for all candidates. A cheap blend of
-    it makes a shortlist, which one base model for all relations puts in order. The base model
-    learns from facts that were held out of the graph, so it is never shown a fact as its own
-    evidence. Facts may have any arity, and confidences, types and attributes are used.
+    it makes a shortlist, which a reranker puts in order. The reranker's weights ship with the
+    package, so a fit only mines rules and calibrates, unless training on this graph would pay.
+    Facts may have any arity, and confidences, types and attributes are used.
 
     Parameters
     ----------
     estimator : classifier or None, default=None
-        The base model: any scikit-learn or skorch classifier with ``predict_proba`` or
-        ``decision_function``. None is `skgaifman.nn.ListwiseNet`.
+        A base model to train from nothing, in place of the shipped reranker: any scikit-learn or
+        skorch classifier with ``predict_proba`` or ``decision_function``, or a
+        `skgaifman.nn.ListwiseNet`. It learns from facts that were held out of the graph.
+    tune : bool or "auto", default="auto"
+        False keeps the shipped weights. True trains on from them, and keeps the result if it ranks
+        held-out facts better. "auto" does that for large or dense graphs, and for evidence that
+        the shipped weights do not know. It has no effect with an ``estimator``.
     max_length : int or "auto", default="auto"
         The most facts in a path, up to 8. "auto" gives 3 to dense graphs and up to 6 to sparse.
     shortlist : int, default=200
@@ -64,9 +74,13 @@ class GaifmanRanker(Predictor):
         Which facts the base model learns from. "unlinked" takes only those whose two entities
         share no other fact, and shortlists only such candidates. It suits test sets that were
         built that way, and harms all others.
-    missing_share : float or "auto", default="auto"
-        The share of all true facts that the graph lacks. Probabilities rise with it, and rankings
-        do not depend on it. "auto" estimates it from how often the surest rules fail.
+    keep_twins : bool, default=True
+        Where nearly every fact of a relation is stored in both directions, hold the two out
+        together.
+    missing_share : float, dict or "auto", default="auto"
+        The share of the true facts that the graph lacks: of all relations, or of those that a dict
+        names. Probabilities rise with it, and rankings do not depend on it. "auto" estimates it for
+        each relation, from how often sure candidates turn out to be held-out facts.
     n_validation : int, default=0
         Keep up to so many held-out facts from the base model, and rank them: see ``validation_``.
     constraints : Constraints or None, default=None
@@ -92,14 +106,22 @@ class GaifmanRanker(Predictor):
         The graph's entities, and the relations that were learned. Others have probability 0.
     max_length_ : int
         The path length that was used.
+    tuned_ : bool
+        Whether the shipped weights were trained on, and the result was kept.
     missing_share_ : float
-        The missing share that was used. It is NaN if the graph was too small to tell.
+        The share of all true facts that the graph is taken to lack.
+    beats_popularity_ : bool or None
+        Whether held-out facts were ranked better than by popularity; None if they were too few to
+        tell. Where they were not, probabilities are low.
+    relation_quality_ : DataFrame
+        For each ``relation``: its ``facts``, how many were ``held_out``, their ``mrr`` and
+        ``popularity_mrr``, ``beats_popularity`` as above, whether it has ``twins``, and its
+        ``missing_share``.
     validation_ : DataFrame or None
         The filtered ranks of the validation facts, as `KBCompletionScorer.ranks` gives them. They
         are ranked in a graph that lacks a tenth of its facts.
     estimators_ : list
-        The fitted base models, whose scores are averaged. It is empty if the graph was too small
-        to learn from; the blend then decides alone.
+        The fitted base models, whose scores are averaged. The shipped one is a `ListwiseNet`.
     evidence_names_ : array of str
         The columns that the base model reads. They are standardised. Unary, binary and wider
         relations each have their own base model; these two describe the commonest kind's.
@@ -120,10 +142,12 @@ class GaifmanRanker(Predictor):
         self,
         estimator: Any = None,
         *,
+        tune: bool | str = "auto",
         max_length: int | str = "auto",
         shortlist: int = 200,
         holdout: str = "random",
-        missing_share: float | str = "auto",
+        keep_twins: bool = True,
+        missing_share: float | Mapping[Label, float] | str = "auto",
         n_validation: int = 0,
         constraints: Constraints | None = None,
         extra_models: list[Any] | None = None,
@@ -134,9 +158,11 @@ class GaifmanRanker(Predictor):
         verbose: bool = False,
     ) -> None:
         self.estimator = estimator
+        self.tune = tune
         self.max_length = max_length
         self.shortlist = shortlist
         self.holdout = holdout
+        self.keep_twins = keep_twins
         self.missing_share = missing_share
         self.n_validation = n_validation
         self.constraints = constraints
@@ -148,7 +174,7 @@ class GaifmanRanker(Predictor):
         self.verbose = verbose
 
     def fit(self, X: Facts, y: Any = None) -> Self:
-        """Learn the formulas of each relation of ``X``, and the base model.
+        """Learn the formulas of each relation of ``X``, and how far they can be trusted.
 
         Parameters
         ----------
@@ -163,34 +189,28 @@ class GaifmanRanker(Predictor):
         max_length = None
         if self.max_length != "auto":
             max_length = check_count("max_length, unless 'auto',", self.max_length, most=MAX_LENGTH)
-        missing = None
-        if self.missing_share != "auto":
-            missing = max(check_share("missing_share, unless 'auto',", self.missing_share), 1e-9)
+        check_choice("tune", self.tune, (False, True, "auto"))
         n_validation = check_count("n_validation", self.n_validation, least=0)
-        estimator = self._base_model()
+        estimator = None if self.estimator is None else self._base_model()
         extra = check_extra_models(self.extra_models) + check_groups(self.extra_evidence)
         given = self._fit_graph(X, y)
         graph, (facts, false) = self._graph, self._distinct_rows(given)
-        settings = choose_settings(graph, facts, max_length)
+        settings = choose_settings(graph, facts, max_length, load_shipped().blend)
         settings = settings._replace(lists_linked=self.holdout == "random")
-        config = FitConfig(
-            settings,
-            size,
-            missing,
-            n_validation,
-            extra,
-            self._seed,
-            self.n_jobs,
-            self.verbose,
-        )
-        data, self._evidence = collect_training_data(graph, facts, false, config)
-        self._rerankers, self.missing_share_ = fit_rerankers(
-            self._evidence, facts, len(false.relations), data, estimator, config
-        )
-        relations = distinct(graph.facts.relations[facts])
-        self.relations_ = self._schema.relations.labels[relations]
-        self.max_length_ = settings.max_length
-        self.validation_ = data.validation and self._validate(*data.validation)
+        config = FitConfig(settings, size, extra, self._seed, self.n_jobs, self.verbose)
+        missing = self._given_missing_shares()
+        options = FitOptions(estimator, self.tune, bool(self.keep_twins), missing, n_validation)
+        fitted = fit_ranker(graph, facts, false, options, config)
+
+        self._evidence, self._rerankers = fitted.evidence, fitted.rerankers
+        self.relations_ = self._schema.relations.labels[distinct(graph.facts.relations[facts])]
+        self.max_length_, self.tuned_ = settings.max_length, fitted.is_tuned
+        self.beats_popularity_ = fitted.beats_popularity
+        self.relation_quality_ = quality = fitted.quality
+        quality.insert(0, "relation", pd.Series(self.relations_, dtype=object))
+        n_true = quality.facts / (1 - quality.missing_share)
+        self.missing_share_ = round(float(np.average(quality.missing_share, weights=n_true)), 12)
+        self.validation_ = fitted.validation and self._validate(*fitted.validation)
         self.classes_ = given.classes
         return self
 
@@ -199,7 +219,14 @@ class GaifmanRanker(Predictor):
         """The fitted base models, whose scores are averaged."""
         check_is_fitted(self)
         models = next(iter(self._rerankers.values())).reranker.models
-        return [m.as_net(self._base_model()) if isinstance(m, PlainNet) else m for m in models]
+        like = self.estimator if is_listwise(self.estimator) else None
+        n_roles = len(self._schema.roles.relation)
+        return [
+            m.as_net(self._default_base_model() if like is None else like, n_roles)
+            if isinstance(m, PlainNet)
+            else m
+            for m in models
+        ]
 
     @property
     def evidence_names_(self) -> Labels:
@@ -210,11 +237,19 @@ class GaifmanRanker(Predictor):
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy whose whole graph, background included, is ``facts``.
 
-        Nothing is refitted: formulas and their confidences name no entity, so they apply to new
-        ones. To add facts, use ``model.with_facts(model.graph_ | new)``.
+        Formulas and their confidences name no entity, so they apply to new ones without a refit.
+        Relations that the fit never saw are mined here.
+
+        To add facts, use ``model.with_facts(model.graph_ | new)``.
         """
         model = super().with_facts(facts)
-        model._evidence = self._evidence.with_facts(TrainingGraph(model._graph, {}, self._seed))
+        graph = model._graph
+        new = range(len(self._schema.arities), len(graph.schema.arities))
+        given = TrainingGraph(graph, {r: graph.facts_of(r) for r in new}, self._seed, self.n_jobs)
+        model._evidence, model._schema = self._evidence.with_facts(given), graph.schema
+        model.relations_ = np.concatenate([self.relations_, given.relations])
+        arities = graph.schema.arities[new].tolist()
+        model._rerankers = with_kinds(self._rerankers, model._evidence, arities)
         return model
 
     def rules(
@@ -249,6 +284,18 @@ class GaifmanRanker(Predictor):
 
     def _shortlist_size(self) -> int:
         return check_count("shortlist", self.shortlist, least=2, most=MAX_SHORTLIST)
+
+    def _given_missing_shares(self) -> Floats:
+        """Return the user's missing share of each relation, or NaN."""
+        names, given = self._schema.relations, self.missing_share
+        shares = np.full(len(names), np.nan)
+        if isinstance(given, Mapping):
+            for name, share in given.items():
+                at = names.require(name, "relation")
+                shares[at] = check_share(f"The missing_share of {name!r}", share)
+        elif given != "auto":
+            shares[:] = check_share("missing_share, unless 'auto' or a dict,", given)
+        return np.maximum(shares, 1e-9)
 
     def _distinct_rows(self, given: TrainingRows) -> tuple[Ints, Rows]:
         """Return the graph's facts that are to be learned, and the distinct false rows."""
@@ -315,11 +362,20 @@ class GaifmanRanker(Predictor):
         self, relations: list[int], max_queries: int, keep: int | None
     ) -> list[ScoredRows]:
         evidence, progress = self._evidence, self._progress("Choosing queries")
+        asked = select_queries(evidence.structure, relations, max_queries, self.n_jobs, progress)
+        # The likeliest facts of a whole graph stand near the top of their queries' lists.
+        size, n_queries = self._shortlist_size(), sum(len(queries.values) for queries in asked)
+        if keep is not None:
+            size = min(size, MIN_PROPOSALS + SPREAD * keep // max(n_queries, 1))
         tasks = [
-            (self._scorer(*queries[:2]), evidence, self._checker, queries.take(part).rows(), keep)
-            for queries in select_queries(
-                evidence.structure, relations, max_queries, self.n_jobs, progress
+            (
+                self._scorer(*queries[:2])._replace(size=size),
+                evidence,
+                self._checker,
+                queries.take(part).rows(),
+                keep,
             )
+            for queries in asked
             for part in slices(len(queries.values), TASK_QUERIES)
         ]
         return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))

@@ -8,8 +8,8 @@ from skgaifman.evidence.groups._numbers import Scale
 from skgaifman.evidence.groups._structure import KINDS, StructureEvidence, kind_of
 from skgaifman.evidence.structure._binary import Shortlists
 from skgaifman.evidence.structure._buffers import Budget
-from skgaifman.evidence.structure._columns import GROUPS, INPUTS, NAMES
-from skgaifman.evidence.structure._constants import MAX_TRAITS, SMOOTHING
+from skgaifman.evidence.structure._constants import MAX_TRAITS
+from skgaifman.evidence.structure._ends import Rates
 from skgaifman.evidence.structure._kernels import VACANT, Context
 from skgaifman.evidence.structure._roles import RoleModel, learn_relations
 from skgaifman.evidence.structure._settings import Settings, choose_settings

@@ -20,7 +20,7 @@ from skgaifman.graph import Graph, Rows
 from skgaifman.kb import as_table
 from skgaifman.logic import parse
 from skgaifman.query import select
-from skgaifman.ranking import select_queries
+from skgaifman.ranking import load_shipped, select_queries
 from skgaifman.sampling import whole_graph
 
 #: Candidates of one query.
@@ -42,7 +42,9 @@ def local_candidates(
         yield from _near(graph, relation, max_queries // len(relations) + 1, seed)
     if not facts:
         return
-    settings = choose_settings(graph, np.concatenate(list(facts.values())), None)
+    settings = choose_settings(
+        graph, np.concatenate(list(facts.values())), None, load_shipped().blend
+    )
     structure = StructureEvidence(settings).fit(TrainingGraph(graph, facts, seed, n_jobs))
     evidence = EvidenceModel(structure, [])
     for queries in select_queries(structure, list(facts), max_queries, n_jobs, None):

@@ -8,15 +8,14 @@ import numpy as np
 
 from skgaifman._utils.kernels import kernel, mix, picked, spread
 from skgaifman._utils.types import Fact, Floats, Int, Ints
-from skgaifman.evidence import MAX_TRAITS, SMOOTHING, Context, StructureEvidence, list_traits
+from skgaifman.evidence import MAX_TRAITS, Context, StructureEvidence, list_traits
 from skgaifman.graph import NO_FACT, Adjacency, Rows, group_of, hiding, place_in
 from skgaifman.logic import Atom, Atomic, Constant, Equals, Rule, Variable, variable
 from skgaifman.rules import (
     WalkBuffer,
+    adjusted_confidence,
     allocate_walks,
-    bucket_of,
     head_atom,
-    is_linked,
     path_atoms,
     walk,
 )
@@ -93,15 +92,22 @@ class _ReasonFinder(NamedTuple):
         for node in _best(weights, self.top):
             body = path_atoms(self.evidence.graph.schema, trie.path(node), variable(i), variable(j))
             links = _retrace(self.adjacency, context, walks, node, self.own[j])
-            yield self._reason(body, weights[node], self._witnesses(*links))
+            counts = [round(float(n[node])) for n in (context.rules.support, context.rules.cases)]
+            # A model file of format 1 holds no counts.
+            yield self._reason(body, weights[node], self._witnesses(*links), *counts * any(counts))
 
     def _constants(self, i: int, j: int) -> Iterator[Reason]:
         """Yield rules that lead from a trait of the entity at place i to the entity at j."""
         graph, adjacency = self.evidence.graph, self.adjacency
         traits, counts = np.empty(4 * MAX_TRAITS, np.uint32), np.zeros((4 * MAX_TRAITS, 2), int)
         answer = self.own[j] if i != j else -1
-        _count_traits(self._context(i, j), self.own[i], answer, traits, counts)
-        shares = counts[:, 0] / (counts[:, 1] + SMOOTHING)
+        context = self._context(i, j)
+        _count_traits(context, self.own[i], answer, traits, counts)
+        # Any trait of the graph could have made a rule, and a popular answer follows many.
+        back = adjacency.links(self.own[j], adjacency.reverse[context.role])
+        n_holding = back.stop - back.start if i != j else context.profile.rates.size
+        base_rate, n_traits = n_holding / len(graph.entities), len(adjacency.roles)
+        shares = adjusted_confidence(counts[:, 0], counts[:, 1], n_traits, base_rate)
         is_answer = Equals((Variable(variable(j)), Constant(str(graph.entities.labels[answer]))))
         for at in _best(shares, self.top):
             constant = int(adjacency.offsets.searchsorted(traits[at], "right")) - 1
@@ -137,7 +143,7 @@ class _ReasonFinder(NamedTuple):
             groups = np.arange(*adjacency.offsets[entity : entity + 2])
             fits = profile.source_fit[adjacency.roles[groups]] * (adjacency.sizes[groups] > 0)
             if n > 1:  # it says nothing of which answer, so it is one among all
-                fits = fits * profile.sources_per_answer / max(profile.size, 1)
+                fits = fits * profile.rates.sources_per_answer / max(profile.rates.size, 1)
             for at in _best(fits, 1 if n > 1 else self.top):
                 role, other = adjacency.roles[groups[at]], adjacency.starts[groups[at]]
                 body = path_atoms(self.evidence.graph.schema, [role], variable(i))
@@ -168,14 +174,13 @@ def _retrace(
 
 @kernel
 def _weigh_paths(c: Context, source: Int, answer: Int, walks: WalkBuffer, weights: Floats) -> None:
-    """Walk as a query does, and note the confidence of each path that arrives at the answer."""
+    """Walk as a query does, and note the adjusted confidence of each path to the answer."""
     key = mix(c.seed, c.keys[source])
     walk(c.graph, c.rules.trie, source, c.role, c.budget.step, key, np.int64(-1), walks)
     for node in range(1, len(weights)):
         for arrival in range(walks.starts[node], walks.starts[node + 1]):
             if walks.entities[arrival] == answer:
-                bucket = bucket_of(walks.chances[arrival])
-                weights[node] = c.rules.apart[node, is_linked(walks, arrival), bucket]
+                weights[node] = c.rules.adjusted[node]
 
 
 @kernel

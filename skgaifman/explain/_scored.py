@@ -8,6 +8,9 @@ from skgaifman._utils.arrays import places_in_groups, sort_keys
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.graph import PADDING, Graph, Rows
 
+#: For variety, a row may take the place of a likelier one only if it has this probability.
+LIKELY = 0.5
+
 
 class ScoredRows(NamedTuple):
     """Rows, each with a probability."""
@@ -38,6 +41,13 @@ class ScoredRows(NamedTuple):
         if per_relation is not None:
             order = order[places_in_groups(self.rows.relations[order]) < per_relation]
         return self.take(order[:top])
+
+    def varied(self, top: int | None, per_relation: int | None) -> "ScoredRows":
+        """Keep as many as `best` does without a cap, but first each relation's likely leaders."""
+        found = self.best(None, None)
+        is_first = places_in_groups(found.rows.relations) < (per_relation or 0)
+        order = np.argsort(~(is_first & (found.probabilities >= LIKELY)), kind="stable")
+        return found.take(np.sort(order[:top]))
 
     def one_value_each(self, graph: Graph, functional: set[int]) -> "ScoredRows":
         """Of sorted rows that give a functional relation several values, keep the first."""

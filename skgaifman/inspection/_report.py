@@ -11,6 +11,7 @@ from skgaifman._utils.types import Names
 from skgaifman.explain import fact_text, surest_rules
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
+from skgaifman.inspection._notes import trust_notes
 from skgaifman.inspection._statistics import degrees, quality_table
 from skgaifman.logic import readable
 
@@ -52,6 +53,7 @@ def write_report(
     rules = model.rules(per_relation=RULES_PER_RELATION) if hasattr(model, "rules") else None
     if rules is not None:
         rules = surest_rules(rules, MAX_RULES)
+    by_relation = getattr(model, "relation_quality_", None)
     pictures = []
     for fact in missing.drop_duplicates("relation").fact[:N_PICTURES]:
         display = ExplanationDisplay(fact, model.explain(model._as_row(fact), 2), names=names)
@@ -60,7 +62,8 @@ def write_report(
     page = Template(template, autoescape=True, trim_blocks=True).render(
         title=title,
         graph=model.graph_,
-        missing_share=getattr(model, "missing_share_", None),
+        notes=trust_notes(model, names),
+        relations=None if by_relation is None else list(by_relation.itertuples()),
         quality=None if ranks is None else quality_table(ranks).to_numpy().tolist(),
         missing=list(missing.itertuples()),
         suspects=list(suspects.itertuples()),

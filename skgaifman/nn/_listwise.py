@@ -141,12 +141,35 @@ class ListwiseNet(SeededNet):
         is_default = prefix == "optimizer" and self.optimizer is torch.optim.AdamW
         return {"weight_decay": 0.1, **params} if is_default else params
 
-    def fit_lists(self, X: Floats, roles: Ints, targets: Floats, n_roles: int) -> Self:
+    def initialize_module(self) -> Self:
+        """Start from the weights that `fit_lists` was given, if any."""
+        super().initialize_module()
+        if getattr(self, "start_", None):
+            self.module_.load_state_dict(self.start_)
+        return self
+
+    def on_batch_end(self, net: Any, **kwargs: Any) -> None:
+        """Move the centre of the weight decay from zero to those weights."""
+        group = self.optimizer_.param_groups[0]
+        with torch.no_grad():
+            for name, weights in self.module_.named_parameters() if self.start_ else ():
+                weights += group["lr"] * group["weight_decay"] * self.start_[name].to(self.device)
+
+    def fit_lists(
+        self,
+        X: Floats,
+        roles: Ints,
+        targets: Floats,
+        n_roles: int,
+        start: dict[str, Floats] | None = None,
+    ) -> Self:
         """Train on lists of candidates.
 
         ``X`` is float32 of shape (lists, candidates, features), ``roles`` is each list's role,
-        and ``targets`` are weights as `ListwiseLoss` reads them.
+        and ``targets`` are weights as `ListwiseLoss` reads them. With the weights ``start``,
+        training goes on from those, and the weight decay pulls towards them.
         """
+        self.start_ = {name: torch.tensor(weights) for name, weights in (start or {}).items()}
         dataset = _Lists(X, roles.astype(np.int64), targets)
         return self._fit_seeded(dataset, None, {"n_features": X.shape[2], "n_roles": n_roles})
 

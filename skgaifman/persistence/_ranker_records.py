@@ -14,6 +14,7 @@ from skgaifman.evidence import (
     EvidenceModel,
     ModelEvidence,
     QueryBatch,
+    Rates,
     RoleModel,
     Scale,
     Settings,
@@ -33,10 +34,20 @@ from skgaifman.persistence._record import (
     typed,
     within,
 )
-from skgaifman.ranking import CalibratedReranker, PlainNet, PlattScaler, PUCalibrator, Reranker
+from skgaifman.ranking import (
+    Adjustment,
+    CalibratedReranker,
+    Calibrator,
+    PlainNet,
+    PlattScaler,
+    PUCalibrator,
+    Reranker,
+    ShippedNets,
+)
 from skgaifman.rules import MAX_LENGTH, N_BUCKETS, PathRules, Trie
 
 MAX_BUDGET = 2**16
+_ATTRIBUTES = "classes max_length missing_share validation tuned beats_popularity relation_quality"
 _GROUPS: list[type[EvidenceGroup]] = [StructureEvidence, ModelEvidence, *BUILT_IN]
 
 
@@ -52,7 +63,7 @@ def _check_trie(trie: Trie) -> None:
 def _check_rules(rules: PathRules) -> None:
     """Each path has all of its confidences."""
     n = len(typed(rules.trie, Trie).parents)
-    shapes = [(n,), *[(n, N_BUCKETS)] * 2, *[(n, 2, N_BUCKETS)] * 2]
+    shapes = [(n,), *[(n, N_BUCKETS)] * 2, *[(n, 2, N_BUCKETS)] * 2, *[(n,)] * 3]
     for array, shape in zip(rules[1:], shapes, strict=True):
         finite(array, shape, "rules")
         require(array.dtype == np.float32, "rules")
@@ -72,6 +83,14 @@ def _check_reranker(reranker: Reranker) -> None:
     require((reranker.scale > 0).all(), "standardisation")
 
 
+def _check_adjustment(adjustment: Adjustment) -> None:
+    """Each relation has an intercept, and shares that are shares."""
+    finite(adjustment.intercepts, shape := (len(adjustment.missing),), "calibration")
+    for shares in (adjustment.missing, adjustment.limits, adjustment.guesses):
+        finite(shares, shape, "calibration")
+        require(((shares > 0) & (shares <= 1)).all(), "calibration")
+
+
 def _group(cls: type[EvidenceGroup]) -> Record:
     def split(group: EvidenceGroup) -> Fields:
         return {"params": group.get_params(deep=False), "state": group.get_state()}
@@ -84,6 +103,7 @@ def _restore(model: Any) -> None:
     restore_graph(model)
     structure = typed(model._evidence.structure, StructureEvidence)
     typed(typed(structure.settings, Settings).budget, Budget)
+    require(all(typed(w, float) >= 0 for w in structure.settings.blend.values()), "blend")
     counted(structure.seed, 0, MAX_COUNT, "seed")
     roles = model._schema.roles
     learned = np.isin(roles.relation, model._schema.relations.encode(model.relations_))
@@ -93,7 +113,7 @@ def _restore(model: Any) -> None:
         require(typed(target.rules, PathRules).trie.roles.max() < len(learned), "paths")
         n_rows, n_columns = typed(target.fits, sparse.csr_matrix).shape
         require(n_rows == 2 and n_columns <= len(learned), "profile")
-        require([type(rate) for rate in target.rates] == [float] * 4, "profile")
+        require({type(rate) for rate in typed(target.rates, Rates)} == {float}, "profile")
     model._evidence = model._evidence.with_facts(TrainingGraph(model._graph, {}, model._seed))
     # The other groups are plain numpy, so one row for each place shows whether they are whole.
     for relation, place in {(roles.relation[r], roles.source[r]) for r in structure.targets}:
@@ -106,13 +126,20 @@ def _restore(model: Any) -> None:
 RANKER_RECORDS = {
     "trie": plain_record(Trie, "parents roles lengths", _check_trie),
     "rules": plain_record(
-        PathRules, "trie confidence forward backward apart weights", _check_rules
+        PathRules,
+        "trie confidence forward backward apart weights support cases adjusted",
+        _check_rules,
+    ),
+    "rates": plain_record(
+        Rates,
+        "size answers_per_source sources_per_answer self_loop_rate base_rate surest_rule explained "
+        "graph_facts graph_entities graph_roles",
     ),
     "role_model": plain_record(RoleModel, "role rules fits rates"),
     "budget": plain_record(Budget, "step constants likeness nearness n_near_steps", _check_budget),
     "settings": plain_record(
         Settings,
-        "max_length n_paths n_mined_facts sources_per_root budget round_size n_rounds lists_linked",
+        "max_length n_paths n_mined_facts sources_per_root budget blend lists_linked",
     ),
     "scale": plain_record(Scale, "attribute other_place other_attribute edges log_ratios"),
     **{f"{cls.name}_group": _group(cls) for cls in _GROUPS},
@@ -120,16 +147,19 @@ RANKER_RECORDS = {
     "ranking_net": plain_record(PlainNet, "weights"),
     "reranker": plain_record(Reranker, "columns models center scale", _check_reranker),
     "platt_scaler": plain_record(PlattScaler, "slope intercept"),
+    "shipped_nets": plain_record(ShippedNets, "reranker scaler calibration"),
+    "adjustment": plain_record(
+        Adjustment, "slope trust intercepts missing limits guesses", _check_adjustment
+    ),
+    "calibrator": plain_record(Calibrator, "nets adjustment"),
     "pu_calibrator": plain_record(
         PUCalibrator, "columns center scale hidden output linear by_role log_gain"
     ),
-    "calibrated_reranker": plain_record(
-        CalibratedReranker, "reranker calibration calibrator given"
-    ),
+    "calibrated_reranker": plain_record(CalibratedReranker, "reranker scaler calibrator given"),
     "ranker": estimator_record(
         GaifmanRanker,
         ESTIMATOR_FIELDS
-        | {name: f"{name}_" for name in ("classes", "max_length", "missing_share", "validation")}
+        | {name: f"{name}_" for name in _ATTRIBUTES.split()}
         | {"rerankers": "_rerankers", "evidence": "_evidence"},
         _restore,
     ),

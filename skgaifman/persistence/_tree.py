@@ -113,6 +113,8 @@ class Unpacker:
                 return label_array(fields["items"])
             case "array":
                 return self._array(np.dtype(fields["dtype"]), fields["shape"], fields["start"])
+            case "zeros":  # only migrations make this
+                return np.zeros_like(fields["like"])
             case "bytes":
                 return fields["array"].tobytes()
             case "csr":

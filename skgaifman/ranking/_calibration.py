@@ -1,126 +1,89 @@
-"""Fitting the maps from the ranker's log-odds to scores and probabilities."""
+"""From evidence to the probability that an unrecorded fact is true.
 
-from typing import NamedTuple
+A shipped net, which learned from graphs whose truth is complete, gives the log-odds for any missing
+share. `Adjustment` moves them by what this graph's own held-out facts showed.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
-from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats
-from skgaifman.evidence import GROUPS, INPUTS, KINDS, NAMES
-from skgaifman.ranking._lists import RankingLists
-from skgaifman.ranking._pu_calibration import Sample
+from skgaifman.evidence import QueryFeaturizer
 from skgaifman.ranking._reranker import Reranker
-from skgaifman.ranking._scoring import PlattScaler
+from skgaifman.ranking._shipped import ShippedNets
 
-#: Lists, or rows of each class, that Platt's maps look at.
-CALIBRATION_SIZE = 2000
-#: Lists with a held-out answer that the calibrator learns from.
-PU_LISTS = 8000
-#: Wrong candidates that it gets for each right one.
-WRONG_PER_RIGHT = 4
-
-_ENDS = [INPUTS[NAMES.index(name)] for name in (*GROUPS["ends"], *GROUPS["relation"])]
-#: The columns that tell whether a query lacks an answer. A unary relation has only one query.
-CUES = {
-    "binary": (*_ENDS, *(f"log({n})" for n in ("path_best", "path_of_one", "links", "blend"))),
-    "wide": (*(f"mean {name}" for name in _ENDS), *KINDS["wide"][-5:]),
-    "unary": (),
-}
+#: The net takes the missing share as its log-odds less those of this one.
+TYPICAL_MISSING = 0.2
+#: A reranker's log-odds are divided by this, to be on the scale of the net's other inputs.
+SCORE_SCALE = 4
+#: Tuning may move a candidate's log-odds by so much at most.
+MAX_CHANGE = 10
+#: The highest probability of a relation that came after the fit, and so had no fact held out.
+UNTESTED_LIMIT = 0.95
+SHARPNESS = 4
+#: The columns that hold the adjusted confidence of the surest path, where there is one.
+_SUREST = "log(adjusted_best)", "most log(adjusted_best)"
 
 
-class FeaturizedRows(NamedTuple):
-    """The inputs for some true or false rows of one relation, from each of its places."""
+class Terms(NamedTuple):
+    """What the log-odds of some candidates are made of."""
 
-    roles: list[int]
-    inputs: list[Floats]
-    is_true: bool
-
-
-def _score_lists(
-    reranker: Reranker, examples: RankingLists, most: int
-) -> tuple[RankingLists, Floats]:
-    """Score about ``most`` of the standardised lists, and weight them to stand for all."""
-    step = len(examples.roles) // most + 1
-    X, roles, targets = examples.take(slice(None, None, step))
-    log_odds = np.empty(targets.shape)
-    for role, at in groups(roles):
-        rows = X[at].reshape(-1, X.shape[2])
-        log_odds[at] = reranker.standard_log_odds(rows, role).reshape(len(at), -1)
-    return RankingLists(X, roles, step * targets), log_odds
+    typical: Floats  # the shipped net's, at the typical missing share
+    response: Floats  # their rise with the log-odds of the missing share
+    change: Floats  # this graph's reranker's score, less the shipped one's
 
 
-def calibrate_candidates(reranker: Reranker, examples: RankingLists) -> PlattScaler:
-    """Fit the chance that a candidate is a held-out answer to a query that has one."""
-    (_, _, targets), log_odds = _score_lists(reranker, examples, CALIBRATION_SIZE)
-    step = len(examples.roles) // CALIBRATION_SIZE + 1
-    return _platt(log_odds[targets != 0], targets[targets != 0] / step)
+def shipped_terms(nets: ShippedNets, inputs: Floats, columns: tuple[str, ...]) -> Terms:
+    """Apply the shipped nets. ``change`` is minus their score, until another is added to it."""
+    X = nets.reranker.standardize(inputs, columns)
+    scores = nets.reranker.standard_log_odds(X, 0)
+    outputs = nets.calibration(np.column_stack([X, (scores / SCORE_SCALE).astype(np.float32)]), 0)
+    return Terms(scores + outputs[:, 0], expit(outputs[:, 1]), -scores)
 
 
-def as_sample(
-    kind: str, reranker: Reranker, lists: RankingLists, most: int | None = None
-) -> Sample:
-    """Return the cues of the candidates of standardised lists, or of about ``most`` lists."""
-    (X, roles, targets), log_odds = _score_lists(reranker, lists, most or len(lists.roles) + 1)
-    at = np.nonzero(targets)
-    cues = np.column_stack(
-        [log_odds[at], X[at][:, [reranker.columns.index(name) for name in CUES[kind]]]]
-    )
-    return Sample(cues, roles[at[0]], targets[at])
+class Adjustment(NamedTuple):
+    """What one graph adds. The arrays go by relation, and their last entry serves later ones."""
+
+    slope: float  # on the shipped log-odds
+    trust: float  # the weight of `Terms.change`
+    intercepts: Floats
+    missing: Floats  # the share of the true facts that the graph lacks
+    limits: Floats  # of any probability, from the number of facts
+    guesses: Floats  # of one that no rule accounts for, where popularity was not beaten; or 1
+
+    def log_odds(self, terms: Terms, relation: Any, missing: Any) -> Floats:
+        """Combine the terms, for the given missing shares."""
+        shift = terms.response * (logit(missing) - logit(TYPICAL_MISSING))
+        linear = self.slope * terms.typical + self.trust * terms.change
+        return linear + shift + self.intercepts[relation]
 
 
-def sample_for_calibration(
-    kind: str,
-    reranker: Reranker,
-    examples: RankingLists,
-    unanswered: Sample,
-    n_rounds: int,
-    seed: int,
-) -> Sample:
-    """Draw from lists with an answer and from ``unanswered`` ones, mostly where scores are high."""
-    cues, roles, targets = as_sample(kind, reranker, examples, PU_LISTS)
-    if kind == "unary":  # its lists repeat one query's wrong candidates
-        copies = np.maximum(np.bincount(examples.roles)[roles] / n_rounds, 1)
-        targets = np.where(targets < 0, targets / copies, targets)
-    cues, roles = np.concatenate([cues, unanswered.cues]), np.concatenate([roles, unanswered.roles])
-    targets = np.concatenate([targets, unanswered.targets])
-    is_right = targets > 0
-    # A wrong candidate matters as far as right ones score no better.
-    rivalry = np.sort(cues[is_right, 0]).searchsorted(cues[:, 0]) / is_right.sum() + 1e-3
-    worth = abs(targets) * rivalry
-    chances = np.minimum(WRONG_PER_RIGHT * is_right.sum() * worth / worth[~is_right].sum(), 1)
-    chances[is_right] = 1
-    kept = np.random.default_rng(seed).random(len(chances)) < chances
-    return Sample(cues[kept], roles[kept], targets[kept] / chances[kept])
+UNADJUSTED = Adjustment(1.0, 0.0, *np.array([[0], [TYPICAL_MISSING], [UNTESTED_LIMIT], [1]]))
 
 
-def calibrate_facts(
-    reranker: Reranker, described: list[FeaturizedRows], n_true: int, n_false: int
-) -> PlattScaler | None:
-    """Tell held-out facts from the user's false rows, weighted as the user gave the two."""
-    if {part.is_true for part in described} != {True, False}:
-        return None
-    log_odds = [
-        np.mean(
-            [
-                reranker.log_odds(X, reranker.columns, role)
-                for role, X in zip(*part[:2], strict=True)
-            ],
-            axis=0,
-        )
-        for part in described
-    ]
-    is_true = np.repeat([part.is_true for part in described], [len(part) for part in log_odds])
-    weights = np.where(is_true, n_true / is_true.sum(), -n_false / (~is_true).sum())
-    return _platt(np.concatenate(log_odds), weights / abs(weights).mean())
+class Calibrator(NamedTuple):
+    """The shipped calibration of one kind of relation, as one graph adjusted it."""
+
+    nets: ShippedNets
+    adjustment: Adjustment
+
+    def log_odds(self, reranker: Reranker, featurizer: QueryFeaturizer, inputs: Floats) -> Floats:
+        """Return what one place says of each fact."""
+        columns, own = featurizer.columns, self.adjustment
+        terms = shipped_terms(self.nets, inputs, columns)
+        scores = -terms.change
+        if reranker is not self.nets.reranker:
+            scores = reranker.log_odds(inputs, columns, featurizer.role)
+        r = min(featurizer.relation, len(own.missing) - 1)
+        log_odds = own.log_odds(with_scores(terms, scores), r, own.missing[r])
+        ruled = [np.exp(inputs[:, columns.index(name)]) for name in _SUREST if name in columns]
+        most = np.minimum(np.maximum(own.guesses[r], ruled[0] if ruled else 0), own.limits[r])
+        # A smooth minimum, so that candidates at the limit keep their order.
+        return -np.logaddexp(-SHARPNESS * log_odds, -SHARPNESS * logit(most)) / SHARPNESS
 
 
-def _platt(log_odds: Floats, targets: Floats) -> PlattScaler:
-    """Fit to signed weights, which are positive for true rows."""
-    from sklearn.linear_model import LogisticRegression
-
-    center, scale = log_odds.mean(), log_odds.std() or 1.0
-    X = (log_odds[:, None] - center) / scale
-    model = LogisticRegression(C=10).fit(X, targets > 0, sample_weight=abs(targets))
-    # A slope of zero or less, which only noise can give, would undo the ranking.
-    slope = max(model.coef_[0, 0], 1e-3) / scale
-    return PlattScaler(float(slope), float(model.intercept_[0] - slope * center))
+def with_scores(terms: Terms, scores: Floats) -> Terms:
+    """Complete `shipped_terms` with the scores of this graph's reranker."""
+    return terms._replace(change=np.clip(terms.change + scores, -MAX_CHANGE, MAX_CHANGE))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._utils.arrays import first_of_each, groups, sort_keys
+from skgaifman._utils.arrays import distinct, first_of_each, groups, sort_keys
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Flags, Floats, Ints
 from skgaifman.evidence import VACANT, EvidenceModel, QueryFeaturizer, Shortlists
@@ -20,6 +20,8 @@ N_TOP = 20
 UNANSWERED_LENGTH = 16
 #: Queries in one task.
 TASK_QUERIES = 32
+#: A place that is due fewer random queries gets this many or none, since a task has its own cost.
+MIN_QUERIES = 4
 #: A unary relation has one query, whose answers are dealt out to at most so many lists.
 UNARY_LISTS = 256
 
@@ -30,10 +32,11 @@ class RankingLists(NamedTuple):
     inputs: Floats  # by list, place and column
     roles: Ints
     targets: Floats  # by list and place: a weight, which is negative for a wrong candidate
+    facts: Ints  # by list and place: the fact of the whole graph that a right one states
 
-    def take(self, lists: slice) -> "RankingLists":
+    def take(self, lists: Any) -> "RankingLists":
         """Keep some lists."""
-        return RankingLists(self.inputs[lists], self.roles[lists], self.targets[lists])
+        return RankingLists(*(part[lists] for part in self))
 
 
 class Fold(NamedTuple):
@@ -46,7 +49,7 @@ class Fold(NamedTuple):
 
 
 def stack(parts: list[RankingLists]) -> RankingLists:
-    """Join examples, and empty ``parts`` on the way so that they are not held twice."""
+    """Join lists, and empty ``parts`` on the way so that they are not held twice."""
     n_lists = sum(len(part.roles) for part in parts)
     arrays: list[Any] = [np.empty((n_lists, *like.shape[1:]), like.dtype) for like in parts[0]]
     whole = RankingLists(*arrays)
@@ -118,22 +121,20 @@ def _collect(
     places, targets = _subsample(
         right, wrong, np.random.default_rng([evidence.structure.seed, featurizer.role, first])
     )
+    kept = np.take_along_axis(facts, places, axis=1)
     if whole.confidence is not None:
-        kept = np.take_along_axis(facts, places, axis=1)
         targets *= np.where(targets > 0, whole.confidence[kept], 1)
-    useful = np.flatnonzero(right.any(axis=1) & wrong.any(axis=1))
+    useful = np.flatnonzero(right.any(axis=1))
     inputs = _inputs(featurizer, patterns, lists, useful, places[useful])
-    return featurizer.kind, _padded(inputs, featurizer.role, targets[useful])
+    return featurizer.kind, _padded(inputs, featurizer.role, targets[useful], kept[useful])
 
 
-def _padded(inputs: Floats, role: int, targets: Floats) -> RankingLists:
+def _padded(inputs: Floats, role: int, targets: Floats, facts: Ints) -> RankingLists:
     """Give all lists one length, even those of a graph with fewer entities than that."""
-    short = max(LIST_LENGTH - targets.shape[1], 0)
-    inputs, targets = (
-        np.pad(inputs, ((0, 0), (0, short), (0, 0))),
-        np.pad(targets, ((0, 0), (0, short))),
-    )
-    return RankingLists(inputs, np.full(len(inputs), role), targets)
+    if short := LIST_LENGTH - targets.shape[1]:
+        inputs = np.pad(inputs, ((0, 0), (0, short), (0, 0)))
+        targets, facts = (np.pad(part, ((0, 0), (0, short))) for part in (targets, facts))
+    return RankingLists(inputs, np.full(len(inputs), role), targets, facts)
 
 
 def _subsample(right: Flags, wrong: Flags, rng: np.random.Generator) -> tuple[Ints, Floats]:
@@ -151,21 +152,22 @@ def _subsample(right: Flags, wrong: Flags, rng: np.random.Generator) -> tuple[In
     return places, targets
 
 
-def collect_unanswered(
-    fold: Fold, sizes: dict[int, int], n: int, progress: str | None
-) -> list[tuple[str, RankingLists]]:
+def collect_unanswered(fold: Fold, n: int, progress: str | None) -> list[tuple[str, RankingLists]]:
     """Shortlist about ``n`` random queries, and keep those that find no held-out answer.
 
-    ``sizes`` has the number of facts of each relation. The weights make the lists stand for all
-    such queries.
+    The weights make the lists stand for all such queries.
     """
-    arities = fold.whole.schema.arities
+    arities, roles = fold.whole.schema.arities, fold.whole.schema.roles
+    learned = distinct(roles.relation[list(fold.evidence.structure.targets)]).tolist()
+    sizes = {relation: len(fold.whole.facts_of(relation)) for relation in learned}
     shares = {relation: size**0.75 for relation, size in sizes.items()}
     total = sum(share * arities[relation] for relation, share in shares.items())
+    rng = np.random.default_rng(fold.evidence.structure.seed)
     tasks = [
         (fold.evidence, fold.whole, fold.size, relation, blank, n * share / total)
         for relation, share in shares.items()
         for blank in range(arities[relation])
+        if rng.random() * MIN_QUERIES < n * share / total
     ]
     return [
         part
@@ -177,12 +179,11 @@ def collect_unanswered(
 def _collect_unanswered(
     evidence: EvidenceModel, whole: Graph, size: int, relation: int, blank: int, n: float
 ) -> list[tuple[str, RankingLists]]:
-    queries, found = (
-        sample_queries(evidence.structure, relation, blank, n, evidence.structure.seed),
-        [],
-    )
+    seed, found = evidence.structure.seed, []
+    queries = sample_queries(evidence.structure, relation, blank, max(n, MIN_QUERIES), seed)
+    queries.values[:] *= max(MIN_QUERIES / n, 1)
     featurizer = QueryFeaturizer(evidence, relation, blank)
-    rng = np.random.default_rng([evidence.structure.seed, featurizer.role])
+    rng = np.random.default_rng([seed, featurizer.role])
     for start in range(0, len(queries.values), TASK_QUERIES):
         some = queries.take(slice(start, start + TASK_QUERIES))
         lists = featurizer.shortlist(patterns := some.rows(), size)
@@ -200,10 +201,6 @@ def _collect_unanswered(
         weights = np.diff(cuts) * (lists.entities[unanswered[:, None], places] != VACANT)
         targets = (-weights * some.values[unanswered, None]).astype(np.float32)
         inputs = _inputs(featurizer, patterns, lists, unanswered, places)
-        found.append(
-            (
-                featurizer.kind,
-                RankingLists(inputs, np.full(len(unanswered), featurizer.role), targets),
-            )
-        )
+        roles, facts = np.full(len(unanswered), featurizer.role), np.full(places.shape, NO_FACT)
+        found.append((featurizer.kind, RankingLists(inputs, roles, targets, facts)))
     return found

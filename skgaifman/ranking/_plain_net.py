@@ -1,6 +1,8 @@
-"""The shipped ranking net as plain weights, so that scoring with a loaded model needs no torch."""
+"""A ReLU net as plain weights, so that scoring needs no torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,11 @@ _LINE = 64
 
 def affine(X: Floats, matrix: Floats, bias: Floats) -> Floats:
     """Return ``X @ matrix + bias``. Unlike BLAS, it sums a row alike wherever it is in a batch."""
-    X, bias = (np.ascontiguousarray(part, X.dtype) for part in (X, bias))
+    X, matrix, bias = (np.ascontiguousarray(part, X.dtype) for part in (X, matrix, bias))
     if matrix.shape != (X.shape[1], len(bias)):
         raise ValueError(f"Weights of shape {matrix.shape} do not fit {X.shape[1]} inputs.")
-    weights, out = (_aligned(n, len(bias), X.dtype) for n in (len(matrix), len(X)))
-    weights[:] = matrix
-    _affine(X, weights, bias, out)
+    out = _aligned(len(X), len(bias), X.dtype)
+    _affine(X, matrix, bias, out)
     return out
 
 
@@ -59,19 +60,46 @@ class PlainNet:
     weights: dict[str, Floats]
     net: Any = None  # the fitted `ListwiseNet`, unless the weights were loaded from a file
 
+    @cached_property
+    def _matrices(self) -> list[Floats]:
+        layers = (f"layers.{n}.weight" for n in range((len(self.weights) - 3) // 2))
+        matrices = []
+        for given in (self.weights[name] for name in ("first.weight", *layers)):
+            matrices.append(_aligned(len(given), given.shape[1], np.dtype(np.float32)))
+            matrices[-1][:] = given
+        return matrices
+
+    def __call__(self, X: Floats, role: int) -> Floats:
+        """Return all outputs for float32 rows. A role that was not trained on adds no vector."""
+        roles, bias = self.weights["roles"], self.weights["first.bias"]
+        x = affine(X, self._matrices[0], roles[role] + bias if role < len(roles) else bias)
+        for layer, matrix in enumerate(self._matrices[1:]):
+            x = affine(np.maximum(x, 0, out=x), matrix, self.weights[f"layers.{layer}.bias"])
+        return x.astype(np.float64)
+
     def score_rows(self, X: Floats, role: int) -> Floats:
         """Score candidates of one role, given as float32 of shape (rows, features)."""
-        weights = self.weights
-        x = affine(X, weights["first.weight"], weights["roles"][role] + weights["first.bias"])
-        for layer in range((len(weights) - 3) // 2):
-            np.maximum(x, 0, out=x)
-            x = affine(x, weights[f"layers.{layer}.weight"], weights[f"layers.{layer}.bias"])
-        return x[:, 0].astype(np.float64)
+        return self(X, role)[:, 0]
 
-    def as_net(self, unfitted: Any) -> Any:
+    def reading(self, inputs: Sequence[int]) -> "PlainNet":
+        """Return the net of some of its inputs, the others being 0. An input of -1 is a new one."""
+        first = self.weights["first.weight"]
+        return PlainNet(self.weights | {"first.weight": np.pad(first, ((0, 1), (0, 0)))[inputs]})
+
+    def with_roles(self, n_roles: int) -> dict[str, Floats]:
+        """Return the weights with a vector for each of so many roles."""
+        roles = self.weights["roles"]
+        return self.weights | {"roles": np.pad(roles, ((0, n_roles - len(roles)), (0, 0)))}
+
+    @property
+    def hidden_units(self) -> tuple[int, ...]:
+        """The width of each hidden layer."""
+        return tuple(len(matrix) for matrix in self._matrices[1:])
+
+    def as_net(self, unfitted: Any, n_roles: int) -> Any:
         """Return the fitted net, rebuilt if need be from an unfitted one like it."""
-        if self.net is None:
-            n_features, n_roles = len(self.weights["first.weight"]), len(self.weights["roles"])
-            shape = {"n_features": n_features, "n_roles": n_roles}
-            self.net = clone(unfitted)._set_weights(shape, self.weights)
-        return self.net
+        if self.net is not None:
+            return self.net
+        net = clone(unfitted).set_params(module__hidden_units=self.hidden_units)
+        shape = {"n_features": len(self._matrices[0]), "n_roles": n_roles}
+        return net._set_weights(shape, self.with_roles(n_roles))

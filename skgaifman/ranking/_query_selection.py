@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._utils.arrays import places_in_groups
+from skgaifman._utils.arrays import first_of_each, places_in_groups, sort_keys
 from skgaifman._utils.kernels import kernel, mix
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Floats, Int, Ints
@@ -50,12 +50,12 @@ def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -
         arguments = np.unique(arguments, axis=0) if arity > 1 else np.zeros((1, 1), np.int32)
         return Queries(relation, blank, arguments, np.full(len(arguments), 0.5))
     target = structure.targets[graph.schema.role(relation, 1 - blank, blank)]
-    fits, nobody = target.fits[0], np.empty(0, dtype=np.uint32)
-    chances = {r: fit for r, fit in zip(fits.indices, fits.data, strict=True) if fit >= MIN_FIT}
+    fits, nobody = target.fits.toarray()[0], np.empty(0, dtype=np.uint32)
+    chances = {r: fits[r] for r in np.flatnonzero(fits >= MIN_FIT).tolist()}
     chances.pop(target.role, None)
     # A source that has an answer lacks another only if sources tend to have several.
     roles = [target.role, *sorted(chances, key=lambda role: -chances[role])]
-    chances[target.role] = np.clip(1 - 1 / max(target.rates[1], 1), 0.1, 0.6)
+    chances[target.role] = np.clip(1 - 1 / max(target.rates.answers_per_source, 1), 0.1, 0.6)
     holders = [structure.holders.get(role, nobody) for role in roles]
     sources, first = np.unique(np.concatenate(holders), return_index=True)
     values = np.repeat([chances[role] for role in roles], list(map(len, holders)))[first]
@@ -73,10 +73,9 @@ def sample_queries(
     chances = np.minimum(n * plausible.values / plausible.values.sum(), 1)
     drawn = plausible._replace(values=1 / chances).take(rng.random(len(chances)) < chances)
     known, arity = plausible.arguments, plausible.arguments.shape[1]
-    if arity == 1:
-        return drawn
     # The others are plausible patterns in which one known argument is replaced.
-    n_others = int(IMPLAUSIBLE_SHARE * n + rng.random())
+    if arity == 1 or not (n_others := int(IMPLAUSIBLE_SHARE * n + rng.random())):
+        return drawn
     others = known[rng.integers(len(known), size=n_others)]
     if arity == 2:
         others[:] = rng.integers(n_possible := len(structure.graph.entities), size=(n_others, 1))
@@ -84,7 +83,7 @@ def sample_queries(
         places = rng.choice(np.delete(np.arange(arity), blank), n_others)
         others[np.arange(n_others), places] = known[rng.integers(len(known), size=n_others), places]
         n_possible = len(known) * (sum(len(np.unique(column)) for column in known.T) - arity)
-    _, first = np.unique(np.vstack([known, others]), axis=0, return_index=True)
+    first = first_of_each(sort_keys(np.vstack([known, others]).T))
     others = others[first[first >= len(known)] - len(known)]
     weights = np.full(len(others), n_possible / (IMPLAUSIBLE_SHARE * n))
     return drawn._replace(
@@ -108,8 +107,8 @@ def select_queries(
     for relation in relations:
         blanks = list(range(schema.arities[relation]))
         if len(blanks) == 2:
-            _, per_head, per_tail, _ = structure.targets[schema.role(relation, 0, 1)].rates
-            blanks = [int(per_head <= per_tail)]
+            rates = structure.targets[schema.role(relation, 0, 1)].rates
+            blanks = [int(rates.answers_per_source <= rates.sources_per_answer)]
         asked += [(structure, relation, blank, budget) for blank in blanks]
     found = run_tasks(_promising, asked, n_jobs, progress)
     sizes = [len(queries.values) for queries in found]

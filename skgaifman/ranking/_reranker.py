@@ -1,12 +1,14 @@
 """The ranker's base model: evidence in, a log-odds out."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
-from skgaifman._utils.parallel import run_tasks
-from skgaifman._utils.types import Floats
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.parallel import run_tasks, slices
+from skgaifman._utils.types import Floats, Ints
 from skgaifman.classification import fit_base_model, seeded_clone, true_probability, weight_params
 from skgaifman.ranking._lists import RankingLists
 from skgaifman.ranking._plain_net import PlainNet
@@ -15,6 +17,7 @@ from skgaifman.ranking._plain_net import PlainNet
 N_NETS = 2
 #: A column that hardly varies in training is not blown up, in case it varies on another graph.
 MIN_SCALE = 0.1
+LISTS_AT_ONCE = 256
 #: Probabilities of exactly 0 and 1, as trees give them, are kept this far from the ends.
 EDGE = 1e-12
 
@@ -23,19 +26,20 @@ class Reranker(NamedTuple):
     """Fitted base models, and the standardisation of their input."""
 
     columns: tuple[str, ...]  # that they read, in order
-    models: list[Any]  # if there is none, the blend decides
+    models: list[Any]  # a file of format 1 may have none, and the blend then decides
     center: Floats
     scale: Floats
 
-    @classmethod
-    def untrained(cls, columns: tuple[str, ...]) -> "Reranker":
-        """Make one that trusts the blend."""
-        return cls(columns, [], np.zeros(1, np.float32), np.ones(1, np.float32))
+    def reading(self, columns: tuple[str, ...]) -> "Reranker":
+        """Adapt plain nets to other columns. A missing one is at its mean; a new one weighs 0."""
+        at = [self.columns.index(name) if name in self.columns else -1 for name in columns]
+        center, scale = np.append(self.center, np.float32(0)), np.append(self.scale, np.float32(1))
+        return Reranker(columns, [net.reading(at) for net in self.models], center[at], scale[at])
 
     def standardize(self, inputs: Floats, columns: tuple[str, ...]) -> Floats:
         """Return inputs as the models read them. They go by name, so there may be others too."""
         if columns != self.columns:
-            inputs = inputs[..., [columns.index(name) for name in self.columns]]
+            inputs = inputs.take(_places(self.columns, columns), axis=-1)
         return (inputs - self.center) / self.scale
 
     def log_odds(self, inputs: Floats, columns: tuple[str, ...], role: int) -> Floats:
@@ -54,6 +58,28 @@ class Reranker(NamedTuple):
             X = X.astype(np.float64)
         return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
 
+    def score_lists(self, lists: RankingLists, columns: tuple[str, ...]) -> Floats:
+        """Score each place of some lists."""
+        scores = np.zeros(lists.targets.shape)
+        for role, own in groups(lists.roles):
+            for part in slices(len(own), LISTS_AT_ONCE):
+                at, places = np.nonzero(lists.targets[own[part]])
+                at = own[part][at]
+                scores[at, places] = self.log_odds(lists.inputs[at, places], columns, role)
+        return scores
+
+
+@lru_cache(maxsize=64)
+def _places(wanted: tuple[str, ...], columns: tuple[str, ...]) -> Ints:
+    return np.array([columns.index(name) for name in wanted])
+
+
+def standardization(lists: RankingLists) -> tuple[Floats, Floats]:
+    """Return the mean and the scale of each column."""
+    some = lists.take(slice(None, None, len(lists.roles) // 2000 + 1))  # enough, and no large copy
+    sample = some.inputs[some.targets != 0]
+    return sample.mean(axis=0), np.maximum(sample.std(axis=0), MIN_SCALE)
+
 
 def is_listwise(estimator: Any) -> bool:
     """Tell whether an estimator learns from whole lists, as `ListwiseNet` does."""
@@ -62,18 +88,16 @@ def is_listwise(estimator: Any) -> bool:
 
 def fit_reranker(
     estimator: Any,
-    examples: RankingLists,
+    lists: RankingLists,
     columns: tuple[str, ...],
     n_roles: int,
     seed: int,
     n_jobs: int | None,
     progress: str | None,
 ) -> Reranker:
-    """Standardise the examples in place, and fit the base model on them."""
-    X, roles, targets = examples
-    some = slice(None, None, len(X) // 2000 + 1)  # enough for a mean, and no large copy
-    sample = X[some][targets[some] != 0]
-    center, scale = sample.mean(axis=0), np.maximum(sample.std(axis=0), MIN_SCALE)
+    """Standardise the lists in place, and fit the base model on them."""
+    X, roles, targets, _ = lists
+    center, scale = standardization(lists)
     X -= center
     X /= scale
     if is_listwise(estimator):

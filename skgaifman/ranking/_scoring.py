@@ -8,36 +8,25 @@ from scipy.special import expit
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence import VACANT, EvidenceModel, QueryFeaturizer, Shortlists
 from skgaifman.graph import Rows
-from skgaifman.ranking._pu_calibration import PUCalibrator
+from skgaifman.ranking._calibration import Calibrator
+from skgaifman.ranking._format1_calibration import PUCalibrator
+from skgaifman.ranking._platt import PlattScaler
 from skgaifman.ranking._reranker import Reranker
-
-
-class PlattScaler(NamedTuple):
-    """Platt's map from the base model's log-odds to a probability."""
-
-    slope: float
-    intercept: float
-
-    def __call__(self, log_odds: Floats) -> Floats:
-        return expit(self.slope * log_odds + self.intercept)
 
 
 class CalibratedReranker(NamedTuple):
     """All that turns the evidence of one kind of relation into numbers."""
 
     reranker: Reranker
-    calibration: PlattScaler  # of a candidate within a query that has a new answer
-    calibrator: PUCalibrator
+    scaler: PlattScaler  # of a candidate within a query that has a new answer
+    calibrator: Calibrator | PUCalibrator
     given: PlattScaler | None  # of facts against the user's false rows, in place of the calibrator
 
     def fact_log_odds(self, featurizer: QueryFeaturizer, inputs: Floats) -> Floats:
         """Return what one place says of each fact. `probabilities` takes the mean over places."""
-        X = self.reranker.standardize(inputs, featurizer.columns)
-        log_odds = self.reranker.standard_log_odds(X, featurizer.role)
         if self.given is not None:
-            return log_odds
-        at = [self.reranker.columns.index(name) for name in self.calibrator.columns]
-        return self.calibrator(np.column_stack([log_odds, X[:, at]]), featurizer.role)
+            return self.reranker.log_odds(inputs, featurizer.columns, featurizer.role)
+        return self.calibrator.log_odds(self.reranker, featurizer, inputs)
 
     def probabilities(self, log_odds: Floats) -> Floats:
         """Turn `fact_log_odds` into probabilities."""
@@ -56,7 +45,7 @@ class QueryScorer(NamedTuple):
         self, featurizer: QueryFeaturizer, patterns: Rows, lists: Shortlists, at: tuple[Ints, ...]
     ) -> Floats:
         inputs = featurizer.listed_inputs(patterns, lists, at)
-        return self.calibrated.calibration(
+        return self.calibrated.scaler(
             self.calibrated.reranker.log_odds(inputs, featurizer.columns, featurizer.role)
         )
 

@@ -1,95 +1,247 @@
-"""The second half of the ranker's fit: the base models and their calibration."""
+"""The ranker's fit, step by step: hold out, learn, train, calibrate."""
 
 import warnings
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from skgaifman._utils.parallel import serial_blas
-from skgaifman._utils.types import Ints
-from skgaifman.evidence import EvidenceModel, kind_of
+from skgaifman._utils.checks import draw_seed
+from skgaifman._utils.types import Flags, Floats, Ints
+from skgaifman.evidence import EvidenceModel, TrainingGraph, kind_of
+from skgaifman.graph import Graph, Rows, twin_groups
+from skgaifman.ranking._adjustment import Sample, draw_candidates, fit_adjustment
 from skgaifman.ranking._calibration import (
-    CUES,
-    as_sample,
-    calibrate_candidates,
-    calibrate_facts,
-    sample_for_calibration,
+    UNADJUSTED,
+    UNTESTED_LIMIT,
+    Adjustment,
+    Calibrator,
+    Terms,
+    shipped_terms,
+    with_scores,
 )
-from skgaifman.ranking._holdout import FitConfig, TrainingData
-from skgaifman.ranking._lists import (
-    RankingLists,
-    stack,
-)
-from skgaifman.ranking._pu_calibration import (
-    PUCalibrator,
-    Sample,
-    estimate_missing_share,
-    fit_calibrator,
-    level,
-)
+from skgaifman.ranking._holdout import hold_out, unlinked
+from skgaifman.ranking._lists import Fold, stack
+from skgaifman.ranking._platt import PlattScaler, scale_candidates, scale_facts
+from skgaifman.ranking._quality import MIN_FACTS, judge_quality, reciprocal_ranks
 from skgaifman.ranking._reranker import Reranker, fit_reranker
-from skgaifman.ranking._scoring import CalibratedReranker, PlattScaler
+from skgaifman.ranking._rounds import FitConfig, TrainingData, fit_evidence, run_round
+from skgaifman.ranking._scoring import CalibratedReranker
+from skgaifman.ranking._shipped import ShippedNets, load_shipped
+from skgaifman.ranking._tuning import FULL, calibrating_effort, choose_effort, tune_reranker
 
 #: With fewer training lists than this, a base model would only learn noise.
 MIN_LISTS = 10
+#: The share of the held-out facts that nothing is trained on, and that judge what was.
+CHECK_SHARE = 0.15
+#: Evidence that lacks no more than this share of the facts is not learned again from all.
+NEGLIGIBLE_SHARE = 0.025
 
 
-def fit_rerankers(
-    evidence: EvidenceModel,
-    facts: Ints,
-    n_false: int,
+class FitOptions(NamedTuple):
+    """What the user asks of training and calibration."""
+
+    estimator: Any  # None starts from the shipped weights
+    tune: bool | str
+    keep_twins: bool
+    missing: Floats  # by relation, or NaN
+    n_validation: int
+
+
+class Fitted(NamedTuple):
+    """What a fit finds."""
+
+    evidence: EvidenceModel
+    rerankers: dict[str, CalibratedReranker]  # by kind of relation, the commonest first
+    is_tuned: bool
+    quality: pd.DataFrame  # a row for each learned relation, in the order of their codes
+    beats_popularity: bool | None
+    validation: tuple[Ints, EvidenceModel] | None  # facts, and evidence that has not seen them
+
+
+class _Trained(NamedTuple):
+    """One kind's reranker, and what its lists show."""
+
+    nets: ShippedNets
+    reranker: Reranker
+    scaler: PlattScaler
+    ranks: tuple[Ints, Floats]  # as `reciprocal_ranks` gives them
+    sample: Sample | None
+
+
+def fit_ranker(
+    graph: Graph, facts: Ints, false: Rows, options: FitOptions, config: FitConfig
+) -> Fitted:
+    """Learn the relations of some of a graph's facts."""
+    rng = np.random.default_rng(config.seed)
+    pool = _pool(graph, facts, config)
+    is_unusual = bool(config.extra_groups) or not config.settings.lists_linked
+    effort = choose_effort(graph, len(facts), options.tune, is_unusual)
+    effort = effort if options.estimator is None else FULL
+    planned = effort or calibrating_effort(len(facts))
+    planned = planned._replace(n_facts=max(planned.n_facts, 2 * options.n_validation))
+    units: Ints = np.arange(len(graph.facts.relations))
+    if options.keep_twins:
+        units = twin_groups(graph.facts.relations, graph.facts.arguments, graph.schema.arities)
+    rounds = hold_out(graph, pool, units, planned, rng)
+    data, validation = TrainingData(), None
+    is_check = np.random.default_rng([config.seed, 1]).random(len(graph.facts[0])) < CHECK_SHARE
+    for number, held in enumerate(rounds, start=1):
+        title, own = f"Round {number} of {len(rounds)}", np.intersect1d(held, facts)
+        evidence = None  # or two rounds' indexes would be held at once
+        evidence = fit_evidence(graph, facts, held, config._replace(seed=draw_seed(rng)), title)
+        fold = Fold(evidence, graph, config.shortlist, config.n_jobs)
+        run_round(fold, own, false, len(rounds), data, config.progress(f"{title}: evidence"))
+        if number == 1 and options.n_validation:
+            spared = np.random.default_rng([config.seed, 2]).permutation(own)
+            validation = np.sort(spared[: options.n_validation]), evidence
+            is_check[validation[0]] = True
+        del fold
+    if len(held) <= NEGLIGIBLE_SHARE * len(facts) and not config.extra_groups:
+        evidence = evidence.with_facts(TrainingGraph(graph, {}, config.seed))
+    else:
+        evidence = fit_evidence(graph, facts, held[:0], config, "Learning formulas")
+
+    arities, counts = np.unique(graph.schema.arities[graph.facts[0][facts]], return_counts=True)
+    kinds = {kind_of(n): evidence.columns(n) for n in arities[np.argsort(-counts, kind="stable")]}
+    trained = {
+        kind: _train(
+            kind, columns, data, is_check if effort else None, options.estimator, graph, config
+        )
+        for kind, columns in kinds.items()
+    }
+    learned, sizes = np.unique(graph.facts.relations[facts], return_counts=True)
+    quality, overall = _judge(graph, learned, data, trained.values())
+    held_share = sum(map(len, data.held)) / len(rounds) / len(pool)
+    adjustment = _adjust(graph, kinds, trained, min(held_share, 0.9), options.missing)
+    adjustment = _limited(adjustment, learned, sizes, quality, overall)
+    quality.insert(0, "facts", sizes)
+    quality["twins"] = np.isin(learned, graph.facts.relations[np.bincount(units)[units] > 1])
+    quality["missing_share"] = adjustment.missing[learned]
+    rerankers = {}
+    for kind, (nets, reranker, scaler, _, _) in trained.items():
+        given = scale_facts(reranker, data.labelled[kind], kinds[kind], len(facts), len(false[0]))
+        rerankers[kind] = CalibratedReranker(reranker, scaler, Calibrator(nets, adjustment), given)
+    is_trained = any(own.reranker is not own.nets.reranker for own in trained.values())
+    is_tuned = is_trained and options.estimator is None
+    return Fitted(evidence, rerankers, is_tuned, quality, overall, validation)
+
+
+def _pool(graph: Graph, facts: Ints, config: FitConfig) -> Ints:
+    """Return the facts that may be held out."""
+    if not len(pool := facts if config.settings.lists_linked else unlinked(graph, facts)):
+        raise ValueError(
+            "holdout='unlinked' finds no fact to hold out: the two entities of every fact share "
+            "another. Use holdout='random'."
+        )
+    return pool
+
+
+def _train(
+    kind: str,
+    columns: tuple[str, ...],
     data: TrainingData,
+    is_check: Flags | None,
     estimator: Any,
+    graph: Graph,
     config: FitConfig,
-) -> tuple[dict[str, CalibratedReranker], float]:
-    """Fit each kind's base model and calibration; return them, and the missing share."""
-    graph = evidence.graph
-    arities, counts = np.unique(
-        graph.schema.arities[graph.facts.relations[facts]], return_counts=True
-    )
-    n_roles, missing, rerankers = len(graph.schema.roles.relation), config.missing, {}
-    # The kind with the most facts comes first, and its estimate of the missing share serves all.
-    for kind, arity in {kind_of(n): n for n in arities[np.argsort(-counts, kind="stable")]}.items():
-        columns = evidence.columns(arity)
-        parts = data.examples.pop(kind, [])
-        if (n_lists := sum(len(part.roles) for part in parts)) < MIN_LISTS:
-            warnings.warn(
-                f"Only {n_lists} held-out {kind} fact(s) can be found again among their queries' "
-                "candidates, too few to train the base model. Candidates are ranked by the cheap "
-                "blend, and probabilities are rough. Give more facts.",
-                stacklevel=3,
-            )
-            reranker, calibration = Reranker.untrained(columns), PlattScaler(1.0, 0.0)
-            calibrator = PUCalibrator.untrained(CUES[kind], n_roles)
-        else:
-            examples, progress = stack(parts), config.progress("Fitting the base model")
-            reranker = fit_reranker(
-                estimator, examples, columns, n_roles, config.seed, config.n_jobs, progress
-            )
-            calibration = calibrate_candidates(reranker, examples)
-            unanswered, unknown = (
-                _unanswered_sample(kind, reranker, lists.pop(kind, []) or [examples.take(slice(0))])
-                for lists in (data.unanswered, data.unknown)
-            )
-            n_rounds, held_share = config.settings.n_rounds, data.held_share
-            sample = sample_for_calibration(
-                kind, reranker, examples, unanswered, n_rounds, config.seed
-            )
-            del examples, unanswered
-            n_found = sample.targets[sample.targets > 0].sum() / n_rounds
-            with serial_blas():
-                missing = missing or estimate_missing_share(sample, held_share)
-                calibrator = fit_calibrator(
-                    sample, CUES[kind], n_roles, held_share, missing, config.seed
+) -> _Trained:
+    """Choose one kind's reranker. Without ``is_check``, by fact, it is the shipped one."""
+    nets, n_roles = load_shipped().nets[kind].restricted(columns), len(graph.schema.roles.relation)
+    parts = data.answered.pop(kind, [])
+    n_lists = sum(len(part.roles) for part in parts)
+    if estimator is not None and n_lists < MIN_LISTS:
+        warnings.warn(
+            f"Only {n_lists} held-out {kind} fact(s) can be found again among their queries' "
+            "candidates, too few to train the base model. The shipped weights rank instead.",
+            stacklevel=5,
+        )
+    if not n_lists:
+        return _Trained(nets, nets.reranker, nets.scaler, (np.empty(0, int), np.empty(0)), None)
+    lists, reranker, scaler = stack(parts), nets.reranker, nets.scaler
+    scores = reranker.score_lists(lists, columns)
+    facts, ranks = reciprocal_ranks(lists, scores)
+    if is_check is not None and n_lists >= MIN_LISTS:
+        is_kept_out = (is_check[lists.facts] & (lists.targets > 0)).any(axis=1)
+        taught = lists.take(~is_kept_out & (lists.targets < 0).any(axis=1))
+        if len(taught.roles):
+            if estimator is None:
+                own = tune_reranker(reranker, taught, columns, n_roles, config.seed)
+            else:
+                progress = config.progress("Fitting the base model")
+                own = fit_reranker(
+                    estimator, taught, columns, n_roles, config.seed, config.n_jobs, progress
                 )
-                calibrator = level(calibrator, unknown, n_found, held_share, missing)
-        given = calibrate_facts(reranker, data.described[kind], len(facts), n_false)
-        rerankers[kind] = CalibratedReranker(reranker, calibration, calibrator, given)
-    return rerankers, np.nan if missing is None else missing
+            del taught
+            own_scores = own.score_lists(lists, columns)
+            # A fact that was trained on keeps its rank by the shipped weights, which is fair.
+            own_ranks = np.where(is_check[facts], reciprocal_ranks(lists, own_scores)[1], ranks)
+            if estimator is not None or own_ranks.sum() > ranks.sum():
+                reranker, scores, ranks = own, own_scores, own_ranks
+                scaler = scale_candidates(scores, lists.targets)
+    scored = [(lists, scores)]
+    if parts := data.unanswered.pop(kind, []):
+        scored.append((others := stack(parts), reranker.score_lists(others, columns)))
+    copies = np.maximum(np.bincount(lists.roles) / len(data.held), 1) if kind == "unary" else None
+    sample = draw_candidates(scored, copies, np.random.default_rng(config.seed))
+    return _Trained(nets, reranker, scaler, (facts, ranks), sample)
 
 
-def _unanswered_sample(kind: str, reranker: Reranker, parts: list[RankingLists]) -> Sample:
-    lists = stack(parts)
-    return as_sample(
-        kind, reranker, lists._replace(inputs=reranker.standardize(lists.inputs, reranker.columns))
+def _judge(
+    graph: Graph, learned: Ints, data: TrainingData, trained: Iterable[_Trained]
+) -> tuple[pd.DataFrame, bool | None]:
+    """Average the ranks of each held-out fact over its places and rounds, and compare them."""
+    held, which, times = np.unique(
+        np.concatenate(data.held), return_inverse=True, return_counts=True
     )
+    facts, ranks = map(np.concatenate, zip(*(own.ranks for own in trained), strict=True))
+    relations = graph.facts.relations[held]
+    own = np.bincount(held.searchsorted(facts), ranks, len(held)) / graph.schema.arities[relations]
+    by_popularity = np.bincount(which, np.concatenate(data.by_popularity))
+    return judge_quality(relations, learned, np.minimum(own / times, 1), by_popularity / times)
+
+
+def _adjust(
+    graph: Graph,
+    kinds: dict[str, tuple[str, ...]],
+    trained: dict[str, _Trained],
+    held_share: float,
+    missing: Floats,
+) -> Adjustment:
+    """Fit one adjustment to the candidates of all kinds."""
+    parts: list[tuple[Any, ...]] = [(*np.empty((3, 0)), np.empty(0, int), np.empty(0))]
+    for kind, own in trained.items():
+        if (sample := own.sample) is not None:
+            terms = with_scores(shipped_terms(own.nets, sample.inputs, kinds[kind]), sample.scores)
+            parts.append((*terms, graph.schema.roles.relation[sample.roles], sample.targets))
+    *columns, relations, targets = map(np.concatenate, zip(*parts, strict=True))
+    return fit_adjustment(Terms(*columns), relations, targets, held_share, missing)
+
+
+def _limited(
+    adjustment: Adjustment, learned: Ints, sizes: Ints, quality: pd.DataFrame, overall: bool | None
+) -> Adjustment:
+    """Bound each relation's probabilities by its number of facts, and by popularity's record."""
+    limits, guesses = (
+        np.full(len(adjustment.missing), UNTESTED_LIMIT),
+        np.ones(len(adjustment.missing)),
+    )
+    limits[learned] = (sizes + 1) / (sizes + 2)
+    has_no_pattern = [(overall if v is None else v) is False for v in quality.beats_popularity]
+    n = quality.held_out.to_numpy()
+    record = (n * quality.popularity_mrr.fillna(0).to_numpy() + 1) / (n + MIN_FACTS)
+    guesses[learned] = np.where(has_no_pattern, record, 1)
+    return adjustment._replace(limits=limits, guesses=guesses)
+
+
+def with_kinds(
+    rerankers: dict[str, CalibratedReranker], evidence: EvidenceModel, arities: list[int]
+) -> dict[str, CalibratedReranker]:
+    """Add the shipped reranker for each of some arities whose kind has none yet."""
+    rerankers = dict(rerankers)
+    for arity in (arity for arity in arities if kind_of(arity) not in rerankers):
+        nets = load_shipped().nets[kind_of(arity)].restricted(evidence.columns(arity))
+        calibrator = Calibrator(nets, UNADJUSTED)
+        rerankers[kind_of(arity)] = CalibratedReranker(nets.reranker, nets.scaler, calibrator, None)
+    return rerankers

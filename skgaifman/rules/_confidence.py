@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import betaln, expit
 
 from skgaifman._utils.kernels import inline, kernel, mix
 from skgaifman._utils.sparse_set import SparseSet, allocate_set, claim
@@ -30,6 +31,16 @@ class PathRules(NamedTuple):
     backward: Floats  # by node, and the bucket of the chance of returning
     apart: Floats  # as `forward`, but by node, whether the arrival is linked, and bucket
     weights: Floats  # likewise: the terms of a log-linear model of all paths together
+    support: Floats  # by node: its right predictions, from the sources that were tried
+    cases: Floats  # by node: all of those predictions
+    adjusted: Floats  # by node: see `adjusted_confidence`
+
+
+class Search(NamedTuple):
+    """What makes a path look good by chance."""
+
+    n_met: Ints  # by length: the sequences that mining chose among
+    base_rate: float  # how often a guess by popularity alone is right
 
 
 class _Tally(NamedTuple):
@@ -53,7 +64,7 @@ class _Reached(NamedTuple):
 
 
 def estimate_rules(
-    graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int
+    graph: Adjacency, trie: Trie, role: int, sources: Ints, search: Search, width: int, seed: int
 ) -> PathRules:
     """Estimate each path's confidence by walking it from ``sources``, which all have the role."""
     tally = _tally(graph, trie, role, sources, width, seed)
@@ -61,9 +72,28 @@ def estimate_rules(
     confidence, forward = _confidences(right.sum(axis=1), predicted.sum(axis=1))
     _, backward = _confidences(tally.back_right, tally.back_predicted)
     weights = tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
-    return PathRules(
-        trie, confidence, forward, backward, _confidences(right, predicted)[1], weights
-    )
+    support, cases = right.sum(axis=(1, 2)), predicted.sum(axis=(1, 2))
+    n_met = np.cumsum(search.n_met)[trie.lengths]
+    adjusted = adjusted_confidence(support, cases, n_met, search.base_rate).astype(np.float32)
+    apart = _confidences(right, predicted)[1]
+    return PathRules(trie, confidence, forward, backward, apart, weights, support, cases, adjusted)
+
+
+def adjusted_confidence(
+    support: Floats, cases: Floats, n_met: Ints | int, base_rate: float
+) -> Floats:
+    """Return the chance that a rule's next case is right, given how many rules were tried.
+
+    Either the rule is real, with a uniform prior on its confidence, or it is right at the base
+    rate. The prior odds of the first are one to ``n_met``. One right case is what made mining meet
+    the rule, so it is no evidence between the two.
+    """
+    right, wrong = np.maximum(support - 1.0, 0), np.maximum(cases - support, 0).astype(np.float64)
+    rate = np.clip(base_rate, 1e-9, 0.9)
+    by_chance = right * np.log(rate) + wrong * np.log1p(-rate)
+    is_real = expit(betaln(right + 1, wrong + 1) - by_chance - np.log(np.maximum(n_met, 1)))
+    if_real = (support + 1) / (cases + 2) * (support > 0)
+    return is_real * if_real + (1 - is_real) * np.minimum(if_real, rate)
 
 
 def count_predictions(

@@ -53,8 +53,8 @@ class _Counts(NamedTuple):
 
 def mine_paths(
     graph: Adjacency, role: int, pairs: Ints, max_length: int, n_paths: int, seed: int
-) -> Ints:
-    """Return the best sequences for the facts ``pairs`` of a role.
+) -> tuple[Ints, Ints]:
+    """Return the best sequences for the facts ``pairs`` of a role, and how many it met by length.
 
     Sequences are rows padded with ``END``. No path uses the fact that it explains.
     """
@@ -72,10 +72,11 @@ def mine_paths(
         size=np.zeros(1, dtype=np.int64),
     )
     _count_sequences(graph, role, pairs.astype(np.int64), seed, forward, backward, ends, counts)
+    lengths = (counts.sequences[: counts.size[0]] != END).sum(axis=1)
     frequent = np.flatnonzero(counts.support[: counts.size[0]] >= MIN_SUPPORT)
-    sequences, support = counts.sequences[frequent], counts.support[frequent]
-    worth = support / LENGTH_PENALTY ** (sequences != END).sum(axis=1)
-    return sequences[np.argsort(-worth, kind="stable")[:n_paths]]
+    worth = counts.support[frequent] / LENGTH_PENALTY ** lengths[frequent]
+    best = frequent[np.argsort(-worth, kind="stable")[:n_paths]]
+    return counts.sequences[best], np.bincount(lengths, minlength=max_length + 1)
 
 
 def _allocate_tree(n_nodes: int, n_levels: int) -> _Tree:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._utils.arrays import sort_keys
+from skgaifman._utils.arrays import distinct
 from skgaifman._utils.types import Int, Ints
 from skgaifman.rules._mining import END
 
@@ -36,12 +36,11 @@ def build_trie(sequences: Ints) -> tuple[Trie, Ints]:
     nodes = np.zeros(len(sequences), dtype=np.int64)
     levels, n_nodes = [np.zeros((3, 1), dtype=np.int64)], 1
     for length, roles in enumerate(sequences.T, start=1):
-        rows = np.flatnonzero(roles != END)
-        keys = sort_keys([nodes[rows], roles[rows]])
-        _, first, child = np.unique(keys, return_index=True, return_inverse=True)
-        levels.append(
-            np.array([nodes[rows[first]], roles[rows[first]], np.full(len(first), length)])
-        )
-        nodes[rows] = n_nodes + child
-        n_nodes += len(first)
+        if not len(rows := np.flatnonzero(roles != END)):
+            break
+        keys = nodes[rows] << 32 | roles[rows]
+        children = distinct(keys)
+        levels.append(np.array([children >> 32, children & 0xFFFFFFFF, children * 0 + length]))
+        nodes[rows] = n_nodes + children.searchsorted(keys)
+        n_nodes += len(children)
     return Trie(*np.concatenate(levels, axis=1).astype(np.uint32)), nodes

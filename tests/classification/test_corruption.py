@@ -1,9 +1,9 @@
 import numpy as np
 
 from skgaifman import KnowledgeBase
-from skgaifman.classification import corrupt
-from skgaifman.explain import decode
-from skgaifman.kb import as_table
+from skgaifman.classification._corruption import corrupt
+from skgaifman.explain._findings import decode
+from skgaifman.kb._knowledge_base import as_table
 
 
 def test_a_true_row_that_is_kept_out_of_the_graph_is_no_negative():

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
+from benchmarks.worlds import random_graph
 from skgaifman import KnowledgeBase, load, read_facts, save
 from skgaifman.cli import main
 from skgaifman.io._writing import write_parts
@@ -65,7 +67,8 @@ def test_complete_from_a_file(run, tmp_path):
         "2 repeated row",
         "['Year']",
         "give --columns",
-        "Held-out quality",
+        "Using the shipped weights",
+        "Held-out quality: better than popularity",
     ):
         assert said in err
 
@@ -75,7 +78,8 @@ def test_the_default_list_is_varied_unless_that_is_lifted(run):
         run(f"complete m.gaifman -n 10 -f json {flag}") for flag in ("", "--per-relation 0")
     )
     assert len({row["relation"] for row in capped.rows}) >= 5
-    assert ("lifts" in capped.err, "lifts" in free.err) == (True, False)
+    chances = [row["probability"] for row in capped.rows]
+    assert (chances, len(chances)) == (sorted(chances, reverse=True), 10)
     assert [row["probability"] for row in free.rows] == load("m.gaifman").complete(
         10
     ).probability.tolist()
@@ -222,3 +226,42 @@ def test_ctrl_c_leaves_the_old_file(run, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().endswith("Interrupted.\n")
     assert (process.returncode, (tmp_path / "m.gaifman").read_bytes()) == (130, old)
+
+
+def test_a_graph_of_two_relations_fills_the_list(run, tmp_path):
+    facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(90)]
+    facts += [(f"c{i}", "child_of", f"p{i}") for i in range(20, 90)]
+    write_parts({tmp_path / "two.tsv": KnowledgeBase(facts)})
+    rows = run("complete two.tsv -n 24 -f json").rows
+    assert [row["probability"] > 0.5 for row in rows] == [True] * 20 + [False] * 4
+    assert len(run("complete two.tsv -n 24 -f json --per-relation 3").rows) == 6
+    shown = {
+        row["probability"]
+        for row in csv.DictReader(io.StringIO(run("complete two.tsv -f csv").out))
+    }
+    assert max(len(text.lstrip("0.").split("e")[0].replace(".", "")) for text in shown) == 2
+
+
+def test_a_random_graph_stored_both_ways_is_at_chance_and_a_leaky_test_file_is_named(run, tmp_path):
+    edges = random_graph(500, 1, 0, 0)
+    write_parts({tmp_path / "both.tsv": edges | [fact[::-1] for fact in edges]})
+    together, apart = (run(f"evaluate both.tsv -f json {flag}") for flag in ("", "--no-keep-twins"))
+    assert together.rows[0]["mrr"] < 0.08 < 0.7 < apart.rows[0]["mrr"]
+    run("split both.tsv parts --no-keep-twins --valid-size 0")
+    assert re.search(
+        r"Warning: [89]\d% of the test facts have their twin",
+        run("evaluate parts/train.tsv parts/test.tsv").err,
+    )
+    said = run("complete both.tsv").err
+    assert "This graph shows no pattern" in said
+    assert "held out with their twins" in said
+    run("report both.tsv")
+    assert "This graph shows no pattern" in (tmp_path / "both.html").read_text()
+
+
+def test_tuning_can_be_asked_for(run):
+    assert re.search(
+        "tuned to this graph|tuning gained nothing", run("fit family.tsv --tune yes").err
+    )
+    assert load("family.gaifman").tune is True
+    assert "--tune is for the ranker" in run("fit family.tsv --tune no --method classifier").err

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
@@ -10,7 +9,7 @@ from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
 from skgaifman.logic import parse
-from skgaifman.ranking import _pu_calibration, _scoring
+from skgaifman.ranking import _scoring
 from tests import reference
 from tests.logic import plain
 
@@ -130,21 +129,3 @@ def test_validation_facts_are_ranked_unseen():
     )
     assert ranks.fact.nunique() == 60
     assert (1 / ranks["rank"]).mean() < 0.1
-
-
-def test_a_strange_cue_does_not_overrule_the_base_model():
-    calibrator = _pu_calibration.PUCalibrator.untrained(1, 1)._replace(linear=np.array([1.0, 2, 0]))
-    cues = np.array([[-8.0, 3], [-8, 30], [1, 30]])
-    assert np.exp(calibrator.log_chance(cues, 0)) == pytest.approx([0.1192, 0.0003, 1], abs=1e-4)
-
-
-def test_the_appraiser_s_gradient():
-    rng = np.random.default_rng(0)
-    sample = _pu_calibration.Sample(
-        rng.normal(size=(40, 3)), rng.integers(2, size=40), rng.normal(size=40)
-    )
-    loss = _pu_calibration._Loss(_pu_calibration._with_ones(sample.cues), sample, 2, 0.4)
-    at = rng.normal(0, 0.3, loss.cuts[-1])
-    np.testing.assert_allclose(
-        loss(at)[1], approx_fprime(at, lambda p: loss(p)[0], 1e-3), atol=0.03
-    )

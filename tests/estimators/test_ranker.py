@@ -9,9 +9,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import LinearSVC
 from skorch import NeuralNetClassifier
 
-from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, add_negatives
+from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, add_negatives, load, save
 from skgaifman.datasets import PLANTED_RULES, fetch_umls, load_paper_example, make_knowledge_base
 from skgaifman.model_selection import RelationKFold
+from skgaifman.nn import ListwiseNet
 from skgaifman.ranking._holdout import unlinked
 from skgaifman.ranking._lists import _subsample
 from skgaifman.rules._formulas import path_formula
@@ -27,13 +28,17 @@ def model(train):
     return GaifmanRanker(shortlist=30, random_state=0).fit(train)
 
 
-def test_beats_its_own_blend(model, facts, train, held_out, monkeypatch):
-    monkeypatch.setattr("skgaifman.ranking._training.MIN_LISTS", 10**9)
-    with pytest.warns(UserWarning, match="ranked by the cheap blend"):
-        blend = GaifmanRanker(random_state=0).fit(train)
+def test_beats_its_own_blend(model, facts, train, held_out):
+    blend, own = model.with_facts(train), model._rerankers["binary"]
+    blend._rerankers = {"binary": own._replace(reranker=own.reranker._replace(models=[]))}
     scorer = KBCompletionScorer(facts)
     assert scorer(model, held_out) > scorer(blend, held_out) + 0.02 > 0.4
-    assert blend.estimators_ == []
+
+
+def test_too_few_facts_for_a_base_model_fall_back_on_the_shipped_weights():
+    with pytest.warns(UserWarning, match="The shipped weights rank instead"):
+        model = linear().fit([("a", "r", "b"), ("c", "s", "d")])
+    assert isinstance(model.estimators_[0], ListwiseNet)
 
 
 @pytest.mark.parametrize(
@@ -109,13 +114,26 @@ def test_added_facts_count_at_once(model, train):
     assert len(model.graph_) == len(train)
 
 
+@pytest.mark.parametrize("rest", [(), ("x",), ("x", "y")], ids=["unary", "binary", "wide"])
+def test_relations_that_the_fit_never_saw_are_mined_and_ranked(model, rest, tmp_path):
+    facts = [(f"a{i}", "met", f"b{i}") for i in range(20)] + [
+        (f"b{i}", "new", *rest) for i in range(1, 20)
+    ]
+    facts += [(f"b{i}", "knows", f"a{i}") for i in range(20) if i != 7]
+    moved = model.with_facts(model.graph_ | facts)
+    assert moved.rank((..., "new", *rest)).entity[0] == "b0"
+    assert moved.complete(1, "knows").fact[0] == ("b7", "knows", "a7")
+    assert "knows" not in model.relations_
+    save(moved, tmp_path / "m")
+    assert load(tmp_path / "m").complete(3).equals(moved.complete(3))
+
+
 def test_twenty_facts():
     model = GaifmanRanker(random_state=0).fit(FAMILY[:11] + FAMILY[30:39])
     assert model.rank(("c0", "child_of", ...)).entity[0] == "p0"
     assert model.rank(("c10", "child_of", ...)).entity[0] == "p10"
 
 
-@pytest.mark.filterwarnings("ignore:Only .* too few to train")
 @pytest.mark.parametrize(
     "facts", [[("a", "r", "b")], [("a", "r", "a")], [("a", "r", "b"), ("c", "s", "d")]]
 )
@@ -219,6 +237,9 @@ def test_progress_goes_to_stderr(capsys):
     [
         ({"max_length": 9}, "at most 8; got 9"),
         ({"max_length": "long"}, "unless 'auto', must be a whole number .* got 'long'"),
+        ({"tune": "yes"}, "tune must be one of False, True, 'auto'; got 'yes'"),
+        ({"missing_share": {"child": 0.1}}, "Unknown relation 'child'"),
+        ({"missing_share": {"child_of": 1}}, "missing_share of 'child_of' must be a share"),
         ({"shortlist": 1}, "shortlist must be a whole number of at least 2; got 1"),
         ({"holdout": 0.1}, "holdout must be one of 'random', 'unlinked'; got 0.1"),
     ],

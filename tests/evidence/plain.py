@@ -22,9 +22,10 @@ def mean(values):
 class Evidence:
     """``learned_on`` gave the fits and rates, and ``facts`` is the graph that is asked."""
 
-    def __init__(self, learned_on, facts, rules, role, n_near_steps):
+    def __init__(self, learned_on, facts, rules, role, settings):
         self.learned_on, self.facts, self.step = learned_on, facts, plain.links(facts)
-        self.rules, self.role, self.n_near_steps = rules, role, n_near_steps
+        self.rules, self.role, self.n_near_steps = rules, role, settings.budget.n_near_steps
+        self.weights = settings.blend
         self.entities = {e for h, _, t in learned_on for e in (h, t)}
 
     def traits(self, entity):
@@ -37,9 +38,19 @@ class Evidence:
         return self.step[entity, self.role]
 
     def of(self, s, t):
+        row = self.own(s, t)
+        others = [x for x in self.entities - {t, *self.answers(s)} if self.traits(x)]
+        rivals = [self.support(self.own(s, other)) for other in others]
+        blend = self.blend(row, s == t)
+        return row | {
+            "blend": blend,
+            "rival_best": max(rivals, default=0),
+            "rival_sum": sum(rivals),
+        }
+
+    def own(self, s, t):
         row = self.paths(s, t) | self.constants(s, t) | self.votes(s, t) | self.nearness(s, t)
-        row |= self.ends(s, t)
-        return row | {"blend": self.blend(row, s == t)}
+        return row | self.ends(s, t) | self.relation()
 
     def paths(self, s, t):
         rules, linked = self.rules, plain.is_linked(self.facts, s, self.role, t)
@@ -59,6 +70,8 @@ class Evidence:
                     "path_flow": confidence * chance,
                     "back_flow": confidence * back,
                     "repeated": confidence * count,
+                    "adjusted": rules.adjusted[node],
+                    "nodes": node,
                 }.items():
                     fired[kind].append(value)
         row = {kind: sum(fired[kind]) for kind in ("path_weights", "path_flow", "back_flow")}
@@ -66,7 +79,13 @@ class Evidence:
             row[f"{kind}_best"], row[f"{kind}_sum"] = top(fired[kind], 1)[0], sum(fired[kind])
         for length, word in enumerate(["one", "two", "three", "more"], start=1):
             row[f"path_of_{word}"] = top(fired[length], 1)[0]
+        best = max(fired["nodes"], key=rules.adjusted.__getitem__, default=0)
         return row | {
+            "adjusted_best": top(fired["adjusted"], 1)[0],
+            "adjusted_second": top(fired["adjusted"], 2)[1],
+            "adjusted_support": rules.support[best],
+            "adjusted_misses": rules.cases[best] - rules.support[best],
+            "adjusted_length": len(rules.trie.path(best)),
             "path_second": top(fired["path"], 2)[1],
             "path_third": top(fired["path"], 3)[2],
             "apart_second": top(fired["apart"], 2)[1],
@@ -151,12 +170,15 @@ class Evidence:
 
     def ends(self, s, t):
         role, inverse = self.role, self.role ^ 1
-        size = sum(r == role // 2 for _, r, _ in self.learned_on)
         return {
             "source_degree": len(self.traits(s)),
             "source_answers": len(self.answers(s)),
             "source_inverses": len(self.step[s, inverse]),
             "source_fit": max(self.fits(s, role), default=0),
+            "source_mean_fit": mean(self.fits(s, role)),
+            "source_least_fit": min(self.fits(s, role), default=0),
+            "candidate_least_fit": min(self.fits(t, inverse), default=0),
+            "inverse_link": t in self.step[s, inverse],
             "candidate_degree": len(self.traits(t)),
             "candidate_sources": len(self.step[t, inverse]),
             "candidate_answers": len(self.answers(t)),
@@ -164,18 +186,33 @@ class Evidence:
             "candidate_mean_fit": mean(self.fits(t, inverse)),
             "shared_roles": mean([role in self.roles(s) for role in self.roles(t)]),
             "self_loop": (s == t) * (1 + 10 * self.loop_rate()),
-            "relation_size": size,
-            "answers_per_source": size / len(self.having(role)),
-            "sources_per_answer": size / len(self.having(inverse)),
         }
 
-    def blend(self, row, is_self):
-        weights = {"path_sum": 0.05, "constant_best": 0.3, "mirror_best": 0.3}
-        weights |= {"vote_squared": 0.5, "mirror_vote_best": 0.5, "constant_active_mean": 1}
-        weights |= dict.fromkeys(["path_best", "path_second", "apart_best", "path_flow"], 1)
-        weights |= dict.fromkeys(["near_two", "near_three", "near_more"], 1)
-        total = sum(weight * row[name] for name, weight in weights.items())
-        total += row["candidate_sources"] / (row["relation_size"] + 1)
-        total += 1e-7 * (1 + sqrt(row["candidate_degree"]))
+    def relation(self):
+        answers = Counter(
+            f[2 - 2 * (self.role % 2)] for f in self.learned_on if f[1] == self.role // 2
+        )
+        size, n_sources, rules = answers.total(), len(self.having(self.role)), self.rules
+        return {
+            "relation_size": size,
+            "answers_per_source": size / n_sources,
+            "sources_per_answer": size / len(answers),
+            "base_rate": sum(n / size * n / n_sources for n in answers.values()),
+            "surest_rule": max(rules.adjusted),
+            "explained": max(rules.adjusted * (rules.support / size).clip(max=1)),
+            "graph_facts": len(self.learned_on),
+            "graph_entities": len(self.entities),
+            "graph_roles": len(ROLES),
+        }
+
+    def suits(self, row):
         is_usual = row["candidate_sources"] and row["sources_per_answer"] > 1.2
-        return total * (1 if is_usual else 0.05 + row["candidate_fit"]) + is_self * self.loop_rate()
+        return 1 if is_usual else 0.05 + row["candidate_fit"]
+
+    def support(self, row):
+        return self.suits(row) * sum(w * row[n] for n, w in self.weights.items() if n in row)
+
+    def blend(self, row, is_self):
+        prior = self.weights["popularity"] * row["candidate_sources"] / (row["relation_size"] + 1)
+        prior += 1e-7 * (1 + sqrt(row["candidate_degree"]))
+        return self.support(row) + prior * self.suits(row) + is_self * self.loop_rate()

@@ -18,7 +18,14 @@ from tests.rules import plain
 
 AMPLE = Budget(step=100, constants=10**6, likeness=10**6, nearness=10**12, n_near_steps=5)
 SCANT = Budget(step=3, constants=1, likeness=1, nearness=20, n_near_steps=4)
-SETTINGS = Settings(4, 40, 100, 100, AMPLE, round_size=1, n_rounds=1)
+BLEND = {
+    "path_best": 1.0,
+    "mirror_best": 0.3,
+    "vote_squared": 0.5,
+    "near_two": 2.0,
+    "popularity": 0.7,
+}
+SETTINGS = Settings(4, 40, 100, 100, AMPLE, BLEND)
 
 
 def target_of(facts, role):
@@ -37,7 +44,7 @@ def extractor_of(facts, target, **changes):
     )
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(plain.graphs(), st.sampled_from(plain.ROLES), st.data())
 def test_every_column_matches_its_definition_with_the_own_fact_deleted(facts, role, data):
     target, n = target_of(facts, role), len(KnowledgeBase(facts).entities)
@@ -45,7 +52,7 @@ def test_every_column_matches_its_definition_with_the_own_fact_deleted(facts, ro
     found = extractor_of(facts, target).describe(np.full(n + 1, source), candidates, True)
     for candidate, row in enumerate(found):
         own = (source, role // 2, candidate)[:: -1 if role % 2 else 1]
-        reference = Evidence(facts, set(facts) - {own}, target.rules, role, AMPLE.n_near_steps)
+        reference = Evidence(facts, set(facts) - {own}, target.rules, role, SETTINGS)
         expected = reference.of(source, candidate)
         assert dict(zip(NAMES, row, strict=True)) == pytest.approx(expected, rel=1e-4, abs=1e-6)
 

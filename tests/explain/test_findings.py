@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from skgaifman.explain import Reason, support_text, surest_rules
+from skgaifman.explain._findings import support_text, surest_rules
+from skgaifman.explain._reasons import Reason
 
 
 def test_the_text_shows_the_strongest_reason_unless_a_shorter_one_is_nearly_as_strong():

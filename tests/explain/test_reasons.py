@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanRanker
 from skgaifman.explain._rules import count_rules
-from skgaifman.kb import as_table
+from skgaifman.kb._knowledge_base import as_table
 from skgaifman.logic import Implies, parse
 from tests import reference, strategies
 from tests.logic import plain

@@ -41,7 +41,12 @@ def graph():
     types = {f"{kind[0]}{i}": kind for kind in ("parent", "child") for i in range(30)}
     ages = {name: {"age": int(name[1:]) + 25 * (name[0] == "p")} for name in types}
     return KnowledgeBase(
-        facts, confidence=np.linspace(0.8, 1, len(facts)), types=types, attributes=ages
+        facts,
+        confidence=np.linspace(0.8, 1, len(facts)),
+        types=types,
+        attributes=ages,
+        texts={"p0": "the first parent"},
+        false=[("c5", "child_of", "p6")],
     )
 
 

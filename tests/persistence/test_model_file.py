@@ -55,7 +55,8 @@ def test_files_of_every_version_give_their_scores(version, name):
 
 def test_the_sample_files_hold_every_kind_of_record():
     text = b"".join(members_of(name)["model.json"] for name in NAMES).decode()
-    assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == []
+    # A file of format 1 brings its own kind of calibrator, which no fit makes.
+    assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == ["pu_calibrator"]
 
 
 def test_a_loaded_model_answers_alike(predictor, held_out, tmp_path):

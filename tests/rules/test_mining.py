@@ -14,9 +14,10 @@ def unpadded(sequences):
 @given(plain.graphs(max_size=14), st.integers(1, 5))
 def test_finds_the_simple_paths_that_two_facts_share_best_first(facts, max_length):
     graph, pairs = plain.adjacency(facts), np.array([(h, t) for h, r, t in facts if r == 1])
-    mined = mine_paths(graph, 2, pairs, max_length, 10**6, seed=0)
+    mined, n_met = mine_paths(graph, 2, pairs, max_length, 10**6, seed=0)
     supports = plain.supports(facts, 1, max_length)
     assert sorted(unpadded(mined)) == sorted(path for path, n in supports.items() if n >= 2)
+    assert n_met.tolist() == [sum(len(p) == n for p in supports) for n in range(max_length + 1)]
     worth = [supports[path] / LENGTH_PENALTY ** len(path) for path in unpadded(mined)]
     assert worth == sorted(worth, reverse=True)
     backwards = [tuple(role ^ 1 for role in path[::-1]) for path in unpadded(mined)]

@@ -4,11 +4,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from skgaifman.rules._confidence import BUCKET_PRIOR, LEARNING_RATE, SMOOTHING, estimate_rules
+from skgaifman.rules._confidence import (
+    BUCKET_PRIOR,
+    LEARNING_RATE,
+    SMOOTHING,
+    Search,
+    adjusted_confidence,
+    estimate_rules,
+)
 from skgaifman.rules._walk import N_BUCKETS, allocate_walks, walk
 from tests.rules import plain
 
 TRIE = plain.trie_of([*product(plain.ROLES, repeat=3), (0, 1, 0, 1), (2, 2, 1, 3, 0)])
+
+SEARCH = Search(np.ones(9, int), 0.1)
 
 
 def walked(graph, trie, source, width=100, key=0):
@@ -89,8 +98,8 @@ def plain_estimate(facts, trie, role, sources):
 def test_confidences_and_weights_match_the_reference(facts):
     trie = plain.trie_of([(0, 1, 0), (0, 2), (2, 3, 0), (1,), (3, 0)])
     sources = sorted({h for h, r, _ in facts if r == 0}) * 2
-    rules = estimate_rules(plain.adjacency(facts), trie, 0, np.array(sources), 100, seed=0)
-    for found, expected in zip(rules[1:], plain_estimate(facts, trie, 0, sources), strict=True):
+    rules = estimate_rules(plain.adjacency(facts), trie, 0, np.array(sources), SEARCH, 100, seed=0)
+    for found, expected in zip(rules[1:6], plain_estimate(facts, trie, 0, sources), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
@@ -100,5 +109,24 @@ def test_a_path_gets_no_credit_for_passing_through_the_answer():
     for s, a, b, c in np.arange(80).reshape(20, 4).tolist():
         facts += [(s, 0, a), (a, 1, b), (b, 1, c), (c, 1, a)]
     trie = plain.trie_of([(0, 2, 2, 2)])
-    rules = estimate_rules(plain.adjacency(facts), trie, 0, np.arange(0, 80, 4), 100, seed=0)
+    rules = estimate_rules(
+        plain.adjacency(facts), trie, 0, np.arange(0, 80, 4), SEARCH, 100, seed=0
+    )
     assert not rules.confidence.any()
+
+
+@pytest.mark.parametrize(
+    ("support", "cases", "n_met", "base_rate", "least", "most"),
+    [
+        (29, 29, 5000, 0.03, 0.96, 0.97),  # too many cases for chance, whatever the search
+        (3, 3, 1, 0.01, 0.79, 0.8),  # three cases of the only rule give 4 / 5 at most
+        (3, 3, 5000, 0.1, 0.1, 0.11),  # and of one among thousands, hardly more than a guess
+        (0, 9, 1, 0.5, 0, 0),
+    ],
+)
+def test_a_confidence_allows_for_its_cases_and_the_search(
+    support, cases, n_met, base_rate, least, most
+):
+    assert (
+        least <= adjusted_confidence(np.array(support), np.array(cases), n_met, base_rate) <= most
+    )

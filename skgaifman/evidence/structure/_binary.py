@@ -13,9 +13,9 @@ from skgaifman.evidence.structure import _kernels
 from skgaifman.evidence.structure._buffers import MAX_TOUCHED, allocate_features, allocate_totals
 from skgaifman.evidence.structure._columns import NAMES, as_records
 from skgaifman.evidence.structure._constants import MAX_TRAITS
-from skgaifman.evidence.structure._kernels import Context, Lists, PriorCache, Workspace
+from skgaifman.evidence.structure._kernels import Blend, Context, Lists, PriorCache, Workspace
 from skgaifman.evidence.structure._roles import RoleModel
-from skgaifman.evidence.structure._settings import Settings
+from skgaifman.evidence.structure._settings import POPULARITY, Settings
 from skgaifman.graph import Adjacency
 from skgaifman.rules import allocate_walks
 
@@ -62,6 +62,12 @@ def _largest(counts: Ints) -> Ints:
     return np.argsort(-counts.astype(np.int64), kind="stable")[:N_POPULAR]
 
 
+def _blend(weights: dict[str, float]) -> Blend:
+    names = [name for name in weights if name != POPULARITY]
+    columns = np.array([NAMES.index(name) for name in names], dtype=np.uint32)
+    return Blend(columns, np.array([weights[n] for n in names], np.float32), weights[POPULARITY])
+
+
 class BinaryExtractor(NamedTuple):
     """Gives the evidence for queries of one role. Unseen entities may have any higher code."""
 
@@ -80,6 +86,7 @@ class BinaryExtractor(NamedTuple):
             rules=target.rules,
             profile=target.profile(len(candidate_index.graph.reverse)),
             popular=candidate_index.popular[target.role],
+            blend=_blend(settings.blend),
             budget=settings.budget,
             seed=seed,
             lists_linked=settings.lists_linked,
@@ -100,8 +107,8 @@ class BinaryExtractor(NamedTuple):
 
     def score_untouched(self, entities: Ints) -> Floats:
         """Score entities by the blend, as if no evidence reached them."""
-        scores, nothing = np.empty(len(entities)), np.zeros((1, len(NAMES)), dtype=np.float32)
-        _kernels.score_untouched(self.context, self._clamp(entities), as_records(nothing), scores)
+        scores = np.empty(len(entities))
+        _kernels.score_untouched(self.context, self._clamp(entities), scores)
         return scores
 
     def on(self, graph: Adjacency) -> "BinaryExtractor":
@@ -176,5 +183,6 @@ class BinaryExtractor(NamedTuple):
             answers=allocate_totals(len(graph.sizes)),
             priors=PriorCache(known, *np.empty((2, len(known.keys)))),
             blends=np.empty(len(buffer.rows), dtype=np.float32),
+            rivals=np.zeros(3),
             heap=np.empty(size, dtype=np.int64),
         )

@@ -29,6 +29,11 @@ GROUPS: dict[str, dict[str, float | None]] = {
         "apart_best": _SHARE,
         "apart_second": _SHARE,
         "apart_sum": _SHARE,
+        "adjusted_best": _SHARE,
+        "adjusted_second": _SHARE,
+        "adjusted_support": _COUNT,
+        "adjusted_misses": _COUNT,
+        "adjusted_length": _COUNT,
     },
     "constants": {
         "constant_best": _SHARE,
@@ -62,29 +67,39 @@ GROUPS: dict[str, dict[str, float | None]] = {
         "source_answers": _COUNT,
         "source_inverses": _COUNT,
         "source_fit": _SHARE,
+        "source_mean_fit": _SHARE,
+        "source_least_fit": _SHARE,
         "candidate_degree": _COUNT,
         "candidate_sources": _COUNT,
         "candidate_answers": _COUNT,
         "candidate_fit": _SHARE,
         "candidate_mean_fit": _SHARE,
+        "candidate_least_fit": _SHARE,
         "shared_roles": None,
+        "inverse_link": None,
         "self_loop": None,
     },
     "relation": {
         "relation_size": _COUNT,
         "answers_per_source": _COUNT,
         "sources_per_answer": _COUNT,
+        "base_rate": _SHARE,
+        "surest_rule": _SHARE,
+        "explained": _SHARE,
+        "graph_facts": _COUNT,
+        "graph_entities": _COUNT,
+        "graph_roles": _COUNT,
     },
-    "blend": {"blend": _TINY},
+    "blend": {"blend": _TINY, "rival_best": _SHARE, "rival_sum": _SHARE},
 }
 
-_FLOORS = {name: floor for group in GROUPS.values() for name, floor in group.items()}
-NAMES = tuple(_FLOORS)
-_OFFSETS = np.array([floor or 0 for floor in _FLOORS.values()], dtype=np.float32)
+FLOORS = {name: floor for group in GROUPS.values() for name, floor in group.items()}
+NAMES = tuple(FLOORS)
+_OFFSETS = np.array([floor or 0 for floor in FLOORS.values()], dtype=np.float32)
 _PLAIN = np.flatnonzero(_OFFSETS == 0)
-_SHARES = np.flatnonzero([floor == _SHARE for floor in _FLOORS.values()])
+_SHARES = np.flatnonzero([floor == _SHARE for floor in FLOORS.values()])
 INPUTS = (
-    *(f"log({name})" if floor else name for name, floor in _FLOORS.items()),
+    *(f"log({name})" if floor else name for name, floor in FLOORS.items()),
     *(f"log1p({NAMES[column]})" for column in _SHARES),
 )
 #: One candidate's evidence, as kernels see it.

@@ -20,6 +20,18 @@ from skgaifman.rules import PathRules, WalkBuffer, walk
 VACANT = -1
 
 
+#: Sums of evidence are kept in fixed point, so that they do not depend on the order of the terms.
+_UNIT = 2.0**30
+
+
+class Blend(NamedTuple):
+    """The weighted sum of evidence that makes the shortlist."""
+
+    columns: Ints
+    weights: Floats
+    popularity: float  # the weight of a candidate's share of the answers
+
+
 class Context(NamedTuple):
     """All that the queries of one role read."""
 
@@ -29,6 +41,7 @@ class Context(NamedTuple):
     rules: PathRules
     profile: Profile
     popular: Ints  # entities that are candidates even if no evidence reaches them
+    blend: Blend
     budget: Budget
     seed: int
     lists_linked: bool  # whether an entity that shares a fact with the source may be shortlisted
@@ -53,6 +66,7 @@ class Workspace(NamedTuple):
     answers: Totals  # by trait: the profile of the known answers
     priors: PriorCache
     blends: Floats  # by slot of the buffer
+    rivals: Floats  # of the new answers: the greatest `_support`, the second, and the sum of all
     heap: Ints
 
 
@@ -68,6 +82,65 @@ class Lists(NamedTuple):
 def _query(c: Context, source: Int) -> Query:
     key = mix(c.seed, c.keys[source] if c.graph.degrees[source] else np.uint32(0))
     return Query(source, c.role, np.int64(group_of(c.graph, source, c.role)), key)
+
+
+@inline
+def _prior(c: Context, entity: Int) -> tuple[float, float]:
+    """Return how popular an answer an entity is, and how well it suits, whatever the source."""
+    inverse = np.int64(c.graph.reverse[c.role])
+    count, fit, _, _ = fit_of(c.graph, entity, inverse, c.profile.answer_fit)
+    prior = c.blend.popularity * count / (c.profile.rates.size + 1) + 1e-7 * (
+        1 + np.sqrt(c.graph.degrees[entity])
+    )
+    return prior, 1.0 if count and c.profile.rates.sources_per_answer > 1.2 else 0.05 + fit
+
+
+@inline
+def _cached_prior(c: Context, entity: Int, known: PriorCache) -> tuple[float, float]:
+    slot, fresh = claim(known.slots, entity)
+    if fresh:
+        known.priors[slot], known.suits[slot] = _prior(c, entity)
+    return known.priors[slot], known.suits[slot]
+
+
+@inline
+def _support(c: Context, cells: Floats, row: Int) -> float:
+    """Return the weighted sum of one row's evidence, which is 0 if none reached it."""
+    total = np.float32(0)
+    for term in range(len(c.blend.columns)):
+        total += c.blend.weights[term] * cells[row, c.blend.columns[term]]
+    return float(total)
+
+
+@inline
+def _blend(c: Context, prior_and_fit: tuple[float, float], is_self: bool, support: float) -> float:
+    """Return the cheap, positive score that shortlists go by."""
+    prior, suits = prior_and_fit
+    return float((support + prior) * suits + is_self * c.profile.rates.self_loop_rate)
+
+
+@inline
+def _is_new_answer(c: Context, query: Query, entity: Int, work: Workspace) -> bool:
+    """Tell whether an entity may be shortlisted: a known answer or an unseen entity may not."""
+    if not c.graph.degrees[entity] or place_in(c.graph, query.answers, entity) >= 0:
+        return False
+    return bool(c.lists_linked or entity == query.source or slot_of(work.walks.linked, entity) < 0)
+
+
+@inline
+def _blend_all(c: Context, query: Query, wanted: Int, work: Workspace) -> None:
+    """Fill ``work.blends`` and ``work.rivals`` from the buffer."""
+    best = second = total = 0.0
+    for slot in range(work.buffer.slots.size[0]):
+        entity, support = work.buffer.slots.keys[slot], _support(c, work.buffer.cells, slot)
+        # The links of these two may be hidden just now.
+        is_end = entity == query.source or entity == wanted
+        prior = _prior(c, entity) if is_end else _cached_prior(c, entity, work.priors)
+        work.blends[slot] = _blend(c, prior, entity == query.source, support)
+        if support and _is_new_answer(c, query, entity, work):
+            own = np.floor(support * prior[1] * _UNIT)
+            best, second, total = max(best, own), max(second, min(best, own)), total + own
+    work.rivals[0], work.rivals[1], work.rivals[2] = best, second, total
 
 
 @subkernel
@@ -86,37 +159,8 @@ def _gather(c: Context, source: Int, wanted: Int, work: Workspace) -> Query:
     add_votes(graph, query, c.budget.likeness, work.traits, work.first, buffer)
     add_mirror_votes(graph, query, c.budget.likeness, work.traits, work.first, buffer)
     add_nearness(graph, query, c.budget, work.first, work.second, buffer)
+    _blend_all(c, query, wanted, work)
     return query
-
-
-@inline
-def _prior(c: Context, entity: Int) -> tuple[float, float]:
-    """Return how popular an answer an entity is, and how well it suits, whatever the source."""
-    inverse = np.int64(c.graph.reverse[c.role])
-    count, fit, _ = fit_of(c.graph, entity, inverse, c.profile.answer_fit)
-    prior = count / (c.profile.size + 1) + 1e-7 * (1 + np.sqrt(c.graph.degrees[entity]))
-    return prior, 1.0 if count and c.profile.sources_per_answer > 1.2 else 0.05 + fit
-
-
-@inline
-def _cached_prior(c: Context, entity: Int, known: PriorCache) -> tuple[float, float]:
-    slot, fresh = claim(known.slots, entity)
-    if fresh:
-        known.priors[slot], known.suits[slot] = _prior(c, entity)
-    return known.priors[slot], known.suits[slot]
-
-
-@inline
-def _blend(c: Context, prior_and_fit: tuple[float, float], is_self: bool, row: Any) -> float:
-    """Mix an entity's evidence into one cheap, positive score."""
-    prior, suits = prior_and_fit
-    paths = row.apart_best + row.path_best + row.path_second + 0.05 * row.path_sum + row.path_flow
-    constants = 0.3 * (row.constant_best + row.mirror_best) + row.constant_active_mean
-    votes = 0.5 * (row.vote_squared + row.mirror_vote_best)
-    nearness = row.near_two + row.near_three + row.near_more
-    return float(
-        (paths + constants + votes + nearness + prior) * suits + is_self * c.profile.self_loop_rate
-    )
 
 
 @subkernel
@@ -128,11 +172,15 @@ def _describe(
     for column in range(out.cells.shape[1]):
         out.cells[at, column] = work.buffer.cells[slot, column]
     row = out.rows[at]
-    row.blend = _blend(c, _prior(c, entity), is_self, row)
+    prior, support = _prior(c, entity), _support(c, out.cells, at)
+    row.blend = _blend(c, prior, is_self, support)
+    own = np.floor(support * prior[1] * _UNIT) * _is_new_answer(c, query, entity, work)
+    row.rival_best = work.rivals[int(own == work.rivals[0])] / _UNIT
+    row.rival_sum = max(work.rivals[2] - own, 0) / _UNIT
     finish_mirrors(c.graph, query, entity, work.traits, work.answers, row)
     describe_source(c.graph, query, c.profile, row)
     describe_candidate(c.graph, query, entity, c.profile, row)
-    row.self_loop = is_self * (1 + 10 * c.profile.self_loop_rate)
+    row.self_loop = is_self * (1 + 10 * c.profile.rates.self_loop_rate)
 
 
 @inline
@@ -151,23 +199,18 @@ def _sift(heap: Ints, size: Int, values: Floats, slot: Int) -> None:
 
 @subkernel
 def _choose(c: Context, query: Query, work: Workspace) -> None:
-    """Blend each entity in the buffer, and put the best in ``work.heap``, in falling order.
+    """Put the slots of the best new answers in ``work.heap``, in falling order of their blends.
 
-    Known answers and unseen entities get no place; a vacant one holds a slot whose blend is 0.
+    A vacant place holds a slot whose blend is 0.
     """
     buffer, heap, spare = work.buffer, work.heap, len(work.blends) - 1
     work.blends[spare] = 0
     for at in range(len(heap)):
         heap[at] = spare
     for slot in range(buffer.slots.size[0]):
-        entity = buffer.slots.keys[slot]
-        prior_and_fit = _cached_prior(c, entity, work.priors)
-        work.blends[slot] = _blend(c, prior_and_fit, entity == query.source, buffer.rows[slot])
-        is_better = work.blends[slot] > work.blends[heap[0]] and c.graph.degrees[entity]
-        if is_better and place_in(c.graph, query.answers, entity) < 0:
-            is_linked = entity != query.source and slot_of(work.walks.linked, entity) >= 0
-            if c.lists_linked or not is_linked:
-                _sift(heap, len(heap), work.blends, slot)
+        is_better = work.blends[slot] > work.blends[heap[0]]
+        if is_better and _is_new_answer(c, query, buffer.slots.keys[slot], work):
+            _sift(heap, len(heap), work.blends, slot)
     for size in range(len(heap) - 1, 0, -1):
         least = heap[0]
         _sift(heap, size, work.blends, heap[size])
@@ -214,11 +257,11 @@ def shortlist(
 
 
 @kernel
-def score_untouched(c: Context, entities: Ints, nothing: Any, scores: Floats) -> None:
-    """Score entities that no evidence reached. ``nothing`` holds one record of zeros."""
+def score_untouched(c: Context, entities: Ints, scores: Floats) -> None:
+    """Score entities that no evidence reached."""
     for at in range(len(entities)):
-        prior_and_fit = _prior(c, np.uint32(entities[at]))
-        scores[at] = _unlisted(np.float32(_blend(c, prior_and_fit, False, nothing[0])))
+        blend = _blend(c, _prior(c, np.uint32(entities[at])), np.bool_(False), np.float64(0))
+        scores[at] = _unlisted(np.float32(blend))
 
 
 @kernel
@@ -228,6 +271,7 @@ def describe_pairs(c: Context, pairs: Ints, is_self: Flags, work: Workspace, out
     The graph must be editable if it holds any of these facts.
     """
     slots, last = work.buffer.slots, -1
+    work.priors.slots.size[0] = 0
     for i in range(len(pairs)):
         source, entity = pairs[i, 0], pairs[i, 1]
         is_known = place_in(c.graph, group_of(c.graph, source, c.role), entity) >= 0
@@ -249,13 +293,16 @@ def gather_blends(c: Context, source: Int, wanted: Int, work: Workspace) -> None
 
     An entity that some fact pairs with the source already is a candidate here, and a good one.
     """
+    work.priors.slots.size[0] = 0
     query = _gather(c, source, wanted, work)
+    n_blended = work.buffer.slots.size[0]
     paired = spread(c.graph.sizes[query.answers], c.budget.constants, query.key)
     for i in range(paired[0]):
         row_of(work.buffer, c.graph.targets[picked(paired, c.graph.starts[query.answers], i)])
     for slot in range(work.buffer.slots.size[0]):
         entity = work.buffer.slots.keys[slot]
-        work.blends[slot] = _blend(c, _prior(c, entity), entity == source, work.buffer.rows[slot])
+        if slot >= n_blended:
+            work.blends[slot] = _blend(c, _prior(c, entity), entity == source, np.float64(0))
         work.blends[slot] += place_in(c.graph, query.answers, entity) >= 0
 
 

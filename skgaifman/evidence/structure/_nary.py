@@ -23,7 +23,7 @@ _EXTREMES = [
     for name in (
         *("path_best", "path_sum", "path_flow", "path_of_one", "path_weights", "constant_best"),
         *("mirror_best", "vote_squared", "mirror_vote_best", "links", "near_two"),
-        *("source_degree", "source_answers", "blend"),
+        *("source_degree", "source_answers", "blend", "adjusted_best"),
     )
 ]
 _ANSWER = SHARED.index("is_answer")

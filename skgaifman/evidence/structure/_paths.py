@@ -12,6 +12,7 @@ def add_paths(rules: PathRules, walks: WalkBuffer, buffer: FeatureBuffer) -> Non
         plain, length = rules.confidence[node], rules.trie.lengths[node]
         if plain == 0:
             continue
+        adjusted = rules.adjusted[node]
         for arrival in range(walks.starts[node], walks.starts[node + 1]):
             row, linked = row_of(buffer, walks.entities[arrival]), is_linked(walks, arrival)
             bucket = bucket_of(walks.chances[arrival])
@@ -34,6 +35,11 @@ def add_paths(rules: PathRules, walks: WalkBuffer, buffer: FeatureBuffer) -> Non
             row.path_flow += plain * walks.chances[arrival]
             row.path_repeated = max(row.path_repeated, plain * walks.counts[arrival])
             row.path_weights += rules.weights[node, linked, bucket]
+            row.adjusted_second = max(row.adjusted_second, min(row.adjusted_best, adjusted))
+            if adjusted > row.adjusted_best:
+                row.adjusted_best, row.adjusted_length = adjusted, length
+                row.adjusted_support = rules.support[node]
+                row.adjusted_misses = max(rules.cases[node] - rules.support[node], 0)
             if length == 1:
                 row.path_of_one = max(row.path_of_one, sure)
             elif length == 2:

@@ -1,0 +1,108 @@
+"""Small worlds with sure and unsure rules, of kinds that the shipped weights never saw."""
+
+from collections.abc import Callable
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from skgaifman import KnowledgeBase
+from skgaifman._utils.types import Fact
+
+
+class World(NamedTuple):
+    """All true facts, and for some relations the body of a rule without exceptions."""
+
+    facts: list[Fact]
+    sure: dict[str, str]
+
+
+def family(n_facts: int, rng: np.random.Generator) -> World:
+    """Couples, their children and their homes."""
+    facts: list[Fact] = []
+    singles: list[str] = []
+    while len(facts) < n_facts:
+        n = len(facts)
+        couple = [singles.pop(0) if singles and rng.random() < 0.5 else f"p{n}", f"q{n}"]
+        children, town = [f"c{n}_{i}" for i in range(rng.integers(1, 4))], f"town{rng.integers(6)}"
+        facts += [(a, "spouse", b) for a, b in permutations(couple)]
+        facts += [(a, "parent", b) for a in couple for b in children]
+        facts += [(b, "child", a) for a in couple for b in children]
+        facts += [(a, "sibling", b) for a, b in permutations(children, 2)]
+        facts += [(a, "home", town) for a in couple]
+        facts += [(b, "raised", town if rng.random() < 0.8 else "abroad") for b in children]
+        singles += children
+    sure = {"spouse": "spouse(s2, s1)", "parent": "child(s2, s1)", "child": "parent(s2, s1)"}
+    return World(
+        facts,
+        sure | {"sibling": "sibling(s2, s1)", "home": "exists x: spouse(s1, x) & home(x, s2)"},
+    )
+
+
+def firm(n_facts: int, rng: np.random.Generator) -> World:
+    """Staff, teams, sites and skills."""
+    n = max(n_facts // 5, 5)
+    teams = rng.integers(n_teams := max(n // 6, 2), size=n)
+    sites = rng.integers(max(n_teams // 3, 2), size=n_teams)
+    facts: list[Fact] = [(f"t{t}", "site", f"s{s}") for t, s in enumerate(sites)]
+    facts += [(f"boss{t}", "leads", f"t{t}") for t in range(n_teams)]
+    for person, team in enumerate(teams):
+        skill = team % 7 if rng.random() < 0.6 else rng.integers(7)
+        own = {"team": f"t{team}", "office": f"s{sites[team]}", "reports_to": f"boss{team}"}
+        own |= {"skill": f"k{skill}", "likes": f"p{rng.integers(n)}"}
+        facts += [(f"p{person}", relation, tail) for relation, tail in own.items()]
+    sure = {
+        "office": "exists x: team(s1, x) & site(x, s2)",
+        "reports_to": "exists x: team(s1, x) & leads(s2, x)",
+        "team": "exists x: reports_to(s1, x) & leads(x, s2)",
+    }
+    return World(facts, sure)
+
+
+def library(n_facts: int, rng: np.random.Generator) -> World:
+    """Books, their authors and what they cite."""
+    n = max(n_facts // 5, 5)
+    authors = rng.zipf(1.3, n) % (n_authors := max(n // 3, 3))
+    tongues, genres = rng.integers(4, size=n_authors), rng.integers(8, size=n_authors)
+    facts: list[Fact] = [(f"a{a}", "writes_in", f"l{tongues[a]}") for a in np.unique(authors)]
+    for book, a in enumerate(authors):
+        genre = genres[a] if rng.random() < 0.7 else rng.integers(8)
+        facts += [(f"b{book}", "author", f"a{a}"), (f"a{a}", "wrote", f"b{book}")]
+        facts += [(f"b{book}", "language", f"l{tongues[a]}"), (f"b{book}", "genre", f"g{genre}")]
+        facts += [(f"b{book}", "cites", f"b{b}") for b in rng.integers(n, size=rng.poisson(1))]
+    sure = {"author": "wrote(s2, s1)", "wrote": "author(s2, s1)"}
+    return World(facts, sure | {"language": "exists x: author(s1, x) & writes_in(x, s2)"})
+
+
+def atlas(n_facts: int, rng: np.random.Generator) -> World:
+    """Towns in regions in countries, and the roads between them."""
+    n = max(n_facts // 5, 5)
+    regions = rng.integers(n_regions := max(n // 4, 3), size=n)
+    countries = rng.integers(max(n_regions // 4, 2), size=n_regions)
+    facts: list[Fact] = [(f"r{r}", "region_of", f"c{c}") for r, c in enumerate(countries)]
+    for town, region in enumerate(regions):
+        near = np.flatnonzero(regions == region) if rng.random() < 0.7 else np.arange(n)
+        facts += [(f"t{town}", "in_region", f"r{region}")]
+        facts += [(f"t{town}", "in_country", f"c{countries[region]}")]
+        facts += [(f"t{town}", "climate", f"k{rng.integers(3)}")]
+        ends = {f"t{town}", f"t{rng.choice(near)}"}
+        facts += [(a, "road", b) for a, b in permutations(sorted(ends), 2)]
+    sure = {"in_country": "exists x: in_region(s1, x) & region_of(x, s2)", "road": "road(s2, s1)"}
+    return World(facts, sure)
+
+
+WORLDS: list[Callable[[int, np.random.Generator], World]] = [family, firm, library, atlas]
+
+
+def hide(facts: KnowledgeBase, rng: np.random.Generator) -> KnowledgeBase:
+    """Return what is left once each relation has lost its own share, from .05 to .4."""
+    shares = dict(zip(facts.relations, rng.uniform(0.05, 0.4, len(facts.relations)), strict=True))
+    return facts[rng.random(len(facts)) >= np.array([shares[fact[1]] for fact in facts])]
+
+
+def random_graph(n_facts: int, n_relations: int, skew: float, seed: int) -> KnowledgeBase:
+    """Draw both ends of each fact independently, the n-th entity in proportion to n ** -skew."""
+    rng = np.random.default_rng(seed)
+    weights = np.arange(1.0, max(n_facts * 3 // 10, 20) + 1) ** -skew
+    heads, tails = rng.choice(len(weights), (2, n_facts), p=weights / weights.sum())
+    return KnowledgeBase(np.column_stack([heads, rng.integers(n_relations, size=n_facts), tails]))

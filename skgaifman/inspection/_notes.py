@@ -1,0 +1,59 @@
+"""How far to trust a fitted model, in plain sentences."""
+
+from typing import Any
+
+import pandas as pd
+
+from skgaifman._utils.types import Names
+
+#: Relations that one sentence names.
+N_NAMED = 6
+
+
+def trust_notes(model: Any, names: Names = None) -> list[str]:
+    """Say whether held-out facts beat popularity, and what the probabilities assume."""
+    if not hasattr(model, "missing_share_"):
+        return ["The classifier's probabilities rank well, but overstate the chance of being true."]
+    notes, quality = [], model.relation_quality_  # None in a model file of format 1
+    if quality is not None:
+        notes += _popularity_notes(quality, model.beats_popularity_, names)
+        if quality.twins.any():
+            notes.append(
+                "Stored in both directions, so held out with their twins: the facts of "
+                f"{_listed(quality.relation[quality.twins], names)}."
+            )
+    if model.missing_share_ > 0 and model.beats_popularity_ is not False:
+        notes.append(
+            f"Probabilities assume that {model.missing_share_:.0%} of all true facts are missing."
+        )
+    return notes
+
+
+def _popularity_notes(quality: pd.DataFrame, overall: bool | None, names: Names) -> list[str]:
+    n = quality.held_out.sum()
+    own, popular = ((quality[c] * quality.held_out).sum() / n for c in ("mrr", "popularity_mrr"))
+    figures = f"MRR {own:.2f} against {popular:.2f}, on {n:,} facts"
+    good, bad = (quality.relation[quality.beats_popularity.eq(value)] for value in (True, False))
+    if overall is None:
+        return [
+            f"Held-out quality: too few facts to tell it from popularity ({figures}). "
+            "The probabilities rest on what is usual in other graphs."
+        ]
+    if not overall:
+        but = f", except in {_listed(good, names)}" if len(good) else ""
+        return [
+            f"Held-out quality: no better than popularity ({figures}).",
+            f"This graph shows no pattern{but}, so the probabilities are low.",
+        ]
+    notes = [f"Held-out quality: better than popularity ({figures})."]
+    if len(bad):
+        notes.append(
+            f"No pattern was found for {_listed(bad, names)}: no better than popularity, so their "
+            "probabilities are kept to what that or a sure rule warrants."
+        )
+    return notes
+
+
+def _listed(relations: pd.Series, names: Names) -> str:
+    shown = ", ".join(str((names or {}).get(label, label)) for label in relations.iloc[:N_NAMED])
+    return shown + (f" and {len(relations) - N_NAMED:,} more" if len(relations) > N_NAMED else "")

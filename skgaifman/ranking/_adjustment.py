@@ -1,0 +1,129 @@
+"""Moving the shipped calibration by a graph's own held-out facts, as far as they warrant.
+
+Of a relation's true facts a share ``m`` is missing, and a share ``h`` of the others is held out. So
+a true fact that a round does not see is a held-out one with the chance
+``c = (1 - m) h / (m + (1 - m) h)``, and a false one never is (Elkan and Noto 2008). The hit rate of
+sure candidates therefore tells ``m``, and that of the others tells how far the shipped net is off.
+Every parameter has a normal prior, and the fit is the mode of their posterior.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit
+
+from skgaifman._utils.parallel import serial_blas
+from skgaifman._utils.types import Floats, Ints
+from skgaifman.ranking._calibration import TYPICAL_MISSING, Adjustment, Terms
+from skgaifman.ranking._lists import RankingLists
+
+#: Standard deviations of the priors: of the slope and the trust, and, for the graph and for each
+#: relation about that, of the intercept and of the log-odds of the missing share.
+SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.1, 0.2, (0.4, 0.3), (0.7, 0.6)
+PRIOR_TRUST = 0.5
+#: A candidate counts for this much of a trial: it recurs from its other end, and in other rounds.
+TRIAL = 0.4
+#: No model fits exactly, so however many facts are held out, they count as so many hits at most.
+MAX_HITS = 300
+#: Candidates of lower log-odds are left out, so that the fit suits those that are shown.
+MIN_LOG_ODDS = -3.5
+#: Wrong candidates that are drawn for each right one, and right ones at most.
+WRONG_PER_RIGHT, MAX_RIGHT = 4, 20_000
+
+
+class Sample(NamedTuple):
+    """Candidates that stand for those of all queries."""
+
+    inputs: Floats
+    scores: Floats
+    roles: Ints
+    targets: Floats  # a weight: positive if held out, else negative
+
+
+def draw_candidates(
+    parts: list[tuple[RankingLists, Floats]], copies: Floats | None, rng: np.random.Generator
+) -> Sample:
+    """Draw from scored lists, of which the first have answers; mostly where scores are high.
+
+    ``copies`` says, by role, how many of those lists repeat one query's wrong candidates.
+    """
+    weights = [lists.targets.astype(np.float64) for lists, _ in parts]
+    if copies is not None:
+        weights[0] /= np.where(weights[0] < 0, copies[parts[0][0].roles, None], 1)
+    right = np.sort(parts[0][1][weights[0] > 0])
+    # A wrong candidate matters as far as right ones score no better.
+    worth = [
+        np.maximum(-own, 0) * (right.searchsorted(scores) + 1) / (len(right) + 1)
+        for own, (_, scores) in zip(weights, parts, strict=True)
+    ]
+    n_right = min(len(right), MAX_RIGHT)
+    rate = WRONG_PER_RIGHT * max(n_right, 50) / max(sum(map(np.sum, worth)), 1e-9)
+    drawn = []
+    for own, some, (lists, scores) in zip(weights, worth, parts, strict=True):
+        chances = np.where(own > 0, n_right / max(len(right), 1), np.minimum(rate * some, 1))
+        at = np.nonzero(rng.random(own.shape) < chances)
+        drawn.append((lists.inputs[at], scores[at], lists.roles[at[0]], own[at] / chances[at]))
+    return Sample(*map(np.concatenate, zip(*drawn, strict=True)))
+
+
+def fit_adjustment(
+    terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
+) -> Adjustment:
+    """Fit to candidates of the rounds. ``given`` has each relation's missing share, or NaN."""
+    kept = terms.typical + np.maximum(terms.change, 0) > MIN_LOG_ODDS
+    terms = Terms(*(part[kept] for part in terms))
+    posterior = _Posterior(terms, relations[kept], targets[kept], held_share, given)
+    start = np.zeros(4 + 2 * len(given))
+    with serial_blas():
+        mode = minimize(posterior, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+    return posterior.adjustment(mode)
+
+
+class _Posterior:
+    """The negative log posterior, over parameters in units of their priors' deviations.
+
+    The gradient is written out because the untuned fit must not import torch.
+    """
+
+    def __init__(
+        self, terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
+    ) -> None:
+        self.terms, self.relations, self.held_share = terms, relations, held_share
+        self.is_held, self.given, weights = targets > 0, given, abs(targets)
+        # A few candidates that each stand for many tell less than the many would (Kish).
+        hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
+        design_effect = 1 + hits @ hits / max(hits.sum(), 1)
+        self.weights = weights * min(
+            TRIAL / design_effect, MAX_HITS / max(weights @ self.is_held, 1)
+        )
+
+    def adjustment(self, parameters: Floats) -> Adjustment:
+        intercepts, missing = (
+            sds[0] * part[0] + sds[1] * np.append(part[1:], 0)
+            for sds, part in zip(
+                (INTERCEPT_SDS, MISSING_SDS), np.split(parameters[2:], 2), strict=True
+            )
+        )
+        given, ones = np.append(self.given, np.nan), np.ones(len(missing))
+        missing = np.where(np.isnan(given), expit(logit(TYPICAL_MISSING) + missing), given)
+        slope, trust = 1 + SLOPE_SD * parameters[0], PRIOR_TRUST + TRUST_SD * parameters[1]
+        return Adjustment(max(float(slope), 0.1), float(trust), intercepts, missing, ones, ones)
+
+    def __call__(self, parameters: Floats) -> tuple[float, Floats]:
+        adjustment, terms, h = self.adjustment(parameters), self.terms, self.held_share
+        m = adjustment.missing[self.relations]
+        unseen = m + (1 - m) * h  # the missing share of a round's graph
+        log_odds = adjustment.log_odds(terms, self.relations, unseen)
+        log_held = np.log((1 - m) * h / unseen) + log_expit(log_odds)
+        not_held = np.maximum(-np.expm1(log_held), 1e-12)
+        loss = -self.weights @ np.where(self.is_held, log_held, np.log(not_held))
+        pull = self.weights * np.where(self.is_held, -1, 1 / not_held - 1)  # by `log_held`
+        by_odds = pull * expit(-log_odds)
+        by_missing = (by_odds * terms.response - pull) * m / unseen  # by the log-odds of `m`
+        by_missing *= np.isnan(self.given)[self.relations]
+        gradient = [[SLOPE_SD * by_odds @ terms.typical, TRUST_SD * by_odds @ terms.change]]
+        for sds, each in ((INTERCEPT_SDS, by_odds), (MISSING_SDS, by_missing)):
+            by_relation = np.bincount(self.relations, each, len(self.given))
+            gradient += [[sds[0] * each.sum()], sds[1] * by_relation]
+        return loss + parameters @ parameters / 2, np.concatenate(gradient) + parameters

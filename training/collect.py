@@ -1,0 +1,128 @@
+"""Turning each graph of the corpus into lists of candidates, kept on disk."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from skgaifman._utils.files import replacing
+from skgaifman._utils.types import Floats
+from skgaifman.evidence.structure._settings import choose_settings
+from skgaifman.ranking._lists import (
+    LIST_LENGTH,
+    UNANSWERED_LENGTH,
+    Fold,
+    RankingLists,
+    collect_answered,
+    collect_unanswered,
+    stack,
+)
+from skgaifman.ranking._rounds import FitConfig, fit_evidence
+from training.corpus import FAMILIES, draw
+
+#: Hidden facts whose queries are asked, for each list that is kept.
+ASKED_PER_LIST = 2
+
+
+class GraphLists(NamedTuple):
+    """The lists of one kind of relation in one graph. Their roles are replaced by relations."""
+
+    family: str
+    columns: tuple[str, ...]
+    answered: RankingLists
+    unanswered: RankingLists
+    scale: float  # how many answered lists each of these stands for
+    copies: Floats  # by relation: the lists that repeat a unary query's wrong candidates
+    hidden: Floats  # by relation: the chance that a fact was hidden
+    sizes: Floats  # by relation: its facts
+    recall: float  # the share of the hidden answers that were shortlisted
+
+
+def collect(
+    folder: Path, blend: dict[str, float], shortlist: int, step: int, seed: int, n_jobs: int
+) -> None:
+    """Write the lists of every ``step``-th graph of each family, unless they are there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [
+        folder / f"{name}.{number}.npz"
+        for name, family in FAMILIES.items()
+        for number in range(0, family.n_graphs, step)
+    ]
+    calls = [delayed(_write)(path, blend, shortlist, seed) for path in paths if not path.exists()]
+    Parallel(n_jobs, verbose=1)(calls)
+
+
+def _write(path: Path, blend: dict[str, float], shortlist: int, seed: int) -> None:
+    family = FAMILIES[path.name.split(".")[0]]
+    rng = np.random.default_rng([seed, zlib.crc32(path.stem.encode())])
+    kb, hidden, shares = draw(family, rng)
+    graph, facts, arrays = kb._graph, np.arange(len(kb)), {}
+    settings = choose_settings(
+        graph.without(hidden), facts[len(hidden) :] - len(hidden), None, blend
+    )
+    config = FitConfig(settings, shortlist, [], int(rng.integers(2**31 - 1)))
+    fold = Fold(fit_evidence(graph, facts, hidden, config, ""), graph, shortlist, None)
+    n_asked = family.max_lists // 2 if family.sizes is None else ASKED_PER_LIST * family.max_lists
+    asked = np.sort(rng.permutation(hidden)[:n_asked])
+    answered = collect_answered(fold, asked, None)
+    unanswered = collect_unanswered(fold, min(2 * family.max_lists, 1000), None)
+    for kind in {kind for kind, _ in answered + unanswered}:
+        arity = {"unary": 1, "binary": 2, "wide": 3}[kind]
+        columns, arities = (
+            fold.evidence.columns(arity),
+            graph.schema.arities[graph.facts.relations[asked]],
+        )
+        own, others = (
+            stack([part for k, part in parts if k == kind] or [_no_lists(length, len(columns))])
+            for parts, length in ((answered, LIST_LENGTH), (unanswered, UNANSWERED_LENGTH))
+        )
+        relations = graph.schema.roles.relation
+        kept = np.sort(rng.permutation(len(own.roles))[: family.max_lists])
+        arrays |= {
+            f"{kind}/columns": columns,
+            f"{kind}/scale": len(hidden) / max(len(asked), 1) * len(own.roles) / max(len(kept), 1),
+            f"{kind}/copies": np.bincount(relations[own.roles], minlength=len(shares)),
+            f"{kind}/recall": np.maximum(own.targets, 0).sum()
+            / max(arities[np.minimum(arities, 3) == arity].sum(), 1),
+        }
+        for name, lists in (("answered", own.take(kept)), ("unanswered", others)):
+            arrays |= {
+                f"{kind}/{name}/inputs": lists.inputs.astype(np.float16),
+                f"{kind}/{name}/roles": relations[lists.roles],
+                f"{kind}/{name}/targets": lists.targets,
+                f"{kind}/{name}/facts": lists.facts.astype(np.int32),
+            }
+    with replacing(path) as file:
+        np.savez(file, hidden=shares, sizes=np.bincount(graph.facts.relations), **arrays)
+
+
+def _no_lists(length: int, width: int) -> RankingLists:
+    shape = 0, length
+    return RankingLists(
+        np.empty((*shape, width)), np.empty(0, int), np.empty(shape), np.empty(shape)
+    )
+
+
+def read(folder: Path, kind: str) -> Iterator[GraphLists]:
+    """Yield the lists of each graph that has relations of a kind."""
+    for path in sorted(folder.glob("*.npz")):
+        with np.load(path) as file:
+            if f"{kind}/columns" in file:
+                answered, unanswered = (
+                    RankingLists(*(file[f"{kind}/{name}/{part}"] for part in RankingLists._fields))
+                    for name in ("answered", "unanswered")
+                )
+                yield GraphLists(
+                    family=path.name.split(".")[0],
+                    columns=tuple(file[f"{kind}/columns"].tolist()),
+                    answered=answered,
+                    unanswered=unanswered,
+                    scale=float(file[f"{kind}/scale"]),
+                    copies=np.maximum(file[f"{kind}/copies"], 1),
+                    hidden=file["hidden"],
+                    sizes=file["sizes"],
+                    recall=float(file[f"{kind}/recall"]),
+                )

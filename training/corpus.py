@@ -1,0 +1,147 @@
+"""The graphs that the weights are trained on, each with the facts that are hidden from it.
+
+Of a public graph, only the training file is read.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from skgaifman import KnowledgeBase, read_facts
+from skgaifman._utils.types import Floats, Ints
+from skgaifman.datasets import get_data_home
+from skgaifman.graph._table import PADDING
+from skgaifman.graph._twins import twin_groups
+from skgaifman.io import read_attributes, read_types
+from training.worlds import make_blocks, make_cast, make_noise, make_world
+
+#: A public graph is taken to lack this share of its true facts.
+PUBLIC_MISSING = 0.25
+
+
+class Family(NamedTuple):
+    """Graphs that are made in one way."""
+
+    make: Callable[[int, np.random.Generator], KnowledgeBase]
+    n_graphs: int
+    sizes: tuple[int, int] | None  # the range of their numbers of facts; None for a whole graph
+    max_lists: int  # of each graph
+    missing: float = 0.0  # the share of the true facts that even the graph's source lacks
+    calibrates: bool = True
+
+
+@cache
+def public(name: str) -> KnowledgeBase:
+    """Read a training file, with the side information that lies beside it."""
+    folder = get_data_home() / name
+    facts = read_facts(folder / "train.tsv", relation_first=name in ("fb-auto", "jf17k"))
+    types = [row for path in folder.glob("entity_types*.tsv") for row in read_types(path)]
+    numbers = [row for path in folder.glob("numeric_*.tsv") for row in read_attributes(path)]
+    return KnowledgeBase(facts, types=types or None, attributes=numbers or None)
+
+
+def whole(name: str, _: int, rng: np.random.Generator) -> KnowledgeBase:
+    """Return a public graph, now and then with its side information."""
+    return public(name) if rng.random() < 0.3 else KnowledgeBase(np.asarray(public(name)))
+
+
+def piece(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
+    """Cut a piece out of a public graph: what some random walks pass, in some of its relations."""
+    facts = public(name)
+    table, index = facts._table, facts._graph.index
+    is_wanted = rng.random(len(table.schema.arities)) < rng.choice([1, 1, 0.5])
+    is_in, restart = np.zeros(len(table.entities) + 1, dtype=bool), rng.uniform(0.05, 0.5)
+    is_in[PADDING], degrees = True, np.diff(index.edge_offsets)
+    at = starts = rng.choice(table.arguments[:, 0], int(n_facts ** rng.uniform(0, 0.7)))
+    for _ in range(400):
+        is_in[at] = True
+        kept = is_in[table.arguments].all(axis=1) & is_wanted[table.relations]
+        if kept.sum() >= n_facts:
+            break
+        at = rng.choice(np.flatnonzero(is_in[:-1]), max(len(starts), is_in.sum() // 8))
+        at = np.where(
+            rng.random(len(at)) < restart,
+            rng.choice(table.arguments[:, 0], len(at)) if not kept.any() else at,
+            at,
+        )
+        at = index.neighbors[index.edge_offsets[at] + rng.integers(degrees[at])]
+    rows = np.flatnonzero(kept) if kept.sum() >= 10 else np.arange(n_facts)
+    return facts[rows] if rng.random() < 0.3 else KnowledgeBase(np.asarray(facts[rows]))
+
+
+def thinned(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
+    """Keep a random share of a larger piece, which makes it sparse."""
+    facts = piece(name, int(n_facts * rng.uniform(1.5, 6)), rng)
+    return facts[rng.permutation(len(facts))[:n_facts]]
+
+
+def with_classes(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
+    """Turn the facts of a piece's commonest tails into unary ones."""
+    facts = piece(name, n_facts, rng)
+    common = np.argsort(-np.bincount(facts._table.arguments[:, 1]), kind="stable")[:8]
+    tails = set(facts.entities[common])
+    return KnowledgeBase([(h, f"{r} {t}") if t in tails else (h, r, t) for h, r, t in facts])
+
+
+def _public(
+    how: Callable[..., KnowledgeBase], name: str, n: int, sizes: tuple[int, int] | None, lists: int
+) -> tuple[str, Family]:
+    # The two complete graphs are left to test the calibration on, and thinning hides the truth.
+    calibrates = name not in ("umls", "kinships") and how is not thinned
+    family = Family(partial(how, name), n, sizes, lists, PUBLIC_MISSING, calibrates)
+    return f"{name}-{how.__name__}", family
+
+
+FAMILIES: dict[str, Family] = dict(
+    [
+        ("worlds", Family(make_world, 420, (25, 3000), 70)),
+        ("large-worlds", Family(make_world, 8, (5000, 60_000), 200)),
+        ("blocks", Family(make_blocks, 40, (150, 6000), 120)),
+        ("noise", Family(make_noise, 110, (20, 2500), 25)),
+        ("large-noise", Family(make_noise, 3, (5000, 20_000), 100)),
+        ("casts", Family(make_cast, 70, (30, 1000), 40)),
+        ("unary-worlds", Family(partial(make_world, kind="unary"), 90, (30, 1500), 60)),
+        ("unary-noise", Family(partial(make_noise, kind="unary"), 20, (30, 1000), 30)),
+        ("wide-worlds", Family(partial(make_world, kind="wide"), 60, (30, 800), 80)),
+        ("wide-noise", Family(partial(make_noise, kind="wide"), 15, (30, 500), 30)),
+        _public(whole, "fb15k-237", 1, None, 9000),
+        _public(whole, "wn18rr", 1, None, 7000),
+        _public(whole, "codex-s", 2, None, 3000),
+        _public(whole, "umls", 2, None, 900),
+        _public(whole, "kinships", 2, None, 1200),
+        *(_public(whole, f"{n}_v{v}", 3, None, 900) for n in ("fb237", "WN18RR") for v in (1, 2)),
+        _public(whole, "fb-auto", 2, None, 2000),
+        _public(whole, "jf17k", 1, None, 5000),
+        _public(piece, "fb15k-237", 50, (60, 8000), 300),
+        _public(thinned, "fb15k-237", 30, (500, 25_000), 400),
+        _public(piece, "codex-s", 30, (60, 5000), 250),
+        _public(thinned, "codex-s", 20, (300, 10_000), 300),
+        _public(piece, "wn18rr", 25, (60, 6000), 250),
+        _public(thinned, "wn18rr", 6, (1000, 15_000), 300),
+        _public(thinned, "umls", 8, (150, 2500), 150),
+        _public(thinned, "kinships", 6, (300, 3000), 150),
+        _public(piece, "jf17k", 12, (100, 2000), 200),
+        _public(with_classes, "codex-s", 12, (200, 4000), 150),
+        _public(with_classes, "fb15k-237", 12, (200, 4000), 150),
+    ]
+)
+
+
+def draw(family: Family, rng: np.random.Generator) -> tuple[KnowledgeBase, Ints, Floats]:
+    """Return a graph, the facts to hide from it, and the chance of that for each relation."""
+    size = 0 if family.sizes is None else int(np.exp(rng.uniform(*np.log(family.sizes))))
+    facts = family.make(size, rng)
+    graph, n = facts._graph, len(facts.relations)
+    shares = np.full(n, 0.1)
+    if family.sizes is not None:
+        mean = logit(0.15 if family.missing else 0.2) + rng.normal(0, 0.6)
+        shares = np.minimum(expit(mean + rng.normal(0, rng.choice([0, 0.5, 0.9]), n)), 0.75)
+        shares[rng.random(n) < rng.choice([0, 0, 0.3])] = 0.005
+    units = np.arange(len(facts))
+    if rng.random() < 0.2:
+        units = twin_groups(*graph.facts[:2], graph.schema.arities)
+    hidden = np.flatnonzero(rng.random(len(facts))[units] < shares[graph.facts.relations])
+    return facts, hidden[: len(facts) - 2], shares
