@@ -75,7 +75,8 @@ class FrequentPaths(BuiltIn):
             if schema.arities[relation] == 2 and self._arity >= 2:
                 pairs = coded.facts.arguments[rng.permutation(at)[:MINED_FACTS], :2]
                 role, seed = int(schema.roles.first[relation]), draw_seed(rng)
-                mined.append(mine_paths(coded.adjacency, role, pairs, max_length, n_paths, seed))
+                paths, _ = mine_paths(coded.adjacency, role, pairs, max_length, n_paths, seed)
+                mined.append(paths)
         self._paths = np.concatenate(mined)
 
     @cached_property
