@@ -1,7 +1,7 @@
 """Your own group of evidence, which also proposes candidates that no walk reaches.
 
-Each invoice belongs to the order that has its number. No fact says so, and an invoice without an
-order has no path to one.
+An invoice or a reminder belongs to the order that has its number. No fact says so, and one without
+an order has no path to its own.
 """
 
 import numpy as np
@@ -36,9 +36,10 @@ class SameNumber(EvidenceGroup):
         return [self.entities_.get(number_of(entity), []) for entity in batch.known[:, 0]]
 
 
-n = 400
-bills = [(f"invoice-{i}", "bills", f"order-{i}") for i in range(n)]
-facts = [(f"invoice-{i}", "sent_by", f"clerk-a{i % 7}") for i in range(n)]
+n = 200
+kinds = "invoice", "reminder"
+bills = [(f"{kind}-{i}", "bills", f"order-{i}") for kind in kinds for i in range(n)]
+facts = [(letter, "sent_by", f"clerk-a{at % 7}") for at, (letter, _, _) in enumerate(bills)]
 facts += [(f"order-{i}", "placed_by", f"customer-b{i % 11}") for i in range(n)]
 types = {entity: entity.partition("-")[0] for fact in bills for entity in fact[::2]}
 background = KnowledgeBase(facts, types=types)

@@ -27,6 +27,8 @@ TERMS = [
 N_TERMS = 12
 #: Ranks count as the log of this plus the rank, so that the first few places matter little.
 RANK_OFFSET = 20
+#: Of a smooth comparison of two log blends; and on the squared logs of the weights.
+SHARPNESS, PENALTY = 4, 1e-4
 N_STEPS, BATCH = 600, 512
 
 
@@ -51,9 +53,12 @@ def fit_blend(graphs: list[GraphLists]) -> dict[str, float]:
         for _ in range(N_STEPS):
             at = torch.randint(len(X), [BATCH], generator=generator)
             scores = ((X[at] @ logs.exp() + least[at]) * suits[at]).log()
-            ahead = torch.sigmoid(2 * (scores - scores[:, :1]))  # a list's first is an answer
+            ahead = torch.sigmoid(
+                SHARPNESS * (scores - scores[:, :1])
+            )  # a list's first is an answer
             optimizer.zero_grad()
-            ((ahead * (-targets[at]).clamp(min=0)).sum(1) + RANK_OFFSET).log().mean().backward()
+            ranks = (ahead * (-targets[at]).clamp(min=0)).sum(1)
+            ((ranks + RANK_OFFSET).log().mean() + PENALTY * logs.square().sum()).backward()
             optimizer.step()
         return dict(zip(names, logs.exp().tolist(), strict=True))
 

@@ -76,7 +76,10 @@ def _write(path: Path, blend: dict[str, float], shortlist: int, seed: int) -> No
             graph.schema.arities[graph.facts.relations[asked]],
         )
         own, others = (
-            stack([part for k, part in parts if k == kind] or [_no_lists(length, len(columns))])
+            stack(
+                [part for k, part in parts if k == kind]
+                or [RankingLists.empty(length, len(columns))]
+            )
             for parts, length in ((answered, LIST_LENGTH), (unanswered, UNANSWERED_LENGTH))
         )
         relations = graph.schema.roles.relation
@@ -97,13 +100,6 @@ def _write(path: Path, blend: dict[str, float], shortlist: int, seed: int) -> No
             }
     with replacing(path) as file:
         np.savez(file, hidden=shares, sizes=np.bincount(graph.facts.relations), **arrays)
-
-
-def _no_lists(length: int, width: int) -> RankingLists:
-    shape = 0, length
-    return RankingLists(
-        np.empty((*shape, width)), np.empty(0, int), np.empty(shape), np.empty(shape)
-    )
 
 
 def read(folder: Path, kind: str) -> Iterator[GraphLists]:

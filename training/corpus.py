@@ -53,7 +53,7 @@ def piece(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
     facts = public(name)
     table, index = facts._table, facts._graph.index
     is_wanted = rng.random(len(table.schema.arities)) < rng.choice([1, 1, 0.5])
-    is_in, restart = np.zeros(len(table.entities) + 1, dtype=bool), rng.uniform(0.05, 0.5)
+    is_in = np.zeros(len(table.entities) + 1, dtype=bool)
     is_in[PADDING], degrees = True, np.diff(index.edge_offsets)
     at = starts = rng.choice(table.arguments[:, 0], int(n_facts ** rng.uniform(0, 0.7)))
     for _ in range(400):
@@ -61,12 +61,9 @@ def piece(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
         kept = is_in[table.arguments].all(axis=1) & is_wanted[table.relations]
         if kept.sum() >= n_facts:
             break
-        at = rng.choice(np.flatnonzero(is_in[:-1]), max(len(starts), is_in.sum() // 8))
-        at = np.where(
-            rng.random(len(at)) < restart,
-            rng.choice(table.arguments[:, 0], len(at)) if not kept.any() else at,
-            at,
-        )
+        at = rng.choice(np.flatnonzero(is_in[:-1]), max(len(starts), is_in.sum() // 4))
+        if not kept.any():  # these entities have no wanted relation
+            at = np.append(at, rng.choice(table.arguments[:, 0]))
         at = index.neighbors[index.edge_offsets[at] + rng.integers(degrees[at])]
     rows = np.flatnonzero(kept) if kept.sum() >= 10 else np.arange(n_facts)
     return facts[rows] if rng.random() < 0.3 else KnowledgeBase(np.asarray(facts[rows]))
@@ -98,7 +95,7 @@ def _public(
 FAMILIES: dict[str, Family] = dict(
     [
         ("worlds", Family(make_world, 420, (25, 3000), 70)),
-        ("large-worlds", Family(make_world, 8, (5000, 60_000), 200)),
+        ("large-worlds", Family(make_world, 26, (3000, 30_000), 300)),
         ("blocks", Family(make_blocks, 40, (150, 6000), 120)),
         ("noise", Family(make_noise, 110, (20, 2500), 25)),
         ("large-noise", Family(make_noise, 3, (5000, 20_000), 100)),
@@ -116,7 +113,7 @@ FAMILIES: dict[str, Family] = dict(
         _public(whole, "fb-auto", 2, None, 2000),
         _public(whole, "jf17k", 1, None, 5000),
         _public(piece, "fb15k-237", 50, (60, 8000), 300),
-        _public(thinned, "fb15k-237", 30, (500, 25_000), 400),
+        _public(thinned, "fb15k-237", 24, (500, 15_000), 500),
         _public(piece, "codex-s", 30, (60, 5000), 250),
         _public(thinned, "codex-s", 20, (300, 10_000), 300),
         _public(piece, "wn18rr", 25, (60, 6000), 250),

@@ -31,7 +31,7 @@ class World:
         # Entities of one community are likelier to be linked, without any rule.
         self.communities = rng.integers(max(n_main // rng.integers(3, 30), 1), size=len(self.kinds))
         self.relations: list[Matrix] = []
-        n_base = max(round(self.n_relations * rng.uniform(0.3, 0.9)), 1)
+        n_base = max(round(self.n_relations * rng.uniform(0.25, 0.8)), 1)
         for attempt in range(20 * self.n_relations):
             is_base = len(self.relations) < n_base or attempt > 15 * self.n_relations
             made = self._base() if is_base else self._derived()
@@ -89,7 +89,7 @@ class World:
     def _body(self) -> Matrix:
         rng, body = self.rng, self._step()
         shape = rng.choice(
-            ["inverse", "path", "siblings", "closure", "lookup"], p=[0.25, 0.5, 0.1, 0.07, 0.08]
+            ["inverse", "path", "siblings", "closure", "lookup"], p=[0.3, 0.47, 0.1, 0.06, 0.07]
         )
         if shape == "inverse":
             return body if rng.random() < 0.25 else Matrix(body.T)
@@ -115,7 +115,7 @@ class World:
             holders = trait[:, rng.choice(trait.indices)].nonzero()[0]
             kept = np.isin(heads if rng.random() < 0.5 else tails, holders)
             heads, tails = heads[kept], tails[kept]
-        fails = rng.random(len(heads)) > (1 if rng.random() < 0.62 else rng.uniform(0.3, 0.97))
+        fails = rng.random(len(heads)) > (1 if rng.random() < 0.68 else rng.uniform(0.3, 0.97))
         if rng.random() < 0.65:
             tails[fails] = rng.permutation(tails)[fails]
             return self._matrix(heads, tails)

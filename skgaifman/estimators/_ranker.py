@@ -338,7 +338,7 @@ class GaifmanRanker(Predictor):
         )
         log_odds, probabilities = np.zeros((2, len(arities)))
         for (_, at), result in zip(parts, results, strict=True):
-            log_odds[at] += result / arities[at]
+            log_odds[at] += result
         for scorer, at in parts:
             probabilities[at] = scorer.calibrated.probabilities(log_odds[at])
         return probabilities

@@ -24,6 +24,19 @@ class QueryFeaturizer:
         #: A number below that of the roles, which for a binary relation is the role asked for.
         self.role = int(evidence.graph.schema.roles.first[relation]) + self.arity - 1 - blank
 
+    @property
+    def weight(self) -> float:
+        """This place's share in the log-odds of a fact.
+
+        Of a binary relation's two queries, the one with fewer answers says more: its candidates
+        compete, and a known answer speaks against the others.
+        """
+        if self.arity != 2:
+            return 1 / self.arity
+        rates = self.evidence.structure.targets[self.role].rates
+        own, other = max(rates.answers_per_source, 1), max(rates.sources_per_answer, 1)
+        return other / (own + other)
+
     def shortlist(self, patterns: Rows, size: int) -> Shortlists:
         """Shortlist the new answers of each pattern. What stands at the blank is not read."""
         lists = self._extractor.shortlist(patterns.arguments[:, : self.arity], size)

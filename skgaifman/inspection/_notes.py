@@ -41,9 +41,11 @@ def _popularity_notes(quality: pd.DataFrame, overall: bool | None, names: Names)
         ]
     if not overall:
         but = f", except in {_listed(good, names)}" if len(good) else ""
+        but += " beyond its twins" * bool(quality.twins.any() and not len(good))
         return [
             f"Held-out quality: no better than popularity ({figures}).",
-            f"This graph shows no pattern{but}, so the probabilities are low.",
+            f"This graph shows no pattern{but}, so the probabilities are low, unless a sure rule "
+            "gives the fact.",
         ]
     notes = [f"Held-out quality: better than popularity ({figures})."]
     if len(bad):

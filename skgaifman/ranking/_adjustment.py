@@ -20,12 +20,12 @@ from skgaifman.ranking._lists import RankingLists
 
 #: Standard deviations of the priors: of the slope and the trust, and, for the graph and for each
 #: relation about that, of the intercept and of the log-odds of the missing share.
-SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.1, 0.2, (0.4, 0.3), (0.7, 0.6)
+SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.2, 0.3, (0.6, 0.4), (0.6, 0.6)
 PRIOR_TRUST = 0.5
 #: A candidate counts for this much of a trial: it recurs from its other end, and in other rounds.
 TRIAL = 0.4
 #: No model fits exactly, so however many facts are held out, they count as so many hits at most.
-MAX_HITS = 300
+MAX_HITS = 3000
 #: Candidates of lower log-odds are left out, so that the fit suits those that are shown.
 MIN_LOG_ODDS = -3.5
 #: Wrong candidates that are drawn for each right one, and right ones at most.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._utils.arrays import distinct
+from skgaifman._utils.arrays import distinct, first_of_each
 from skgaifman._utils.types import Ints
 from skgaifman.graph import Graph
 
@@ -46,3 +46,14 @@ def hold_out(
     own = distinct(units[pool])
     chosen = np.resize(rng.permutation(own), (n_rounds, max(round(size * len(own) / len(pool)), 1)))
     return [np.flatnonzero(np.isin(units, some)) for some in chosen]
+
+
+def lone_twins(units: Ints, pool: Ints, held: Ints, rng: np.random.Generator) -> Ints:
+    """Choose one fact each of some other twins: as many as there are among the ``held`` facts.
+
+    A base model that starts from nothing would else never see a fact that its twin predicts.
+    """
+    has_twin = np.bincount(units)[units] > 1
+    others = rng.permutation(np.setdiff1d(pool[has_twin[pool]], held))
+    others = others[np.sort(first_of_each(units[others]))]
+    return np.sort(others[: has_twin[held].sum()])

@@ -34,6 +34,12 @@ class RankingLists(NamedTuple):
     targets: Floats  # by list and place: a weight, which is negative for a wrong candidate
     facts: Ints  # by list and place: the fact of the whole graph that a right one states
 
+    @classmethod
+    def empty(cls, length: int, n_columns: int) -> "RankingLists":
+        """Return no lists."""
+        inputs, by_place = np.empty((0, length, n_columns), np.float32), np.empty((0, length), int)
+        return cls(inputs, np.empty(0, int), by_place.astype(np.float32), by_place)
+
     def take(self, lists: Any) -> "RankingLists":
         """Keep some lists."""
         return RankingLists(*(part[lists] for part in self))
@@ -161,14 +167,13 @@ def collect_unanswered(fold: Fold, n: int, progress: str | None) -> list[tuple[s
     learned = distinct(roles.relation[list(fold.evidence.structure.targets)]).tolist()
     sizes = {relation: len(fold.whole.facts_of(relation)) for relation in learned}
     shares = {relation: size**0.75 for relation, size in sizes.items()}
-    total = sum(share * arities[relation] for relation, share in shares.items())
+    total, tasks = sum(shares.values()), []
     rng = np.random.default_rng(fold.evidence.structure.seed)
-    tasks = [
-        (fold.evidence, fold.whole, fold.size, relation, blank, n * share / total)
-        for relation, share in shares.items()
-        for blank in range(arities[relation])
-        if rng.random() * MIN_QUERIES < n * share / total
-    ]
+    for relation, share in shares.items():
+        for blank in range(arities[relation]):
+            due = n * share / total * QueryFeaturizer(fold.evidence, relation, blank).weight
+            if rng.random() * MIN_QUERIES < due:
+                tasks.append((fold.evidence, fold.whole, fold.size, relation, blank, due))
     return [
         part
         for parts in run_tasks(_collect_unanswered, tasks, fold.n_jobs, progress)

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from skgaifman._utils.types import Floats
 from skgaifman.ranking._reranker import Reranker
-from skgaifman.ranking._rounds import N_LABELLED, LabelledRows
+from skgaifman.ranking._rounds import LabelledRows
 
 
 class PlattScaler(NamedTuple):
@@ -22,8 +22,6 @@ class PlattScaler(NamedTuple):
 
 def scale_candidates(scores: Floats, targets: Floats) -> PlattScaler:
     """Fit the chance that a listed candidate is a held-out answer to a query that has one."""
-    step = len(scores) // N_LABELLED + 1
-    scores, targets = scores[::step], targets[::step]
     return _fit(scores[targets != 0], targets[targets != 0])
 
 

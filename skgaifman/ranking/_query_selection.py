@@ -18,6 +18,8 @@ MIN_FIT = 0.05
 QUICK_PATHS, QUICK_WIDTH = 12, 24
 #: Of a random sample of queries, the share that looks implausible.
 IMPLAUSIBLE_SHARE = 0.1
+#: Such a sample is drawn from so many times as many, by their promise plus a little.
+LOOKED_PER_ASKED, LEAST_PROMISE = 12, 0.04
 
 
 class Queries(NamedTuple):
@@ -70,8 +72,10 @@ def sample_queries(
     plausible = plausible_queries(structure, relation, blank)
     if not len(plausible.values):
         return plausible
-    chances = np.minimum(n * plausible.values / plausible.values.sum(), 1)
-    drawn = plausible._replace(values=1 / chances).take(rng.random(len(chances)) < chances)
+    drawn = _draw(plausible, plausible.values, LOOKED_PER_ASKED * n, rng)
+    # The few queries that a sure path answers matter most, and must not stand for many each.
+    promise = _promise(structure, drawn) + LEAST_PROMISE
+    drawn = _draw(drawn, np.sqrt(drawn.values) * promise, n, rng, weights=drawn.values)
     known, arity = plausible.arguments, plausible.arguments.shape[1]
     # The others are plausible patterns in which one known argument is replaced.
     if arity == 1 or not (n_others := int(IMPLAUSIBLE_SHARE * n + rng.random())):
@@ -89,6 +93,14 @@ def sample_queries(
     return drawn._replace(
         arguments=np.vstack([drawn.arguments, others]), values=np.append(drawn.values, weights)
     )
+
+
+def _draw(
+    queries: Queries, worth: Floats, n: float, rng: np.random.Generator, weights: Floats | int = 1
+) -> Queries:
+    """Draw about ``n`` patterns by their ``worth``, with weights that make them stand for all."""
+    chances = np.minimum(n * worth / max(worth.sum(), 1e-9), 1)
+    return queries._replace(values=weights / chances).take(rng.random(len(chances)) < chances)
 
 
 def select_queries(
@@ -125,18 +137,25 @@ def _promising(structure: StructureEvidence, relation: int, blank: int, budget: 
     """Return the most promising patterns first, by a quick walk along the surest paths."""
     queries = plausible_queries(structure, relation, blank)
     if queries.arguments.shape[1] == 2:
-        context = structure.extractor(relation, 1 - blank, blank).context
+        promise = _promise(structure, queries)
+        queries = queries._replace(values=(promise + 0.2) * (queries.values + 0.5))
+    ties = np.random.default_rng([structure.seed, relation]).random(len(queries.values))
+    return queries.take(np.lexsort([ties, -queries.values])[:budget])
+
+
+def _promise(structure: StructureEvidence, queries: Queries) -> Floats:
+    """Walk a binary relation's surest paths; return the best confidence of a new answer."""
+    promise = np.zeros(len(queries.values))
+    if queries.arguments.shape[1] == 2:
+        context = structure.extractor(queries.relation, 1 - queries.blank, queries.blank).context
         rules = context.rules
         surest = np.argsort(-rules.forward[1:].max(axis=1), kind="stable")[:QUICK_PATHS] + 1
         trie, nodes = rules.trie.keep(surest)
         confidences = np.zeros((len(trie.roles), rules.forward.shape[1]), dtype=np.float32)
         confidences[nodes] = rules.forward[surest]
-        promise = np.zeros(len(queries.values))
         walks = allocate_walks(context.graph, trie, QUICK_WIDTH)
         _look(context, trie, confidences, queries.arguments[:, 0].astype(np.int64), walks, promise)
-        queries = queries._replace(values=(promise + 0.2) * (queries.values + 0.5))
-    ties = np.random.default_rng([structure.seed, relation]).random(len(queries.values))
-    return queries.take(np.lexsort([ties, -queries.values])[:budget])
+    return promise
 
 
 @kernel

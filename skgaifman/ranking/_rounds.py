@@ -23,7 +23,9 @@ from skgaifman.ranking._popularity import rank_by_popularity
 #: Facts, and false rows, that tell the two apart over all rounds.
 N_LABELLED = 2000
 #: Random queries over all rounds, which show how often a query lacks no answer.
-UNANSWERED_QUERIES = 3000
+UNANSWERED_QUERIES = 4000
+#: Only their likely candidates count, so their lists are short.
+UNANSWERED_SHORTLIST = 24
 
 
 class FitConfig(NamedTuple):
@@ -55,6 +57,8 @@ class TrainingData:
 
     answered: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
     unanswered: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
+    #: Of facts whose twins stayed in the graph. They teach a base model, and measure nothing.
+    lone: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
     labelled: dict[str, list[LabelledRows]] = field(default_factory=lambda: defaultdict(list))
     #: For each round: its held-out facts, and their mean reciprocal rank by popularity alone.
     held: list[Ints] = field(default_factory=list)
@@ -82,8 +86,9 @@ def run_round(
     data.by_popularity.append(rank_by_popularity(fold.evidence.graph, fold.whole, held))
     for kind, part in collect_answered(fold, held, progress):
         data.answered[kind].append(part)
-    n = min(max(len(held), 50), UNANSWERED_QUERIES // n_rounds)
-    for kind, part in collect_unanswered(fold, n, progress):
+    n = min(max(2 * len(held), 50), UNANSWERED_QUERIES // n_rounds)
+    short = fold._replace(size=min(fold.size, UNANSWERED_SHORTLIST))
+    for kind, part in collect_unanswered(short, n, progress):
         data.unanswered[kind].append(part)
     rng = np.random.default_rng(fold.evidence.structure.seed)
     for is_true, rows in enumerate([false, fold.whole.facts.take(held)]) if len(false[0]) else ():

@@ -23,7 +23,7 @@ class CalibratedReranker(NamedTuple):
     given: PlattScaler | None  # of facts against the user's false rows, in place of the calibrator
 
     def fact_log_odds(self, featurizer: QueryFeaturizer, inputs: Floats) -> Floats:
-        """Return what one place says of each fact. `probabilities` takes the mean over places."""
+        """Return what one place says of each fact. `probabilities` takes a mean over places."""
         if self.given is not None:
             return self.reranker.log_odds(inputs, featurizer.columns, featurizer.role)
         return self.calibrator.log_odds(self.reranker, featurizer, inputs)
@@ -50,9 +50,14 @@ class QueryScorer(NamedTuple):
         )
 
     def log_odds(self, evidence: EvidenceModel, rows: Rows) -> Floats:
-        """Score each row from this place, shortlisted or not, with its fact hidden."""
+        """Return this place's part of each row's log-odds, shortlisted or not, its fact hidden."""
         featurizer = QueryFeaturizer(evidence, self.relation, self.blank)
-        return self.calibrated.fact_log_odds(featurizer, featurizer.inputs(rows))
+        # The other two calibrations were fitted for the plain mean.
+        is_weighted = (
+            self.calibrated.given is None and type(self.calibrated.calibrator) is Calibrator
+        )
+        weight = featurizer.weight if is_weighted else 1 / featurizer.arity
+        return weight * self.calibrated.fact_log_odds(featurizer, featurizer.inputs(rows))
 
     def best(self, evidence: EvidenceModel, pattern: Rows) -> tuple[Ints, Floats]:
         """Return one pattern's shortlist in the order of its codes, and the scores."""

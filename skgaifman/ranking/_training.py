@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skgaifman._utils.arrays import groups
 from skgaifman._utils.checks import draw_seed
 from skgaifman._utils.types import Flags, Floats, Ints
-from skgaifman.evidence import EvidenceModel, TrainingGraph, kind_of
+from skgaifman.evidence import EvidenceModel, QueryFeaturizer, TrainingGraph, kind_of
 from skgaifman.graph import Graph, Rows, twin_groups
 from skgaifman.ranking._adjustment import Sample, draw_candidates, fit_adjustment
 from skgaifman.ranking._calibration import (
@@ -21,12 +22,12 @@ from skgaifman.ranking._calibration import (
     shipped_terms,
     with_scores,
 )
-from skgaifman.ranking._holdout import hold_out, unlinked
-from skgaifman.ranking._lists import Fold, stack
+from skgaifman.ranking._holdout import hold_out, lone_twins, unlinked
+from skgaifman.ranking._lists import LIST_LENGTH, Fold, RankingLists, collect_answered, stack
 from skgaifman.ranking._platt import PlattScaler, scale_candidates, scale_facts
 from skgaifman.ranking._quality import MIN_FACTS, judge_quality, reciprocal_ranks
 from skgaifman.ranking._reranker import Reranker, fit_reranker
-from skgaifman.ranking._rounds import FitConfig, TrainingData, fit_evidence, run_round
+from skgaifman.ranking._rounds import N_LABELLED, FitConfig, TrainingData, fit_evidence, run_round
 from skgaifman.ranking._scoring import CalibratedReranker
 from skgaifman.ranking._shipped import ShippedNets, load_shipped
 from skgaifman.ranking._tuning import FULL, calibrating_effort, choose_effort, tune_reranker
@@ -67,7 +68,7 @@ class _Trained(NamedTuple):
     reranker: Reranker
     scaler: PlattScaler
     ranks: tuple[Ints, Floats]  # as `reciprocal_ranks` gives them
-    sample: Sample | None
+    sample: Sample
 
 
 def fit_ranker(
@@ -89,10 +90,14 @@ def fit_ranker(
     is_check = np.random.default_rng([config.seed, 1]).random(len(graph.facts[0])) < CHECK_SHARE
     for number, held in enumerate(rounds, start=1):
         title, own = f"Round {number} of {len(rounds)}", np.intersect1d(held, facts)
+        lone = held[:0] if options.estimator is None else lone_twins(units, pool, held, rng)
+        held = np.union1d(held, lone)
         evidence = None  # or two rounds' indexes would be held at once
         evidence = fit_evidence(graph, facts, held, config._replace(seed=draw_seed(rng)), title)
         fold = Fold(evidence, graph, config.shortlist, config.n_jobs)
         run_round(fold, own, false, len(rounds), data, config.progress(f"{title}: evidence"))
+        for kind, part in collect_answered(fold, lone, None):
+            data.lone[kind].append(part)
         if number == 1 and options.n_validation:
             spared = np.random.default_rng([config.seed, 2]).permutation(own)
             validation = np.sort(spared[: options.n_validation]), evidence
@@ -114,7 +119,7 @@ def fit_ranker(
     learned, sizes = np.unique(graph.facts.relations[facts], return_counts=True)
     quality, overall = _judge(graph, learned, data, trained.values())
     held_share = sum(map(len, data.held)) / len(rounds) / len(pool)
-    adjustment = _adjust(graph, kinds, trained, min(held_share, 0.9), options.missing)
+    adjustment = _adjust(evidence, kinds, trained, min(held_share, 0.9), options.missing)
     adjustment = _limited(adjustment, learned, sizes, quality, overall)
     quality.insert(0, "facts", sizes)
     quality["twins"] = np.isin(learned, graph.facts.relations[np.bincount(units)[units] > 1])
@@ -149,43 +154,52 @@ def _train(
 ) -> _Trained:
     """Choose one kind's reranker. Without ``is_check``, by fact, it is the shipped one."""
     nets, n_roles = load_shipped().nets[kind].restricted(columns), len(graph.schema.roles.relation)
-    parts = data.answered.pop(kind, [])
-    n_lists = sum(len(part.roles) for part in parts)
-    if estimator is not None and n_lists < MIN_LISTS:
-        warnings.warn(
-            f"Only {n_lists} held-out {kind} fact(s) can be found again among their queries' "
-            "candidates, too few to train the base model. The shipped weights rank instead.",
-            stacklevel=5,
-        )
-    if not n_lists:
-        return _Trained(nets, nets.reranker, nets.scaler, (np.empty(0, int), np.empty(0)), None)
-    lists, reranker, scaler = stack(parts), nets.reranker, nets.scaler
+    parts, lone = data.answered.pop(kind, []), data.lone.pop(kind, [])
+    lists = stack(parts or [RankingLists.empty(LIST_LENGTH, len(columns))])
+    reranker, scaler = nets.reranker, nets.scaler
     scores = reranker.score_lists(lists, columns)
     facts, ranks = reciprocal_ranks(lists, scores)
-    if is_check is not None and n_lists >= MIN_LISTS:
+    if is_check is not None:
         is_kept_out = (is_check[lists.facts] & (lists.targets > 0)).any(axis=1)
-        taught = lists.take(~is_kept_out & (lists.targets < 0).any(axis=1))
-        if len(taught.roles):
-            if estimator is None:
-                own = tune_reranker(reranker, taught, columns, n_roles, config.seed)
-            else:
-                progress = config.progress("Fitting the base model")
-                own = fit_reranker(
-                    estimator, taught, columns, n_roles, config.seed, config.n_jobs, progress
-                )
-            del taught
-            own_scores = own.score_lists(lists, columns)
+        taught = [lists.take(~is_kept_out), *lone]
+        if own := _train_on(stack(taught), reranker, columns, estimator, n_roles, config):
+            own_scores = own[0].score_lists(lists, columns)
             # A fact that was trained on keeps its rank by the shipped weights, which is fair.
             own_ranks = np.where(is_check[facts], reciprocal_ranks(lists, own_scores)[1], ranks)
             if estimator is not None or own_ranks.sum() > ranks.sum():
-                reranker, scores, ranks = own, own_scores, own_ranks
-                scaler = scale_candidates(scores, lists.targets)
+                (reranker, scaler), scores, ranks = own, own_scores, own_ranks
     scored = [(lists, scores)]
     if parts := data.unanswered.pop(kind, []):
         scored.append((others := stack(parts), reranker.score_lists(others, columns)))
     copies = np.maximum(np.bincount(lists.roles) / len(data.held), 1) if kind == "unary" else None
     sample = draw_candidates(scored, copies, np.random.default_rng(config.seed))
     return _Trained(nets, reranker, scaler, (facts, ranks), sample)
+
+
+def _train_on(
+    lists: RankingLists,
+    shipped: Reranker,
+    columns: tuple[str, ...],
+    estimator: Any,
+    n_roles: int,
+    config: FitConfig,
+) -> tuple[Reranker, PlattScaler] | None:
+    """Tune the shipped weights, or fit the user's base model, unless the lists are too few."""
+    if (n_lists := (lists.targets < 0).any(axis=1).sum()) < MIN_LISTS:
+        if estimator is not None:
+            warnings.warn(
+                f"Only {n_lists} held-out fact(s) can be found again among their queries' "
+                "candidates, too few to train the base model. The shipped weights rank instead.",
+                stacklevel=6,
+            )
+        return None
+    some = lists.take(np.arange(0, len(lists.roles), len(lists.roles) // N_LABELLED + 1))
+    if estimator is None:
+        own = tune_reranker(shipped, lists, columns, n_roles, config.seed)
+    else:
+        progress = config.progress("Fitting the base model")
+        own = fit_reranker(estimator, lists, columns, n_roles, config.seed, config.n_jobs, progress)
+    return own, scale_candidates(own.score_lists(some, columns), some.targets)
 
 
 def _judge(
@@ -203,18 +217,23 @@ def _judge(
 
 
 def _adjust(
-    graph: Graph,
+    evidence: EvidenceModel,
     kinds: dict[str, tuple[str, ...]],
     trained: dict[str, _Trained],
     held_share: float,
     missing: Floats,
 ) -> Adjustment:
     """Fit one adjustment to the candidates of all kinds."""
+    roles = evidence.graph.schema.roles
     parts: list[tuple[Any, ...]] = [(*np.empty((3, 0)), np.empty(0, int), np.empty(0))]
     for kind, own in trained.items():
-        if (sample := own.sample) is not None:
+        if len((sample := own.sample).roles):
             terms = with_scores(shipped_terms(own.nets, sample.inputs, kinds[kind]), sample.scores)
-            parts.append((*terms, graph.schema.roles.relation[sample.roles], sample.targets))
+            relations, weights = roles.relation[sample.roles], np.ones(len(sample.roles))
+            for role, at in groups(sample.roles) if kind == "binary" else ():
+                featurizer = QueryFeaturizer(evidence, roles.relation[role], roles.target[role])
+                weights[at] = 2 * featurizer.weight
+            parts.append((*terms, relations, weights * sample.targets))
     *columns, relations, targets = map(np.concatenate, zip(*parts, strict=True))
     return fit_adjustment(Terms(*columns), relations, targets, held_share, missing)
 

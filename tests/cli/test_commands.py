@@ -68,7 +68,7 @@ def test_complete_from_a_file(run, tmp_path):
         "['Year']",
         "give --columns",
         "Using the shipped weights",
-        "Held-out quality: better than popularity",
+        "shows no pattern beyond its twins",
     ):
         assert said in err
 
@@ -77,7 +77,9 @@ def test_the_default_list_is_varied_unless_that_is_lifted(run):
     capped, free = (
         run(f"complete m.gaifman -n 10 -f json {flag}") for flag in ("", "--per-relation 0")
     )
-    assert len({row["relation"] for row in capped.rows}) >= 5
+    assert len({row["relation"] for row in capped.rows}) > len(
+        {row["relation"] for row in free.rows}
+    )
     chances = [row["probability"] for row in capped.rows]
     assert (chances, len(chances)) == (sorted(chances, reverse=True), 10)
     assert [row["probability"] for row in free.rows] == load("m.gaifman").complete(

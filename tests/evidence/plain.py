@@ -178,7 +178,7 @@ class Evidence:
             "source_mean_fit": mean(self.fits(s, role)),
             "source_least_fit": min(self.fits(s, role), default=0),
             "candidate_least_fit": min(self.fits(t, inverse), default=0),
-            "inverse_link": t in self.step[s, inverse],
+            "inverse_link": int(t in self.step[s, inverse]),
             "candidate_degree": len(self.traits(t)),
             "candidate_sources": len(self.step[t, inverse]),
             "candidate_answers": len(self.answers(t)),

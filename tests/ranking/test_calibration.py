@@ -109,9 +109,9 @@ def test_popularity_s_ranks_are_filtered():
     facts = [(f"p{i}", "r", "a") for i in range(5)] + [(f"p{i}", "r", "b") for i in range(3)]
     whole = KnowledgeBase([*facts, ("p4", "r", "b"), ("q", "r", "b")])._graph
     held = whole.find(whole.encode(KnowledgeBase([("p4", "r", "b"), ("q", "r", "b")])._table))
-    # As tails, b follows a, which p4 has already. As heads, p4 follows p3; q also a and b.
+    # As tails, b follows a, which p4 has already. As heads, both follow a, b and p3.
     assert rank_by_popularity(whole.without(held), whole, held).tolist() == pytest.approx(
-        [(1 + 1 / 2) / 2, (1 / 2 + 0) / 2]
+        [(1 + 1 / 4) / 2, (1 / 2 + 1 / 4) / 2]
     )
 
 
