@@ -1,0 +1,9 @@
+"""What follows from programs and ontologies, its proofs, and questions of several hops."""
+
+from skgaifman.logic import ProgramError
+from skgaifman.reasoning._answering import Witness, answer
+from skgaifman.reasoning._database import Relations
+from skgaifman.reasoning._program import Program
+from skgaifman.reasoning._proof import MAX_INDENT, Proof
+
+__all__ = ["Program", "ProgramError", "Proof", "Witness"]

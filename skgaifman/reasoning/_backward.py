@@ -1,0 +1,170 @@
+"""Backward chaining with tabling: each subgoal is solved once, and its answers are shared."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from skgaifman._utils.types import Fact
+from skgaifman.graph import UNKNOWN
+from skgaifman.logic import ProgramError
+from skgaifman.reasoning._database import FREE, CodedRule, Database, Literal, Row, RowIndex
+from skgaifman.reasoning._proof import Proof
+
+Binding: TypeAlias = dict[int, int]
+
+
+@dataclass
+class _Table:
+    """The answers to one goal so far, and the rules that wait for more."""
+
+    answers: dict[Row, None]
+    consumers: list[tuple["_State", Literal]] = field(default_factory=list)
+
+
+class _State(NamedTuple):
+    """A rule that is part of the way through its body."""
+
+    table: _Table
+    rule: CodedRule
+    binding: Binding
+    left: tuple[Literal, ...]
+
+
+class Prover:
+    """Proves facts one at a time. What it found for one serves the next."""
+
+    def __init__(self, database: Database, max_size: int) -> None:
+        self._database, self._max_size = database, max_size
+        self._indexes = list(map(RowIndex, database.given))
+        self._forget()
+
+    def _forget(self) -> None:
+        self._size = 0
+        self._tables: dict[Literal, _Table] = {}
+        # An agenda for each stratum, so that a negated goal can be completed alone.
+        self._agendas: dict[int, deque[_State]] = {}
+        # A fact's first derivation uses only earlier facts, so proofs have no cycles.
+        self._reasons: dict[Literal, _State] = {}
+
+    def holds(self, fact: Fact) -> bool:
+        """Tell whether a fact is given or follows."""
+        if self._size > self._max_size // 2:  # what earlier facts left must not use up the limit
+            self._forget()
+        if (goal := self._goal(fact)) is not None:
+            return self._solve(goal)
+        rows = self._database.graph.rows.get(str(fact[1]))
+        row = self._database.graph.entities.encode([fact[0], *fact[2:]])
+        return rows is not None and rows.shape[1] == len(row) and bool((rows == row).all(1).any())
+
+    def prove(self, fact: Fact) -> Proof | None:
+        """Return a fact's proof, if it has one."""
+        if not self.holds(fact):
+            return None
+        if (goal := self._goal(fact)) is None:
+            return Proof(tuple(fact))
+        proofs: dict[Literal, Proof] = {}
+        stack = [goal]
+        while stack:  # a proof can be deeper than Python's stack
+            if (reason := self._reasons.get(step := stack[-1])) is None:
+                proofs[stack.pop()] = Proof(self._decoded(step))
+                continue
+            _, rule, binding, _ = reason
+            premises = [_bound(literal, binding) for literal in rule.positive]
+            if missing := [premise for premise in premises if premise not in proofs]:
+                stack.extend(missing)
+                continue
+            below = [proofs[premise] for premise in premises]
+            below += [Proof(self._decoded(_bound(n, binding)), negated=True) for n in rule.negative]
+            proof = Proof(self._decoded(step), str(rule.source), tuple(below))
+            proofs.setdefault(stack.pop(), proof if rule.source else below[0])
+        return proofs[goal]
+
+    def _goal(self, fact: Fact) -> Literal | None:
+        """Code a fact, unless the rules cannot be about it."""
+        database = self._database
+        relation = database.codes.get(str(fact[1]))
+        terms = tuple(map(database.entity, (fact[0], *fact[2:])))
+        if relation is None or UNKNOWN in terms or len(terms) != database.given[relation].shape[1]:
+            return None
+        return Literal(relation, terms)
+
+    def _decoded(self, goal: Literal) -> Fact:
+        head, *rest = (... if t == FREE else self._database.entities[t] for t in goal.terms)
+        return head, self._database.label(goal.relation), *rest
+
+    def _solve(self, goal: Literal) -> bool:
+        """Work until a goal has an answer, or nothing is left to do at its stratum or below."""
+        if not self._database.rules.get(goal.relation):
+            return bool(self._given(goal))
+        table, level = self._table(goal), self._database.levels[goal.relation]
+        while not table.answers and (lowest := min(self._agendas, default=level + 1)) <= level:
+            state = self._agendas[lowest].popleft()
+            if not self._agendas[lowest]:
+                del self._agendas[lowest]
+            self._advance(state)
+        return bool(table.answers)
+
+    def _table(self, goal: Literal) -> _Table:
+        if goal not in self._tables:
+            table = self._tables[goal] = _Table(dict.fromkeys(self._given(goal)))
+            for rule in self._database.rules[goal.relation]:
+                self._resume(_State(table, rule, {}, rule.positive), rule.head, [goal.terms])
+        return self._tables[goal]
+
+    def _given(self, goal: Literal) -> list[Row]:
+        return self._indexes[goal.relation].find(goal.terms)
+
+    def _resume(self, state: _State, literal: Literal, rows: Iterable[Row]) -> None:
+        """Schedule the rule to go on with each row that matches one of its literals."""
+        table, rule, before, left = state
+        for row in rows:
+            binding = dict(before)
+            if all(
+                value == FREE or value == (term if term >= 0 else binding.setdefault(term, value))
+                for term, value in zip(literal.terms, row, strict=True)
+            ):
+                level = self._database.levels[rule.head.relation]
+                self._agendas.setdefault(level, deque()).append(_State(table, rule, binding, left))
+                self._size += 1
+        if self._size > self._max_size:
+            raise ProgramError(
+                f"The search for a proof goes past the limit of {self._max_size:,} steps, at "
+                f"{self._database.names[rule.head.relation]!r}. Restrict its rules, or raise "
+                "`max_size`."
+            )
+
+    def _advance(self, state: _State) -> None:
+        table, rule, binding, left = state
+        if not left:
+            self._conclude(state)
+            return
+        goals = [_bound(literal, binding) for literal in left]
+        # Tests first, and cross products last. Otherwise the rule's own order holds.
+        at = min(range(len(left)), key=lambda n: (FREE in goals[n].terms, max(goals[n].terms) < 0))
+        rest = _State(table, rule, binding, left[:at] + left[at + 1 :])
+        if self._database.rules.get(left[at].relation):
+            called = self._table(goals[at])
+            called.consumers.append((rest, left[at]))
+            self._resume(rest, left[at], called.answers)
+        else:
+            self._resume(rest, left[at], self._given(goals[at]))
+
+    def _conclude(self, state: _State) -> None:
+        table, rule, binding, _ = state
+        fact = _bound(rule.head, binding)
+        if (
+            fact.terms in table.answers
+            or any(binding.get(a, a) == binding.get(b, b) for a, b in rule.unequal)
+            or any(self._solve(_bound(literal, binding)) for literal in rule.negative)
+        ):
+            return
+        table.answers[fact.terms] = None
+        self._reasons.setdefault(fact, state)
+        for consumer, literal in table.consumers:
+            self._resume(consumer, literal, [fact.terms])
+
+
+def _bound(literal: Literal, binding: Binding) -> Literal:
+    terms = tuple([term if term >= 0 else binding.get(term, FREE) for term in literal.terms])
+    return Literal(literal.relation, terms)

@@ -1,0 +1,260 @@
+"""The public Datalog program."""
+
+import difflib
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.files import PathLike
+from skgaifman._utils.types import Fact, Facts, Flags, Ints, Label
+from skgaifman.graph import PADDING, Schema, Table, Vocabulary, parse_rows, recode
+from skgaifman.kb import Constraints, KnowledgeBase, is_empty
+from skgaifman.logic import Atom, Constant, Statement, parse_prolog
+from skgaifman.reasoning._backward import Prover
+from skgaifman.reasoning._checking import (
+    atoms_of,
+    check_arities,
+    check_safe,
+    check_stratified,
+    refusal,
+)
+from skgaifman.reasoning._database import Database, Relations
+from skgaifman.reasoning._forward import derive
+from skgaifman.reasoning._ontology import read_ontology
+from skgaifman.reasoning._proof import Proof
+
+#: Either takes up to about 2 GB.
+MAX_DERIVED, MAX_STEPS = 10_000_000, 3_000_000
+MAX_WARNINGS = 5
+#: What other systems need to be told, and questions.
+_IGNORED = re.compile(
+    r":- ?(table|dynamic|discontiguous|use_module|module|style_check)\b|\?-|query ?\((?!.*:-)"
+)
+
+
+class Program:
+    r"""A Datalog program, with recursion, stratified negation, inequality and any arity.
+
+    ``str`` gives the text back, and programs with the same clauses are equal.
+
+    Parameters
+    ----------
+    text : str
+        Facts and rules in Prolog's syntax. Negation is ``\+`` or ``not``, and inequality ``\=``.
+        An atom of one argument also matches a type. What is derived for it is a type if the graph
+        has that type, or the program says ``:- type(name).``
+
+    Attributes
+    ----------
+    constraints : Constraints
+        From an ontology's functional and disjoint axioms; otherwise empty.
+    unused : dict
+        How many axioms of each kind `from_ontology` did not use.
+
+    Raises
+    ------
+    ProgramError
+        With the line of a clause that is no Datalog, is unsafe, or is not stratified.
+
+    Examples
+    --------
+    >>> program = Program("part_of(X, Z) :- part_of(X, Y), part_of(Y, Z).")
+    >>> facts = [("spoke", "part_of", "wheel"), ("wheel", "part_of", "bike")]
+    >>> program.closure(facts)[2]
+    ('spoke', 'part_of', 'bike')
+    >>> print(program.prove(facts, ("spoke", "part_of", "bike")))
+    part_of(spoke, bike)  [by part_of(X, Z) :- part_of(X, Y), part_of(Y, Z).]
+      part_of(spoke, wheel)  [given]
+      part_of(wheel, bike)  [given]
+    """
+
+    def __init__(self, text: str) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"Program takes text, such as path.read_text(); got {text!r:.80}.")
+        self._text, self.constraints = text, Constraints()
+        self.unused: dict[str, int] = {}
+        self._rules: list[Statement] = []
+        self._types: set[str] = set()
+        self._optional: set[str] = set()  # relations that are declared, and so are no misspelling
+        for statement in parse_prolog(text):
+            self._take(statement)
+        self._arities = check_arities(self._rules)
+        check_stratified(self._rules, list(self._arities))
+
+    @classmethod
+    def from_ontology(cls, path: PathLike, *, local_names: bool = False) -> Self:
+        """Make a program of the RDFS and OWL RL axioms of an RDF file.
+
+        It uses subclass, subproperty, domain, range, inverse, symmetric, transitive, property
+        chain and equivalence axioms. Functional and disjoint ones give `constraints`.
+
+        Parameters
+        ----------
+        path : path
+            In the syntax that its ending names; ``.owl`` is RDF/XML.
+        local_names : bool, default=False
+            Name classes and properties by the last part of their IRIs, for facts that do so.
+
+        Warns
+        -----
+        UserWarning
+            Of the axioms that are `unused`.
+        """
+        rules, constraints, unused = read_ontology(Path(path).expanduser(), local_names)
+        atoms = {(atom.relation, len(atom.terms)) for rule in rules for atom in atoms_of(rule)}
+        declared = (Atom("type" if n == 1 else "dynamic", (Constant(name),)) for name, n in atoms)
+        lines = [*map(str, rules), *sorted(str(Statement(None, (atom,))) for atom in declared)]
+        program = cls("".join(f"{line}\n" for line in lines))
+        program.constraints, program.unused = constraints, unused
+        if unused:
+            kinds = ", ".join(f"{n:,} {kind}" for kind, n in unused.items())
+            message = f"{path}: left aside {sum(unused.values()):,} axiom(s): {kinds}."
+            warnings.warn(message, stacklevel=2)
+        return program
+
+    def closure(self, facts: Facts, *, max_size: int = MAX_DERIVED) -> KnowledgeBase:
+        """Return the facts, and after them all that follows, by forward chaining.
+
+        Confidences play no part: a derived fact has confidence 1.
+
+        Raises
+        ------
+        ProgramError
+            If more than ``max_size`` facts follow.
+        """
+        facts = _graph(facts)
+        database = self._database(facts)
+        stated, types = {}, []
+        for relation, rows in derive(database, check_count("max_size", max_size)).items():
+            name, label = database.names[relation], database.label(relation)
+            is_type = name in self._types or name in database.graph.rows
+            if is_type and name not in database.graph.stated and rows.shape[1] == 1:
+                types += [(database.entities[code], label) for code in rows[:, 0].tolist()]
+            else:
+                stated[label] = rows
+        if stated:
+            facts |= KnowledgeBase._from_table(_sorted_table(stated, database.entities))
+        return KnowledgeBase(facts, types=types) if types else facts
+
+    def prove(self, facts: Facts, fact: Fact, *, max_size: int = MAX_STEPS) -> Proof | None:
+        """Return a proof of one fact by backward chaining, or None if it does not follow.
+
+        A type is asked for as ``(entity, type)``.
+
+        Raises
+        ------
+        ProgramError
+            If the search takes more than ``max_size`` steps.
+        """
+        (fact,) = parse_rows([fact], name="fact").to_facts()
+        database = self._database(_graph(facts))
+        return Prover(database, check_count("max_size", max_size)).prove(fact)
+
+    def _concludes(self, facts: KnowledgeBase, asked: list[Fact]) -> Flags:
+        """Tell which facts of one relation the rules give, leaving aside what the graph says."""
+        graph = Relations(facts)
+        graph.rows.pop(str(asked[0][1]), None)
+        prover = Prover(Database(self._rules, graph), MAX_STEPS)
+        return np.fromiter(map(prover.holds, asked), bool, len(asked))
+
+    def _renamed(self, names: Mapping[Label, str], more: "Program") -> Self:
+        """Return this program with other names, and line numbers unchanged, followed by another."""
+        lines: dict[int, list[str]] = defaultdict(list)
+        for statement in (s for s in parse_prolog(self._text) if not s.unsupported):
+            lines[statement.line].append(str(statement.renamed(names)))
+        text = "".join(" ".join(lines[n + 1]) + "\n" for n in range(max(lines, default=0)))
+        program = type(self)(text + str(more))
+        program._optional |= self._optional
+        program.constraints, program.unused = more.constraints, more.unused
+        return program
+
+    def _vocabulary(self, entity: Label) -> list[Fact]:
+        """Return each atom as a fact, with ``entity`` for its variables."""
+        atoms = [atom for rule in self._rules for atom in atoms_of(rule)]
+        rows = [[t.name if isinstance(t, Constant) else entity for t in a.terms] for a in atoms]
+        return [(row[0], atom.relation, *row[1:]) for atom, row in zip(atoms, rows, strict=True)]
+
+    def _take(self, statement: Statement) -> None:
+        match statement:
+            case Statement(None, (Atom("type" | "dynamic" as kind, (Constant(name),)),)):
+                self._optional.add(name)
+                self._types.update([name] * (kind == "type"))
+            case Statement(None) if _IGNORED.match(text := statement.unsupported or str(statement)):
+                self._optional.update(re.findall(r"(\w+)/\d", text) if "dynamic" in text else ())
+            case Statement(None):
+                raise refusal(
+                    statement,
+                    r"is not Datalog. A rule has one atom as its head, and in its body only atoms, "
+                    r"\+, = and \=, with commas between them. An atom has arguments, which are "
+                    "variables or names. Write a rule for each side of a `;`.",
+                )
+            case Statement(probability=str()):
+                raise refusal(statement, "has a probability, but a program is certain. Drop it.")
+            case _:
+                check_safe(statement)
+                self._rules.append(statement)
+
+    def _database(self, facts: KnowledgeBase) -> Database:
+        database = Database(self._rules, Relations(facts))
+        known = {*database.graph.rows, *(rule.head.relation for rule in self._rules if rule.head)}
+        for name in sorted(self._arities.keys() - known - self._optional)[:MAX_WARNINGS]:
+            rule = next(r for r in self._rules if name in (a.relation for a in atoms_of(r)))
+            hint = "".join(
+                f" Did you mean {n!r}?" for n in difflib.get_close_matches(name, known, 1)
+            )
+            warnings.warn(
+                f"line {rule.line}: no fact or rule gives {name!r}, so it never holds.{hint}",
+                stacklevel=3,
+            )
+        return database
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return (
+            f"Program({self._text!r})" if len(self._text) < 200 else f"Program({len(self)} rules)"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Program) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def _key(self) -> tuple[frozenset[str], ...]:
+        return frozenset(map(str, self._rules)), frozenset(self._types)
+
+
+def _graph(facts: Facts) -> KnowledgeBase:
+    if isinstance(facts, KnowledgeBase):
+        return facts
+    # A program may bring all its own facts, but a knowledge base is empty only by cutting.
+    return KnowledgeBase([(0, 0)])[:0] if is_empty(facts) else KnowledgeBase(facts)
+
+
+def _sorted_table(rows: dict[Label, Ints], labels: list[Any]) -> Table:
+    """Join the rows of several relations, in an order that does not depend on the engine."""
+    entities, names = Vocabulary.of(labels), Vocabulary.of(rows)
+    parts = [rows[name] for name in names.labels]
+    arities = np.array([part.shape[1] for part in parts], dtype=np.int32)
+    relations = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
+    padded = [
+        np.pad(part, [(0, 0), (0, arities.max() - part.shape[1])], constant_values=PADDING)
+        for part in parts
+    ]
+    arguments = recode(np.concatenate(padded), entities.encode(labels))
+    table = Table(entities, Schema(names, arities), relations, arguments)
+    return table.take(table.first_rows())

@@ -1,0 +1,114 @@
+import random
+
+import pytest
+
+from skgaifman import read_facts
+from skgaifman.reasoning import Program
+
+HEADER = """@prefix : <http://x.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+"""
+AXIOMS = [
+    "{C} rdfs:subClassOf {D}",
+    "{C} owl:equivalentClass {D}",
+    "{p} rdfs:subPropertyOf {q}",
+    "{p} owl:equivalentProperty {q}",
+    "{p} rdfs:domain {C}",
+    "{p} rdfs:range {C}",
+    "{p} owl:inverseOf {q}",
+    "{p} a owl:SymmetricProperty",
+    "{p} a owl:TransitiveProperty",
+    "{p} owl:propertyChainAxiom ({q} {r})",
+    "{p} owl:propertyChainAxiom ({q} {r} {p})",
+]
+
+
+@pytest.fixture
+def turtle(tmp_path):
+    def write(text, name="ontology.ttl"):
+        (tmp_path / name).write_text(HEADER + text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("seed", range(len(AXIOMS)))
+def test_the_closure_agrees_with_owlrl(seed, turtle):
+    owlrl, rdflib = pytest.importorskip("owlrl"), pytest.importorskip("rdflib")
+    rng = random.Random(seed)
+
+    def fill(template):
+        names = [*rng.sample(range(5), 2), *rng.sample(range(6), 3), *rng.sample(range(7), 2)]
+        nodes = {k: f":{kind}{n}" for k, kind, n in zip("CDpqrab", "CCpppee", names, strict=True)}
+        return template.format(**nodes) + " .\n"
+
+    axioms = "".join(map(fill, [AXIOMS[seed], *rng.sample(AXIOMS, 5)]))
+    data = "".join(map(fill, ["{a} {p} {b}"] * 12 + ["{a} a {C}"] * 4))
+    facts = read_facts(turtle(data, "data.ttl"))
+    closed = Program.from_ontology(turtle(axioms)).closure(facts)
+    found = set(closed) | {
+        (entity, str(rdflib.RDF.type), name)
+        for entity in closed.types
+        for name in closed.types[entity]
+    }
+    graph = rdflib.Graph().parse(data=HEADER + axioms + data)
+    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)
+    triples = [tuple(map(str, triple)) for triple in graph]
+    assert found == {
+        (s, p, o) for s, p, o in triples if "x.org/e" in s and "x.org" in o and "sameAs" not in p
+    }
+    assert len(found) > 16
+
+
+def test_constraints_and_unused_axioms(turtle):
+    path = turtle("""
+        :born_in a owl:ObjectProperty, owl:FunctionalProperty ; rdfs:label "born in" ;
+            rdfs:domain :Person ; rdfs:range :City .
+        :likes rdfs:domain :Fan .  :age rdfs:range xsd:integer .
+        :City rdfs:subClassOf :Place, owl:Thing .  :Person owl:disjointWith :Place .
+        :Person rdfs:subClassOf [ a owl:Restriction ;
+            owl:onProperty :born_in ; owl:cardinality 1 ] .
+        :Fan rdfs:subClassOf [ owl:unionOf (:Person :Robot) ] .
+        :id a owl:InverseFunctionalProperty .  :ada :born_in :london ; a :Person .
+    """)
+    with pytest.warns(UserWarning, match=r"left aside 4 axiom\(s\): 2 rdfs:subClassOf"):
+        program = Program.from_ontology(path, local_names=True)
+    assert program.unused == {
+        "rdfs:subClassOf": 2,
+        "rdfs:range": 1,
+        "owl:InverseFunctionalProperty": 1,
+    }
+    assert program.constraints.functional == ["born_in"]
+    assert program.constraints.types == {"born_in": ("Person", "City")}
+    for same in (program, Program(str(program))):
+        types = same.closure([("bob", "born_in", "rome")]).types
+        assert types == {"bob": ["Person"], "rome": ["City", "Place"]}
+
+
+def test_an_inverse_inside_a_chain(turtle):
+    path = turtle(":sibling owl:propertyChainAxiom ([ owl:inverseOf :parent ] :parent) .")
+    facts = [("ann", "parent", "bo"), ("ann", "parent", "cy")]
+    assert ("bo", "sibling", "cy") in Program.from_ontology(path, local_names=True).closure(facts)
+
+
+def test_rdf_xml(tmp_path):
+    (tmp_path / "o.owl").write_text("""<?xml version="1.0"?>
+        <r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+        xmlns:o="http://www.w3.org/2002/07/owl#"><o:SymmetricProperty r:about="urn:p"/></r:RDF>""")
+    assert Program.from_ontology(tmp_path / "o.owl") == Program("'urn:p'(Y, X) :- 'urn:p'(X, Y).")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        (":a :b", "o.ttl", "is not Turtle.* line 4"),
+        ("", "o.owl", "is not RDF/XML.* .ttl"),
+        ("", "o.obo", "must end in"),
+        (":A rdfs:subClassOf <http://y.org/A> .", "o.ttl", "one local name"),
+    ],
+)
+def test_bad_files(turtle, text, name, message):
+    with pytest.raises(ValueError, match=message):
+        Program.from_ontology(turtle(text, name), local_names=True)
