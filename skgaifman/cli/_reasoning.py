@@ -1,0 +1,254 @@
+"""The commands that reason: infer, learn and ask."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from skgaifman.cli._messages import console
+from skgaifman.cli._options import Format, Learning, Reading, Running, Seed, Showing, Source, Top
+
+if TYPE_CHECKING:
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.kb import KnowledgeBase
+    from skgaifman.reasoning import Program, Proof
+
+#: Where no false examples are given, so many are drawn for each true one.
+N_DRAWN = 5
+_RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_IRI = ("http:", "https:", "urn:", "file:")
+
+ProgramFile = Annotated[Path | None, Option(help="Rules in Prolog's syntax.")]
+OntologyFile = Annotated[Path | None, Option(help="RDFS and OWL axioms, in an RDF file.")]
+
+
+def infer(
+    source: Source,
+    reading: Reading,
+    showing: Showing,
+    fact: Annotated[
+        list[str] | None, Argument(help="Prove only this fact: spoke part_of bike.")
+    ] = None,
+    program: ProgramFile = None,
+    ontology: OntologyFile = None,
+    max_size: Annotated[
+        int | None, Option(min=1, help="The most facts to derive. Default: ten million.")
+    ] = None,
+    picture: Annotated[
+        Path | None, Option(help="Also draw the proof, to a .png, .svg or .pdf file.")
+    ] = None,
+) -> None:
+    """List the facts that follow by rules or an ontology, or prove one."""
+    from skgaifman.cli._output import Output, fact_columns
+    from skgaifman.cli._source import LoadedSource
+
+    if picture and not fact:
+        raise ValueError("--picture draws the proof of one fact. Give the fact after SOURCE.")
+    opened = LoadedSource(source, reading, showing.labels)
+    rules, facts = read_program(opened, program, ontology, showing.labels), opened.facts
+    limit = {"max_size": max_size} if max_size else {}
+    output = Output(showing, opened, of_facts=not fact)
+    if fact:
+        if len(fact) < 2:
+            raise ValueError(f"Got only {fact[0]!r}. Give a fact as words: spoke part_of bike.")
+        kinds = ["entity", "relation", *["entity"] * (len(fact) - 2)]
+        asked = tuple(map(opened.naming.label, fact, kinds))
+        with _located(program):
+            proof = rules.prove(facts, asked, **limit)
+        _show_proof(proof, output, picture)
+        return
+    with _located(program):
+        closed = rules.closure(facts, **limit)
+    before = facts.types
+    types = [(e, t) for e, some in closed.types.items() for t in some if t not in before.get(e, ())]
+    console.note(f"Derived {len(closed) - len(facts):,} fact(s) and {len(types):,} type(s).")
+    derived = list(closed[len(facts) :])
+    if output.format == Format.nt:
+        triples = derived + [(entity, _RDF_TYPE, name) for entity, name in types]
+        if unfit := [fact[1] for fact in derived if len(fact) != 3]:
+            raise ValueError(f"{unfit[0]!r} is not binary, so it makes no triple. Choose tsv.")
+        output.write(fact_columns(triples).assign(probability=1.0))
+    else:
+        output.write(fact_columns(derived + types))
+
+
+def learn(
+    source: Source,
+    relation: Annotated[str, Argument(help="The relation to define, from its facts in SOURCE.")],
+    reading: Reading,
+    examples: Annotated[
+        list[Path] | None, Option(help="A file of more true examples. May be repeated.")
+    ] = None,
+    max_time: Annotated[float, Option(min=0.1, help="The most seconds to search.")] = 60,
+    max_body: Annotated[int, Option(min=1, help="The most literals in a rule's body.")] = 6,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the program to this file.")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn a short program, recursive if need be, that defines one relation."""
+    from skgaifman._utils.files import replacing
+    from skgaifman.cli._naming import Naming
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.estimators import ProgramLearner
+
+    opened = LoadedSource(source, reading, None)
+    facts = opened.facts
+    for path in examples or ():
+        facts |= opened.read_more(path)
+    target = Naming(facts, None, reading.encoding).label(relation, "relation")
+    X, y = _examples(facts, target, seed)
+    learner = ProgramLearner(
+        target, background=facts, max_body=max_body, max_time=max_time, random_state=seed
+    ).fit(X, y)
+    if learner.timed_out_:
+        console.note("Time ran out, so this is the best program so far. See --max-time.")
+    if not len(learner.program_):
+        raise ValueError(
+            f"No rule for {relation!r} tells the true examples from the false well enough to pay "
+            "for its length. Give more examples, or more facts about their entities."
+        )
+    proved = learner.predict(X) == 1
+    text = (
+        f"% Proves {proved[y == 1].sum():,} of the {(y == 1).sum():,} true examples, and "
+        f"{proved[y == 0].sum():,} of the {(y == 0).sum():,} false ones.\n{learner.program_}"
+    )
+    if output:
+        with replacing(output) as file:
+            file.write(text.encode())
+    print(text, end="")
+
+
+def ask(
+    source: Source,
+    formula: Annotated[
+        str, Argument(help="Like \"exists x: works_at('ada', x) & based_in(x, s1)\".")
+    ],
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    top: Top = 10,
+    new: Annotated[bool, Option("--new", help="Leave out the answers that are known.")] = False,
+    beam: Annotated[int, Option(min=1, help="The most queries to rank for each atom.")] = 32,
+) -> None:
+    """Answer a formula over known and predicted facts. A ? marks a predicted witness."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.explain import fact_text
+    from skgaifman.logic import parse, readable
+
+    parse(formula)
+    opened = LoadedSource(source, reading, showing.labels)
+    output, asked = Output(showing, opened), readable(formula, opened.naming.labels_by_name())
+    n_known = len(opened.facts.select(asked))  # a mistake in it costs no fit
+    found = opened.model(learning, running).answer(asked, top, beam=beam, include_known=not new)
+    if n_known >= top and not new:
+        console.note(f"{n_known:,} answers are known already; --new lists only the others.")
+
+    def shown(witnesses: Any) -> Any:
+        if output.format == Format.json:
+            return [witness._asdict() for witness in witnesses]
+        return " & ".join(
+            fact_text(fact, opened.naming.names) + f"? {probability:.2f}" * (not known)
+            for fact, probability, known in witnesses
+        )
+
+    if output.format == Format.table:
+        found["known"] = ["yes" if known else "no" for known in found.known]
+    output.write(found.assign(witnesses=list(map(shown, found.witnesses))))
+
+
+def read_program(
+    opened: "LoadedSource", program: Path | None, ontology: Path | None, labels: list[Path] | None
+) -> "Program":
+    """Read ``--program`` and ``--ontology`` as one program, and let the source name its labels."""
+    from skgaifman.cli._naming import Naming
+    from skgaifman.reasoning import Program
+
+    def name_also(rules: Program) -> None:
+        arities, named = facts.arities, rules._vocabulary(facts.entities[0])
+        named = [fact for fact in named if arities.get(fact[1]) in (None, len(fact) - 1)]
+        opened.naming = Naming(facts | named, labels, opened.reading.encoding)
+
+    if program is None and ontology is None:
+        raise ValueError("There are no rules. Give --program rules.pl or --ontology schema.ttl.")
+    facts, rules = opened.facts, (axioms := Program(""))
+    if ontology:
+        has_iris = any(str(name).startswith(_IRI) for name in facts.relations)
+        rules = axioms = Program.from_ontology(ontology, local_names=not has_iris)
+        console.note(f"Read {len(axioms):,} rule(s) from {ontology}.")
+        name_also(axioms)
+    if program:
+        try:
+            text = program.expanduser().read_text(opened.reading.encoding)
+        except UnicodeError:
+            raise ValueError(
+                f"{program} is not UTF-8 text. Save it so, or give --encoding."
+            ) from None
+        with _located(program):  # it may use the names that are shown, such as an IRI's last part
+            rules = Program(text)._renamed(opened.naming.labels_by_name(), axioms)
+        name_also(rules)
+    return rules
+
+
+@contextmanager
+def _located(path: Path | None) -> Iterator[None]:
+    """Put the file before the line in a message."""
+    from skgaifman.reasoning import ProgramError
+
+    try:
+        yield
+    except ProgramError as error:
+        message = str(error).replace("`max_size`", "--max-size")
+        is_located = path and message.startswith("line")
+        raise ValueError(f"{path}, {message}" if is_located else message) from None
+
+
+def _show_proof(proof: "Proof | None", output: "Output", picture: Path | None) -> None:
+    import pandas as pd
+
+    from skgaifman.cli._output import fact_columns
+    from skgaifman.reasoning import MAX_INDENT
+
+    if proof is None:
+        raise ValueError("That fact does not follow. Leave it out to list those that do.")
+    names, steps = output.naming.names, list(proof.walk())
+    if picture:
+        from skgaifman.inspection import ProofDisplay
+
+        ProofDisplay(proof, names=names).save(picture)
+    if output.format == Format.table:
+        rows = [
+            (
+                f"{'  ' * min(depth, MAX_INDENT)}{step.claim(names)}",
+                "as above" if is_repeat else step.reason(names),
+            )
+            for step, depth, is_repeat in steps
+        ]
+        output.write(pd.DataFrame(rows, columns=["fact", "reason"]))
+    else:
+        facts = [tuple(None if x is ... else x for x in step.fact) for step, _, _ in steps]
+        depths, reasons = [depth for _, depth, _ in steps], [step.reason() for step, _, _ in steps]
+        output.write(fact_columns(facts).assign(depth=depths, reason=reasons))
+
+
+def _examples(facts: "KnowledgeBase", target: Any, seed: int) -> tuple[Any, Any]:
+    """Return the tuples of a relation's true and false facts. If none is false, draw some."""
+    import numpy as np
+
+    from skgaifman.model_selection import add_negatives
+
+    true, false = (
+        [(fact[0], *fact[2:]) for fact in some if fact[1] == target]
+        for some in (facts, getattr(facts, "false", None) or ())
+    )
+    if false:
+        return true + false, np.repeat([1, 0], [len(true), len(false)])
+    console.note("No fact is marked false, so unlisted ones count as false. See --false.")
+    return add_negatives(
+        true, n_negatives=N_DRAWN, random_state=seed, query=target, background=facts
+    )
