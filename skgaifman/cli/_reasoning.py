@@ -244,7 +244,7 @@ def _examples(facts: "KnowledgeBase", target: Any, seed: int) -> tuple[Any, Any]
 
     true, false = (
         [(fact[0], *fact[2:]) for fact in some if fact[1] == target]
-        for some in (facts, getattr(facts, "false", None) or ())
+        for some in (facts, facts.false)
     )
     if false:
         return true + false, np.repeat([1, 0], [len(true), len(false)])

@@ -54,6 +54,8 @@ class Ontology(NamedTuple):
 def read_ontology(path: Path, local_names: bool) -> Ontology:
     """Translate the axioms between named classes and properties, and count the others."""
     reader = _Reader(sorted(set(_triples(path))), local_names)
+    if not reader.triples:
+        raise ValueError(f"{path} holds no triples. Export the ontology again.")
     unused: Counter[str] = Counter()
     for subject, predicate, value in reader.triples:
         kind = value if predicate == "rdf:type" else predicate

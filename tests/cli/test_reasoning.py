@@ -104,3 +104,17 @@ def test_ask(run, ranker):
     assert first["s1"] == ranker.answer(formula, include_known=False).s1[0]
     assert not first["known"]
     assert not all(witness["known"] for witness in first["witnesses"])
+
+
+def test_learn_uses_the_facts_that_are_marked_false(run, tmp_path):
+    def write(name, rows):
+        (tmp_path / name).write_text("head,relation,tail\n" + "".join(f"{r}\n" for r in rows))
+
+    write(
+        "all.csv", [*(f"p{n},owns,c{n}" for n in range(12)), *(f"p{n},uses,c{n}" for n in range(8))]
+    )
+    write("false.csv", [f"p{n},uses,c{n + 1}" for n in range(9)])
+    assert run("learn all.csv uses --false false.csv").splitlines() == [
+        "% Proves 8 of the 8 true examples, and 0 of the 9 false ones.",
+        "uses(A, B) :- owns(A, B).",
+    ]

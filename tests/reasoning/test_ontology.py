@@ -105,6 +105,7 @@ def test_rdf_xml(tmp_path):
     [
         (":a :b", "o.ttl", "is not Turtle.* line 4"),
         ("", "o.owl", "is not RDF/XML.* .ttl"),
+        ("", "o.ttl", "holds no triples"),
         ("", "o.obo", "must end in"),
         (":A rdfs:subClassOf <http://y.org/A> .", "o.ttl", "one local name"),
     ],
