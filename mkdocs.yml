@@ -46,6 +46,7 @@ nav:
       - findings.md
       - command-line.md
       - formulas.md
+      - reasoning.md
       - evaluation.md
       - baselines.md
       - scale.md

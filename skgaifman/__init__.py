@@ -4,11 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skgaifman.estimators import GaifmanClassifier, GaifmanRanker, GaifmanTransformer
+    from skgaifman.estimators import (
+        GaifmanClassifier,
+        GaifmanRanker,
+        GaifmanTransformer,
+        ProgramLearner,
+    )
     from skgaifman.io import load, read_facts, save
     from skgaifman.kb import Constraints, KnowledgeBase, disjoint_union
     from skgaifman.metrics import KBCompletionScorer
     from skgaifman.model_selection import add_negatives
+    from skgaifman.reasoning import Program
 
 __version__ = "0.1.0"
 
@@ -19,6 +25,8 @@ __all__ = [
     "GaifmanTransformer",
     "KBCompletionScorer",
     "KnowledgeBase",
+    "Program",
+    "ProgramLearner",
     "add_negatives",
     "disjoint_union",
     "load",
@@ -30,7 +38,7 @@ __all__ = [
 _PARTS = {
     "baselines": [],
     "datasets": [],
-    "estimators": ["GaifmanClassifier", "GaifmanRanker", "GaifmanTransformer"],
+    "estimators": ["GaifmanClassifier", "GaifmanRanker", "GaifmanTransformer", "ProgramLearner"],
     "evidence": [],
     "features": [],
     "inspection": [],
@@ -40,6 +48,7 @@ _PARTS = {
     "metrics": ["KBCompletionScorer"],
     "model_selection": ["add_negatives"],
     "nn": [],
+    "reasoning": ["Program"],
 }
 
 

@@ -2,6 +2,7 @@
 
 from skgaifman.estimators._base import GraphEstimator
 from skgaifman.estimators._classifier import GaifmanClassifier
+from skgaifman.estimators._learner import ProgramLearner
 from skgaifman.estimators._ranker import GaifmanRanker
 from skgaifman.estimators._transformer import GaifmanTransformer
 

@@ -24,7 +24,9 @@ from skgaifman.kb import (
     check_width,
     target_name,
 )
+from skgaifman.logic import Formula
 from skgaifman.metrics import KBCompletionScorer
+from skgaifman.reasoning import answer
 
 #: The score of a candidate that breaks a constraint, which is below any other.
 BARRED = -2.0
@@ -202,6 +204,36 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         return pd.DataFrame(
             {"entity": entities, "score": scores[best], "probability": probabilities}
         )
+
+    def answer(
+        self,
+        formula: str | Formula,
+        top: int | None = 10,
+        *,
+        beam: int = 32,
+        include_known: bool = True,
+    ) -> pd.DataFrame:
+        """Return the likeliest tuples of which a formula holds, over known and predicted facts.
+
+        Parameters
+        ----------
+        formula : str or Formula
+            With the free variables ``s1..sn``, as in ``KnowledgeBase.select``.
+        top : int or None, default=10
+            How many answers, or None for all that are found.
+        beam : int, default=32
+            The most patterns to rank for each atom, and the answers to take of each.
+        include_known : bool, default=True
+            False leaves out the answers that the known facts give.
+
+        Returns
+        -------
+        answers : DataFrame
+            A column for each of ``s1..sn``, then ``probability``, ``known`` and ``witnesses``, a
+            list of ``(fact, probability, known)``; likeliest first.
+        """
+        check_is_fitted(self)
+        return answer(self, formula, top, beam=beam, include_known=include_known)
 
     def complete(
         self,

@@ -3,6 +3,7 @@
 from skgaifman.inspection._charts import CalibrationDisplay, DegreeDisplay
 from skgaifman.inspection._drawings import ExplanationDisplay, NeighborhoodDisplay
 from skgaifman.inspection._notes import trust_notes
+from skgaifman.inspection._proofs import ProofDisplay
 from skgaifman.inspection._report import write_report
 from skgaifman.inspection._statistics import (
     calibration_error,
@@ -17,6 +18,7 @@ __all__ = [
     "DegreeDisplay",
     "ExplanationDisplay",
     "NeighborhoodDisplay",
+    "ProofDisplay",
     "calibration_error",
     "degrees",
     "inverse_leakage",

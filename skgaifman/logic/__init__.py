@@ -3,6 +3,7 @@
 from skgaifman.logic._grounding import Binding, Structure, groundings
 from skgaifman.logic._normal import Clause, clauses, normalize
 from skgaifman.logic._parser import FormulaError, is_formula, parse
+from skgaifman.logic._prolog import ProgramError, Statement, literal_text, name_text, parse_prolog
 from skgaifman.logic._renaming import readable
 from skgaifman.logic._rule import Rule, conjunction
 from skgaifman.logic._syntax import (

@@ -12,9 +12,10 @@ from skgaifman.logic import Formula, parse
 from skgaifman.persistence import _base_models
 from skgaifman.persistence._classifier_records import CLASSIFIER_RECORDS
 from skgaifman.persistence._graph_records import GRAPH_RECORDS
+from skgaifman.persistence._program_records import PROGRAM_RECORDS
 from skgaifman.persistence._ranker_records import RANKER_RECORDS
 
-RECORDS = GRAPH_RECORDS | CLASSIFIER_RECORDS | RANKER_RECORDS
+RECORDS = GRAPH_RECORDS | CLASSIFIER_RECORDS | RANKER_RECORDS | PROGRAM_RECORDS
 BY_CLASS = {record.cls: kind for kind, record in RECORDS.items()}
 #: Arrays start at multiples of this, as kernels assume.
 ALIGNMENT = 16
