@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from skgaifman.metrics import KBCompletionScorer
     from skgaifman.model_selection import add_negatives
     from skgaifman.reasoning import Program
+    from skgaifman.text import SentenceEncoder
 
 __version__ = "0.1.0"
 
@@ -27,6 +28,7 @@ __all__ = [
     "KnowledgeBase",
     "Program",
     "ProgramLearner",
+    "SentenceEncoder",
     "add_negatives",
     "disjoint_union",
     "load",
@@ -49,6 +51,7 @@ _PARTS = {
     "model_selection": ["add_negatives"],
     "nn": [],
     "reasoning": ["Program"],
+    "text": ["SentenceEncoder"],
 }
 
 

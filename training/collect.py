@@ -10,7 +10,9 @@ from joblib import Parallel, delayed
 
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Floats
+from skgaifman.evidence import text_groups
 from skgaifman.evidence.structure._settings import choose_settings
+from skgaifman.graph import Graph
 from skgaifman.ranking._lists import (
     LIST_LENGTH,
     UNANSWERED_LENGTH,
@@ -21,7 +23,7 @@ from skgaifman.ranking._lists import (
     stack,
 )
 from skgaifman.ranking._rounds import FitConfig, fit_evidence
-from training.corpus import FAMILIES, draw
+from training.corpus import FAMILIES, hide, make
 
 #: Hidden facts whose queries are asked, for each list that is kept.
 ASKED_PER_LIST = 2
@@ -44,26 +46,34 @@ class GraphLists(NamedTuple):
 def collect(
     folder: Path, blend: dict[str, float], shortlist: int, step: int, seed: int, n_jobs: int
 ) -> None:
-    """Write the lists of every ``step``-th graph of each family, unless they are there."""
+    """Write the lists of every ``step``-th graph of each family, unless they are there.
+
+    Only the whole corpus gets texts: a part of it serves the blend, which reads none.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     paths = [
         folder / f"{name}.{number}.npz"
         for name, family in FAMILIES.items()
         for number in range(0, family.n_graphs, step)
+        if step == 1 or family.text[0] < 1
     ]
-    calls = [delayed(_write)(path, blend, shortlist, seed) for path in paths if not path.exists()]
+    calls = [
+        delayed(_write)(path, blend, shortlist, step, seed) for path in paths if not path.exists()
+    ]
     Parallel(n_jobs, verbose=1)(calls)
 
 
-def _write(path: Path, blend: dict[str, float], shortlist: int, seed: int) -> None:
-    family = FAMILIES[path.name.split(".")[0]]
+def _write(path: Path, blend: dict[str, float], shortlist: int, step: int, seed: int) -> None:
+    family = FAMILIES[title := path.name.split(".")[0]]
     rng = np.random.default_rng([seed, zlib.crc32(path.stem.encode())])
-    kb, hidden, shares = draw(family, rng)
-    graph, facts, arrays = kb._graph, np.arange(len(kb)), {}
+    kb, text = make(title, rng)
+    hidden, shares = hide(kb, family, rng)
+    graph, facts, arrays = Graph(kb._table.with_described_entities()), np.arange(len(kb)), {}
     settings = choose_settings(
         graph.without(hidden), facts[len(hidden) :] - len(hidden), None, blend
     )
     config = FitConfig(settings, shortlist, [], int(rng.integers(2**31 - 1)))
+    config = config._replace(text_groups=text_groups(step == 1 and text))
     fold = Fold(fit_evidence(graph, facts, hidden, config, ""), graph, shortlist, None)
     n_asked = family.max_lists // 2 if family.sizes is None else ASKED_PER_LIST * family.max_lists
     asked = np.sort(rng.permutation(hidden)[:n_asked])

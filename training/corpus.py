@@ -10,16 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from skgaifman import KnowledgeBase, read_facts
+from skgaifman import KnowledgeBase, SentenceEncoder, read_facts
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.datasets import get_data_home
 from skgaifman.graph._table import PADDING
 from skgaifman.graph._twins import twin_groups
 from skgaifman.io import read_attributes, read_types
+from training import texts
 from training.worlds import make_blocks, make_cast, make_noise, make_world
 
 #: A public graph is taken to lack this share of its true facts.
 PUBLIC_MISSING = 0.25
+#: Of the pieces and the generated graphs that get texts, the share whose texts say nothing.
+USELESS_TEXT = 0.15
 
 
 class Family(NamedTuple):
@@ -31,6 +34,8 @@ class Family(NamedTuple):
     max_lists: int  # of each graph
     missing: float = 0.0  # the share of the true facts that even the graph's source lacks
     calibrates: bool = True
+    #: The chances that a graph gets texts, and that it then gets sentence vectors too.
+    text: tuple[float, float] = (0.0, 0.0)
 
 
 @cache
@@ -84,41 +89,58 @@ def with_classes(name: str, n_facts: int, rng: np.random.Generator) -> Knowledge
 
 
 def _public(
-    how: Callable[..., KnowledgeBase], name: str, n: int, sizes: tuple[int, int] | None, lists: int
+    how: Callable[..., KnowledgeBase],
+    name: str,
+    n: int,
+    sizes: tuple[int, int] | None,
+    lists: int,
+    text: tuple[float, float] = (0, 0),
 ) -> tuple[str, Family]:
     # The two complete graphs are left to test the calibration on, and thinning hides the truth.
     calibrates = name not in ("umls", "kinships") and how is not thinned
-    family = Family(partial(how, name), n, sizes, lists, PUBLIC_MISSING, calibrates)
-    return f"{name}-{how.__name__}", family
+    family = Family(partial(how, name), n, sizes, lists, PUBLIC_MISSING, calibrates, text)
+    return f"{name}-{how.__name__}{'-text' * bool(text[0])}{'-meaning' * (text[1] == 1)}", family
 
 
+SOME_TEXT, TEXT, WORDS, MEANING = (0.35, 0.1), (1, 0.45), (1, 0), (1, 1)
 FAMILIES: dict[str, Family] = dict(
     [
-        ("worlds", Family(make_world, 420, (25, 3000), 70)),
-        ("large-worlds", Family(make_world, 26, (3000, 30_000), 300)),
-        ("blocks", Family(make_blocks, 40, (150, 6000), 120)),
-        ("noise", Family(make_noise, 110, (20, 2500), 25)),
-        ("large-noise", Family(make_noise, 3, (5000, 20_000), 100)),
-        ("casts", Family(make_cast, 70, (30, 1000), 40)),
+        ("worlds", Family(make_world, 520, (25, 3000), 70, text=SOME_TEXT)),
+        ("large-worlds", Family(make_world, 26, (3000, 30_000), 300, text=(0.3, 0))),
+        ("blocks", Family(make_blocks, 60, (150, 10_000), 120, text=SOME_TEXT)),
+        ("noise", Family(make_noise, 150, (20, 2500), 25, text=SOME_TEXT)),
+        ("large-noise", Family(make_noise, 4, (5000, 20_000), 100)),
+        ("casts", Family(make_cast, 90, (30, 1000), 40, text=(0.6, 0.1))),
         ("unary-worlds", Family(partial(make_world, kind="unary"), 90, (30, 1500), 60)),
         ("unary-noise", Family(partial(make_noise, kind="unary"), 20, (30, 1000), 30)),
         ("wide-worlds", Family(partial(make_world, kind="wide"), 60, (30, 800), 80)),
         ("wide-noise", Family(partial(make_noise, kind="wide"), 15, (30, 500), 30)),
         _public(whole, "fb15k-237", 1, None, 9000),
-        _public(whole, "wn18rr", 1, None, 7000),
+        _public(whole, "fb15k-237", 1, None, 3000, WORDS),
+        _public(whole, "fb15k-237", 1, None, 2000, MEANING),
+        *(_public(whole, "wn18rr", 1, None, 7000, text) for text in ((0, 0), WORDS, MEANING)),
         _public(whole, "codex-s", 2, None, 3000),
         _public(whole, "umls", 2, None, 900),
+        _public(whole, "umls", 1, None, 600, WORDS),
         _public(whole, "kinships", 2, None, 1200),
         *(_public(whole, f"{n}_v{v}", 3, None, 900) for n in ("fb237", "WN18RR") for v in (1, 2)),
+        *(_public(whole, f"{n}_v2", 2, None, 900, TEXT) for n in ("fb237", "WN18RR")),
         _public(whole, "fb-auto", 2, None, 2000),
         _public(whole, "jf17k", 1, None, 5000),
-        _public(piece, "fb15k-237", 50, (60, 8000), 300),
+        _public(piece, "fb15k-237", 46, (60, 8000), 300),
+        _public(piece, "fb15k-237", 26, (60, 6000), 250, TEXT),
         _public(thinned, "fb15k-237", 24, (500, 15_000), 500),
-        _public(piece, "codex-s", 30, (60, 5000), 250),
+        _public(thinned, "fb15k-237", 10, (500, 15_000), 400, TEXT),
+        _public(piece, "codex-s", 28, (60, 5000), 250),
+        _public(piece, "codex-s", 8, (60, 5000), 200, WORDS),
         _public(thinned, "codex-s", 20, (300, 10_000), 300),
-        _public(piece, "wn18rr", 25, (60, 6000), 250),
+        _public(thinned, "codex-s", 8, (300, 10_000), 300, WORDS),
+        _public(piece, "wn18rr", 22, (60, 6000), 250),
+        _public(piece, "wn18rr", 26, (60, 6000), 200, TEXT),
         _public(thinned, "wn18rr", 6, (1000, 15_000), 300),
+        _public(thinned, "wn18rr", 6, (1000, 15_000), 300, TEXT),
         _public(thinned, "umls", 8, (150, 2500), 150),
+        _public(thinned, "umls", 5, (150, 2500), 150, WORDS),
         _public(thinned, "kinships", 6, (300, 3000), 150),
         _public(piece, "jf17k", 12, (100, 2000), 200),
         _public(with_classes, "codex-s", 12, (200, 4000), 150),
@@ -127,10 +149,32 @@ FAMILIES: dict[str, Family] = dict(
 )
 
 
-def draw(family: Family, rng: np.random.Generator) -> tuple[KnowledgeBase, Ints, Floats]:
-    """Return a graph, the facts to hide from it, and the chance of that for each relation."""
+def make(name: str, rng: np.random.Generator) -> tuple[KnowledgeBase, bool | str | SentenceEncoder]:
+    """Return a graph of a family, and the ranker's ``text`` for it."""
+    family = FAMILIES[name]
     size = 0 if family.sizes is None else int(np.exp(rng.uniform(*np.log(family.sizes))))
     facts = family.make(size, rng)
+    has_text, has_encoder = rng.random(2) < family.text
+    if not has_text or name.startswith("umls"):  # its labels are words
+        return facts, "auto" if has_text else False
+    entities, source = facts.entities.tolist(), name.lower()[:2]
+    is_useless = family.sizes is not None and rng.random() < USELESS_TEXT
+    if is_useless or "noise" in name or (has_encoder and not family.missing):
+        own = texts.unrelated(entities, rng)
+    elif not family.missing:
+        own = texts.invented(facts, rng)
+    elif source == "co":
+        own = texts.typed_names(facts, rng)
+    else:
+        own = (texts.glosses if source == "wn" else texts.names)(entities)
+    text: str | SentenceEncoder = SentenceEncoder(verbose=False) if has_encoder else "auto"
+    if family.sizes is None:
+        return KnowledgeBase(facts, texts=own), text
+    return texts.described(facts, own, has_encoder, rng), text
+
+
+def hide(facts: KnowledgeBase, family: Family, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Return the facts to hide from a graph, and the chance of that for each relation."""
     graph, n = facts._graph, len(facts.relations)
     shares = np.full(n, 0.1)
     if family.sizes is not None:
@@ -141,4 +185,4 @@ def draw(family: Family, rng: np.random.Generator) -> tuple[KnowledgeBase, Ints,
     if rng.random() < 0.2:
         units = twin_groups(*graph.facts[:2], graph.schema.arities)
     hidden = np.flatnonzero(rng.random(len(facts))[units] < shares[graph.facts.relations])
-    return facts, hidden[: len(facts) - 2], shares
+    return hidden[: len(facts) - 2], shares

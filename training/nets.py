@@ -6,6 +6,7 @@ from scipy.special import logit
 from torch.nn.functional import logsigmoid
 
 from skgaifman._utils.types import Floats
+from skgaifman.evidence import MeaningEvidence, WordEvidence
 from skgaifman.nn import EvidenceMLP, ListwiseNet
 from skgaifman.nn._layers import Dense
 from skgaifman.ranking._adjustment import draw_candidates
@@ -38,6 +39,8 @@ def standardized(graphs: list[GraphLists]) -> tuple[Reranker, RankingLists]:
     center, scale = (
         np.float32([how(np.concatenate(v)) for v in values.values()]) for how in (np.mean, np.std)
     )
+    # Text columns are 0 without text, which must equal a graph that lacks them.
+    center[np.isin(columns, [*WordEvidence.columns, *MeaningEvidence.columns])] = 0
     empty, parts = Reranker(columns, [], center, np.maximum(scale, MIN_SCALE)), []
     for graph in graphs:
         lists = graph.answered.take((graph.answered.targets < 0).any(axis=1))

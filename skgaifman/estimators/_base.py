@@ -50,9 +50,13 @@ class GraphEstimator(BaseEstimator):
     def _set_graph(self, facts: KnowledgeBase) -> None:
         """Index a graph under the relation codes of the fit."""
         facts = self._visible(facts)
-        self.graph_, self._graph = facts, Graph(facts._table, self._schema)
+        self.graph_, self._graph = facts, Graph(self._indexed(facts), self._schema)
         if is_formula(self.query):
             self._graph.answers = AnswerSet(self._graph, parse(self.query), self._seed)
+
+    def _indexed(self, facts: KnowledgeBase) -> Table:
+        """Return the facts, over all entities that the estimator can use."""
+        return facts._table
 
     def _visible(self, facts: KnowledgeBase) -> KnowledgeBase:
         is_hidden = Vocabulary(self._hidden_relations).encode(facts.relations) != UNKNOWN

@@ -109,7 +109,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     @property
     def entities_(self) -> Labels:
         """The graph's entities, sorted: the default candidates."""
-        return self.graph_.entities
+        return self._graph.entities.labels.view()
 
     def predict_proba(self, X: Facts) -> Floats:
         """Return the probabilities that each row is false and true, its own fact hidden."""

@@ -22,9 +22,10 @@ from skgaifman.evidence import (
     check_groups,
     choose_settings,
     kind_of,
+    text_groups,
 )
 from skgaifman.explain import RULE_COLUMNS, Reason, ScoredRows, find_reasons, measure_rules
-from skgaifman.graph import Patterns, Rows
+from skgaifman.graph import Patterns, Rows, Table
 from skgaifman.kb import VALID, ConstraintChecker, Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
 from skgaifman.ranking import (
@@ -40,6 +41,7 @@ from skgaifman.ranking import (
     with_kinds,
 )
 from skgaifman.rules import MAX_LENGTH
+from skgaifman.text import SentenceEncoder
 
 MAX_SHORTLIST = 10_000
 #: ``complete`` scores so many candidates of each query, and so many times its share of the rows.
@@ -66,6 +68,10 @@ class GaifmanRanker(Predictor):
         False keeps the shipped weights. True trains on from them, and keeps the result if it ranks
         held-out facts better. "auto" does that for large or dense graphs, and for evidence that
         the shipped weights do not know. It has no effect with an ``estimator``.
+    text : "auto", False or SentenceEncoder, default="auto"
+        "auto" reads the words and the spelling of the graph's ``texts``, and of its labels where
+        those are words. A `SentenceEncoder` adds their meaning. An entity that has a text needs no
+        fact to be asked about or proposed.
     max_length : int or "auto", default="auto"
         The most facts in a path, up to 8. "auto" gives 3 to dense graphs and up to 6 to sparse.
     shortlist : int, default=200
@@ -103,7 +109,8 @@ class GaifmanRanker(Predictor):
     graph_ : KnowledgeBase
         The background plus the true rows of ``X``.
     entities_, relations_ : array of labels
-        The graph's entities, and the relations that were learned. Others have probability 0.
+        The entities that have a fact or a text, and the relations that were learned. Others have
+        probability 0.
     max_length_ : int
         The path length that was used.
     tuned_ : bool
@@ -143,6 +150,7 @@ class GaifmanRanker(Predictor):
         estimator: Any = None,
         *,
         tune: bool | str = "auto",
+        text: bool | str | SentenceEncoder = "auto",
         max_length: int | str = "auto",
         shortlist: int = 200,
         holdout: str = "random",
@@ -159,6 +167,7 @@ class GaifmanRanker(Predictor):
     ) -> None:
         self.estimator = estimator
         self.tune = tune
+        self.text = text
         self.max_length = max_length
         self.shortlist = shortlist
         self.holdout = holdout
@@ -193,11 +202,12 @@ class GaifmanRanker(Predictor):
         n_validation = check_count("n_validation", self.n_validation, least=0)
         estimator = None if self.estimator is None else self._base_model()
         extra = check_extra_models(self.extra_models) + check_groups(self.extra_evidence)
+        text = text_groups(self.text)
         given = self._fit_graph(X, y)
         graph, (facts, false) = self._graph, self._distinct_rows(given)
         settings = choose_settings(graph, facts, max_length, load_shipped().blend)
         settings = settings._replace(lists_linked=self.holdout == "random")
-        config = FitConfig(settings, size, extra, self._seed, self.n_jobs, self.verbose)
+        config = FitConfig(settings, size, extra, self._seed, self.n_jobs, self.verbose, text)
         missing = self._given_missing_shares()
         options = FitOptions(estimator, self.tune, bool(self.keep_twins), missing, n_validation)
         fitted = fit_ranker(graph, facts, false, options, config)
@@ -276,6 +286,9 @@ class GaifmanRanker(Predictor):
         tasks = [(self._evidence.structure, code, top) for code in codes if arities[code] == 2]
         parts = run_tasks(measure_rules, tasks, self.n_jobs, self._progress("Rules"))
         return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
+
+    def _indexed(self, facts: KnowledgeBase) -> Table:
+        return facts._table if self.text is False else facts._table.with_described_entities()
 
     def _default_base_model(self) -> Any:
         from skgaifman.nn import ListwiseNet

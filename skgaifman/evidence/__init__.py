@@ -3,9 +3,11 @@
 from skgaifman.evidence._featurizer import QueryFeaturizer
 from skgaifman.evidence._model import BUILT_IN, EvidenceModel, check_groups
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
+from skgaifman.evidence.groups._meaning import MeaningEvidence, text_groups
 from skgaifman.evidence.groups._models import ModelEvidence, check_extra_models
 from skgaifman.evidence.groups._numbers import Scale
 from skgaifman.evidence.groups._structure import KINDS, StructureEvidence, kind_of
+from skgaifman.evidence.groups._words import WordEvidence
 from skgaifman.evidence.structure._binary import Shortlists
 from skgaifman.evidence.structure._buffers import Budget
 from skgaifman.evidence.structure._constants import MAX_TRAITS

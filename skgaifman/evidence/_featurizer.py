@@ -1,5 +1,6 @@
 """From queries to their shortlists, and from candidates to the columns of all groups."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ from skgaifman.evidence._protocol import QueryBatch
 from skgaifman.evidence.groups._structure import kind_of
 from skgaifman.evidence.structure._binary import Shortlists
 from skgaifman.evidence.structure._kernels import VACANT
-from skgaifman.graph import NO_FACT, UNKNOWN, Rows
+from skgaifman.graph import NO_FACT, Rows
 
 
 class QueryFeaturizer:
@@ -39,14 +40,15 @@ class QueryFeaturizer:
 
     def shortlist(self, patterns: Rows, size: int) -> Shortlists:
         """Shortlist the new answers of each pattern. What stands at the blank is not read."""
-        lists = self._extractor.shortlist(patterns.arguments[:, : self.arity], size)
-        return self._with_proposals(patterns, lists)
+        return self.score_all(patterns, size, np.empty(0, dtype=np.int64))[0]
 
     def score_all(self, patterns: Rows, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
         """Shortlist, and score rising ``candidates`` by the blend: below 0, or 1 if known."""
-        arguments = patterns.arguments[:, : self.arity]
+        arguments, offers = patterns.arguments[:, : self.arity], self._offers(patterns, size)
+        if self.arity == 2:  # its one walk serves the proposed candidates too
+            return self._extractor.score_all(arguments, size, candidates, offers)
         lists, scores = self._extractor.score_all(arguments, size, candidates)
-        return self._with_proposals(patterns, lists), scores
+        return self._with_offers(patterns, lists, offers) if offers.size else lists, scores
 
     def filled(self, patterns: Rows, entities: Ints, at: tuple[Ints, ...]) -> Rows:
         """Return the rows that some places of the lists stand for, given as (lists, places)."""
@@ -86,19 +88,21 @@ class QueryFeaturizer:
             blocks.append(block)
         return np.hstack(blocks) if len(blocks) > 1 else blocks[0]
 
-    def _with_proposals(self, patterns: Rows, lists: Shortlists) -> Shortlists:
-        """Append what the groups propose, but for known answers and what is listed already."""
-        graph, batch = self.evidence.graph, self._batch(patterns)
-        offers = [some for g in self.evidence.others if (some := g.propose(batch)) is not None]
-        if not offers:
-            return lists
-        codes = [
-            np.setdiff1d(graph.entities.encode([e for some in own for e in some]), [UNKNOWN, *held])
-            for held, *own in zip(lists.entities, *offers, strict=True)
-        ]
-        sizes = np.array([len(some) for some in codes])
-        entities = np.full((len(codes), sizes.max()), VACANT, dtype=np.int32)
-        entities[np.arange(sizes.max()) < sizes[:, None]] = np.concatenate(codes)
+    def _offers(self, patterns: Rows, size: int) -> Ints:
+        """Return what the groups propose for each pattern, each group's best first."""
+        batch = replace(self._batch(patterns), _size=size)
+        parts = [some for g in self.evidence.others if (some := g._offers(batch)) is not None]
+        if len(parts) < 2:
+            return parts[0] if parts else np.empty((len(batch), 0), dtype=np.int32)
+        turns = np.concatenate([np.linspace(0, 1, part.shape[1]) for part in parts])
+        return np.hstack(parts).take(np.argsort(turns, kind="stable"), axis=1)
+
+    def _with_offers(self, patterns: Rows, lists: Shortlists, offers: Ints) -> Shortlists:
+        """Append proposed entities, but for known answers and those that are listed already."""
+        graph, entities = self.evidence.graph, np.full_like(offers, VACANT)
+        for row, held, offered in zip(entities, lists.entities, offers, strict=True):
+            new = np.setdiff1d(offered, [VACANT, *held])
+            row[: len(new)] = new
         at = np.nonzero(entities != VACANT)
         entities[at] = np.where(
             graph.holds(self.filled(patterns, entities, at)), VACANT, entities[at]

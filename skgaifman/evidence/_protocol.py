@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from skgaifman._utils.types import Floats, Ints, Label, Labels
-from skgaifman.graph import Graph, Rows
+from skgaifman.graph import UNKNOWN, Graph, Rows
 from skgaifman.kb import KnowledgeBase
 
 
@@ -55,6 +55,7 @@ class QueryBatch:
     place: int
     _rows: Rows
     _structure: Floats | None = None  # the structural columns, if shortlisting gave them already
+    _size: int = 0  # of the shortlists, in `propose`
 
     def __len__(self) -> int:
         return len(self._rows.relations)
@@ -110,6 +111,16 @@ class EvidenceGroup(BaseEstimator):
     def propose(self, batch: QueryBatch) -> Sequence[Iterable[Label]] | None:
         """Return, for each row, entities of the graph to add to its shortlist; or None."""
         return None
+
+    def _offers(self, batch: QueryBatch) -> Ints | None:
+        """Return what `propose` does in codes, with ``UNKNOWN`` to fill the shorter rows."""
+        if (proposed := self.propose(batch)) is None:
+            return None
+        codes = [batch._graph.entities.encode(list(some)) for some in proposed]
+        offers = np.full((len(batch), max(map(len, codes))), UNKNOWN, dtype=np.int32)
+        for row, some in zip(offers, codes, strict=True):
+            row[: len(some)] = some
+        return offers
 
     def with_facts(self, graph: TrainingGraph) -> Self:
         """Return the group for another graph, and leave this one as it is."""

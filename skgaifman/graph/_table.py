@@ -111,6 +111,18 @@ class Table:
         """Add side information, which counts where it differs from the present."""
         return replace(self, annotations=self.annotations.merged(annotations))
 
+    def with_described_entities(self) -> "Table":
+        """Add to the entities those that have a text and no fact."""
+        described, notes = self.annotations.texts.entities.labels, self.annotations
+        new = described[self.entities.encode(described) == UNKNOWN]
+        for others in (self.schema.relations, notes.types.names, notes.attributes.names):
+            new = new[others.encode(new) == UNKNOWN]  # RDF has texts for these too
+        if not len(new):
+            return self
+        entities = Vocabulary.of(chain(self.entities.labels, new))
+        codes = entities.encode(self.entities.labels)
+        return replace(self, entities=entities, arguments=recode(self.arguments, codes))
+
     def as_false(self) -> Annotations:
         """Return these rows as the side information that they are untrue."""
         bare = replace(self, confidence=None, annotations=UNANNOTATED)

@@ -35,6 +35,8 @@ def _from_format_1(node: Any) -> Any:
     elif node["kind"] == "settings":
         node["blend"] = _dict(_format_1()["blend"])
     elif node["kind"] == "ranker" and node["state"] is not None:
+        node["params"]["keys"].append("text")  # it read none
+        node["params"]["values"].append(False)
         state = dict(zip(node["state"]["keys"], node["state"]["values"], strict=True))
         columns = _format_1()
         old, rerankers = state.pop("dossier"), state.pop("assessors")

@@ -12,6 +12,7 @@ from skgaifman.evidence import (
     Budget,
     EvidenceGroup,
     EvidenceModel,
+    MeaningEvidence,
     ModelEvidence,
     QueryBatch,
     Rates,
@@ -20,8 +21,9 @@ from skgaifman.evidence import (
     Settings,
     StructureEvidence,
     TrainingGraph,
+    WordEvidence,
 )
-from skgaifman.graph import Rows
+from skgaifman.graph import Rows, Vocabulary
 from skgaifman.persistence._graph_records import ESTIMATOR_FIELDS, restore_graph
 from skgaifman.persistence._record import (
     Fields,
@@ -45,10 +47,17 @@ from skgaifman.ranking import (
     ShippedNets,
 )
 from skgaifman.rules import MAX_LENGTH, N_BUCKETS, PathRules, Trie
+from skgaifman.text import N_NEIGHBORS, SentenceEncoder, VectorIndex
 
 MAX_BUDGET = 2**16
 _ATTRIBUTES = "classes max_length missing_share validation tuned beats_popularity relation_quality"
-_GROUPS: list[type[EvidenceGroup]] = [StructureEvidence, ModelEvidence, *BUILT_IN]
+_GROUPS: list[type[EvidenceGroup]] = [
+    StructureEvidence,
+    ModelEvidence,
+    WordEvidence,
+    MeaningEvidence,
+    *BUILT_IN,
+]
 
 
 def _check_trie(trie: Trie) -> None:
@@ -89,6 +98,23 @@ def _check_adjustment(adjustment: Adjustment) -> None:
     for shares in (adjustment.missing, adjustment.limits, adjustment.guesses):
         finite(shares, shape, "calibration")
         require(((shares > 0) & (shares <= 1)).all(), "calibration")
+
+
+def _check_vectors(index: VectorIndex) -> None:
+    """Each text has a vector and neighbours."""
+    n, width = len(typed(index.texts, Vocabulary)) + 1, len(index.center)
+    finite(index.center, (width,), "vectors")
+    require(index.vectors.dtype == np.int8 and index.vectors.shape == (n, width), "vectors")
+    within(index.neighbors, (n, N_NEIGHBORS), 0, n, "neighbours")
+
+
+def _split_encoder(encoder: SentenceEncoder) -> Fields:
+    """A file must not choose the folder that is written to, so the cache is only on or off."""
+    return {"name": str(encoder.name_or_folder), "has_cache": encoder.cache is not False}
+
+
+def _join_encoder(fields: Fields) -> SentenceEncoder:
+    return SentenceEncoder(typed(fields["name"], str), cache=typed(fields["has_cache"], bool))
 
 
 def _group(cls: type[EvidenceGroup]) -> Record:
@@ -143,6 +169,8 @@ RANKER_RECORDS = {
     ),
     "scale": plain_record(Scale, "attribute other_place other_attribute edges log_ratios"),
     **{f"{cls.name}_group": _group(cls) for cls in _GROUPS},
+    "vector_index": plain_record(VectorIndex, "texts vectors center neighbors", _check_vectors),
+    "sentence_encoder": Record(SentenceEncoder, _split_encoder, _join_encoder),
     "evidence": plain_record(EvidenceModel, "structure others"),
     "ranking_net": plain_record(PlainNet, "weights"),
     "reranker": plain_record(Reranker, "columns models center scale", _check_reranker),

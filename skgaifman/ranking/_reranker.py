@@ -31,7 +31,7 @@ class Reranker(NamedTuple):
     scale: Floats
 
     def reading(self, columns: tuple[str, ...]) -> "Reranker":
-        """Adapt plain nets to other columns. A missing one is at its mean; a new one weighs 0."""
+        """Adapt plain nets to other columns. A missing one is at its center; a new one weighs 0."""
         at = [self.columns.index(name) if name in self.columns else -1 for name in columns]
         center, scale = np.append(self.center, np.float32(0)), np.append(self.scale, np.float32(1))
         return Reranker(columns, [net.reading(at) for net in self.models], center[at], scale[at])

@@ -1,6 +1,7 @@
 """One round of a fit: learn without some facts, and see how they would be found."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class FitConfig(NamedTuple):
     seed: int
     n_jobs: int | None = None
     verbose: bool = False
+    text_groups: Sequence[EvidenceGroup] = ()
 
     def progress(self, title: str) -> str | None:
         """Return the title, if progress is to be shown."""
@@ -75,7 +77,7 @@ def fit_evidence(
         graph, facts = graph.without(held), facts - held.searchsorted(facts)
     by_relation |= {relation: facts[at] for relation, at in groups(graph.facts.relations[facts])}
     given = TrainingGraph(graph, by_relation, config.seed, config.n_jobs, config.progress(title))
-    return EvidenceModel.fit(given, config.settings, config.extra_groups)
+    return EvidenceModel.fit(given, config.settings, [*config.text_groups, *config.extra_groups])
 
 
 def run_round(

@@ -115,11 +115,10 @@ class _PairExtractor(NamedTuple):
     extractor: BinaryExtractor
     blank: int
 
-    def shortlist(self, patterns: Ints, size: int) -> Shortlists:
-        return self.extractor.shortlist(patterns[:, 1 - self.blank], size)
-
-    def score_all(self, patterns: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
-        return self.extractor.score_all(patterns[:, 1 - self.blank], size, candidates)
+    def score_all(
+        self, patterns: Ints, size: int, candidates: Ints, offers: Ints
+    ) -> tuple[Shortlists, Floats]:
+        return self.extractor.score_all(patterns[:, 1 - self.blank], size, candidates, offers)
 
     def describe(self, arguments: Ints, facts: Ints) -> Floats:
         sources, candidates = arguments[:, 1 - self.blank], arguments[:, self.blank]

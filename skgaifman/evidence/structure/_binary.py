@@ -93,17 +93,28 @@ class BinaryExtractor(NamedTuple):
         )
         return cls(context, candidate_index.spare)
 
-    def shortlist(self, sources: Ints, size: int) -> Shortlists:
-        """Shortlist the candidates of each source, which does not touch the other entities."""
-        return self._shortlist(sources, size, np.empty(0, np.uint32), np.empty((0, 0)))
+    def score_all(
+        self, sources: Ints, size: int, candidates: Ints, offers: Ints | None = None
+    ) -> tuple[Shortlists, Floats]:
+        """Shortlist, and score distinct ``candidates`` by the blend: below 0, or 1 if known.
 
-    def score_all(self, sources: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
-        """Shortlist, and score distinct ``candidates`` by the blend: below 0, or 1 if known."""
-        scores = np.tile(self.score_untouched(candidates), (len(sources), 1))
-        columns = np.zeros(len(self.context.graph.degrees), dtype=np.uint32)
-        columns[self._clamp(candidates)] = np.arange(1, len(candidates) + 1)
-        columns[-1] = 0
-        return self._shortlist(sources, size, columns, scores), scores
+        A source's ``offers`` join its shortlist. Without candidates, no other entity is touched.
+        """
+        n_entities = len(self.context.graph.degrees)
+        columns, scores = np.empty(0, np.uint32), np.empty((0, 0))
+        if len(candidates):
+            scores = np.tile(self.score_untouched(candidates), (len(sources), 1))
+            columns = np.zeros(n_entities, dtype=np.uint32)
+            columns[self._clamp(candidates)] = np.arange(1, len(candidates) + 1)
+            columns[-1] = 0
+        offers = np.empty((len(sources), 0), np.int32) if offers is None else offers
+        size = min(size, n_entities - 1)
+        out = self._lists(len(sources), width := min(size + offers.shape[1], n_entities - 1))
+        with self._borrow(size) as work:
+            _kernels.shortlist(
+                self.context, self._clamp(sources), offers, work, out, columns, scores
+            )
+        return Shortlists(out.entities, out.cells.reshape(len(sources), width, -1)), scores
 
     def score_untouched(self, entities: Ints) -> Floats:
         """Score entities by the blend, as if no evidence reached them."""
@@ -112,7 +123,7 @@ class BinaryExtractor(NamedTuple):
         return scores
 
     def on(self, graph: Adjacency) -> "BinaryExtractor":
-        """Return the same witness on an editable copy of its graph."""
+        """Return the same extractor on an editable copy of its graph."""
         return self._replace(context=self.context._replace(graph=graph))
 
     def gather(self, source: Int, wanted: Int, work: Workspace) -> tuple[Ints, Floats]:
@@ -141,13 +152,6 @@ class BinaryExtractor(NamedTuple):
         with self._borrow(1) as work:
             _kernels.describe_pairs(context, pairs, sources == candidates, work, out)
         return out.cells
-
-    def _shortlist(self, sources: Ints, size: int, columns: Ints, scores: Floats) -> Shortlists:
-        size = min(size, len(self.context.graph.degrees) - 1)
-        out = self._lists(len(sources), size)
-        with self._borrow(size) as work:
-            _kernels.shortlist(self.context, self._clamp(sources), work, out, columns, scores)
-        return Shortlists(out.entities, out.cells.reshape(len(sources), size, -1))
 
     def _clamp(self, entities: Ints) -> Ints:
         return np.minimum(entities, len(self.context.graph.degrees) - 1, dtype=np.int64)

@@ -223,11 +223,55 @@ def _unlisted(blend: Any) -> Any:
     return -1 / (1 + np.float64(blend))
 
 
+@inline
+def _takes_offer(
+    c: Context, query: Query, entity: Int, work: Workspace, out: Lists, i: Int
+) -> bool:
+    """Tell whether a proposed entity is a new answer that is not listed, and give it a row."""
+    if entity == VACANT or place_in(c.graph, query.answers, entity) >= 0:
+        return False
+    row_of(work.buffer, np.uint32(entity))
+    slot = slot_of(work.buffer.slots, entity)
+    is_barred = slot < 0 or not (c.lists_linked or slot_of(work.walks.linked, entity) < 0)
+    for at in range(len(work.heap)):
+        is_barred |= work.heap[at] == slot
+    for at in range(out.entities.shape[1]):
+        is_barred |= out.entities[i, at] == entity
+    return not is_barred
+
+
+@subkernel
+def _list(c: Context, query: Query, offers: Ints, work: Workspace, out: Lists, i: Int) -> None:
+    """Write and describe row ``i``: the chosen candidates, and after every two a proposed one."""
+    width, n, n_chosen, n_offered = out.entities.shape[1], 0, 0, 0
+    for at in range(width):
+        out.entities[i, at] = VACANT
+    while n < width:
+        has_chosen = n_chosen < len(work.heap) and work.blends[work.heap[n_chosen]] > 0
+        if n_offered < offers.shape[1] and (n % 3 == 2 or not has_chosen):
+            entity, n_offered = np.int64(offers[i, n_offered]), n_offered + 1
+            if not _takes_offer(c, query, entity, work, out, i):
+                continue
+        elif has_chosen:
+            entity, n_chosen = np.int64(work.buffer.slots.keys[work.heap[n_chosen]]), n_chosen + 1
+        else:
+            break
+        out.entities[i, n] = entity
+        _describe(c, query, entity, entity == query.source, work, out, i * width + n)
+        n += 1
+
+
 @kernel
 def shortlist(
-    c: Context, sources: Ints, work: Workspace, out: Lists, columns: Ints, scores: Floats
+    c: Context,
+    sources: Ints,
+    offers: Ints,
+    work: Workspace,
+    out: Lists,
+    columns: Ints,
+    scores: Floats,
 ) -> None:
-    """Shortlist and describe the candidates of each source.
+    """Shortlist and describe the candidates of each source, and its row of ``offers``.
 
     If ``scores`` has a row for each, it gets the `_unlisted` score of every touched entity, or 1
     for a known answer, in the column ``columns[entity] - 1``, where that is not negative.
@@ -236,14 +280,6 @@ def shortlist(
     for i in range(len(sources)):
         query = _gather(c, sources[i], sources[i], work)
         _choose(c, query, work)
-        for place in range(len(work.heap)):
-            slot = work.heap[place]
-            entity = np.int64(work.buffer.slots.keys[slot])
-            out.entities[i, place] = entity if work.blends[slot] else VACANT
-            if work.blends[slot]:
-                _describe(
-                    c, query, entity, entity == query.source, work, out, i * len(work.heap) + place
-                )
         if len(scores):
             for slot in range(work.buffer.slots.size[0]):
                 column = columns[work.buffer.slots.keys[slot]]
@@ -254,6 +290,7 @@ def shortlist(
                 column = columns[c.graph.targets[link]]
                 if column:
                     scores[i, column - 1] = 1
+        _list(c, query, offers, work, out, np.int64(i))
 
 
 @kernel

@@ -56,10 +56,6 @@ class NaryExtractor:
         self._works: list[Workspace] = [extractor.allocate(1) for extractor in extractors]
         self._notes: SharedFactBuffer = allocate_shared(graph.index)
 
-    def shortlist(self, patterns: Ints, size: int) -> Shortlists:
-        """Shortlist the candidates of each pattern."""
-        return self.score_all(patterns, size, np.empty(0, dtype=np.int64))[0]
-
     def score_all(self, patterns: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
         """Shortlist, and score rising ``candidates`` by the blend: below 0, or 1 if known."""
         size = min(size, len(self._graph.entities))

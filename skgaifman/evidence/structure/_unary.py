@@ -73,10 +73,6 @@ class UnaryExtractor:
     def __init__(self, graph: Graph, extractor: BinaryExtractor) -> None:
         self._graph, self._context = graph, extractor.context
 
-    def shortlist(self, patterns: Ints, size: int) -> Shortlists:
-        """Shortlist the likeliest new members, once for each pattern."""
-        return self.score_all(patterns, size, np.empty(0, dtype=np.int64))[0]
-
     def score_all(self, patterns: Ints, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
         """Shortlist, and score ``candidates`` by the blend: below 0, or 1 if known."""
         graph, n = self._context.graph, len(self._graph.entities)
