@@ -47,7 +47,7 @@ from skgaifman.ranking import (
     ShippedNets,
 )
 from skgaifman.rules import MAX_LENGTH, N_BUCKETS, PathRules, Trie
-from skgaifman.text import N_NEIGHBORS, SentenceEncoder, VectorIndex
+from skgaifman.text import N_NEIGHBORS, Frequencies, SentenceEncoder, VectorIndex
 
 MAX_BUDGET = 2**16
 _ATTRIBUTES = "classes max_length missing_share validation tuned beats_popularity relation_quality"
@@ -98,6 +98,12 @@ def _check_adjustment(adjustment: Adjustment) -> None:
     for shares in (adjustment.missing, adjustment.limits, adjustment.guesses):
         finite(shares, shape, "calibration")
         require(((shares > 0) & (shares <= 1)).all(), "calibration")
+
+
+def _check_frequencies(own: Frequencies) -> None:
+    """Each term has a count."""
+    counted(own.n, 1, MAX_COUNT, "frequencies")
+    within(own.counts, (len(typed(own.terms, Vocabulary)),), 0, own.n + 1, "frequencies")
 
 
 def _check_vectors(index: VectorIndex) -> None:
@@ -169,6 +175,7 @@ RANKER_RECORDS = {
     ),
     "scale": plain_record(Scale, "attribute other_place other_attribute edges log_ratios"),
     **{f"{cls.name}_group": _group(cls) for cls in _GROUPS},
+    "frequencies": plain_record(Frequencies, "terms counts n", _check_frequencies),
     "vector_index": plain_record(VectorIndex, "texts vectors center neighbors", _check_vectors),
     "sentence_encoder": Record(SentenceEncoder, _split_encoder, _join_encoder),
     "evidence": plain_record(EvidenceModel, "structure others"),

@@ -7,6 +7,7 @@ from skgaifman.text._index import (
     MENTIONS,
     NAME,
     WORDS,
+    Frequencies,
     TermIndex,
     Terms,
     build_term_index,

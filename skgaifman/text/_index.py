@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from skgaifman._utils.arrays import first_of_each, offsets_of, places_in_groups, sort_keys
-from skgaifman._utils.types import Floats, Ints
+from skgaifman._utils.types import Floats, Ints, Labels
+from skgaifman.graph import Vocabulary
 from skgaifman.text._words import EntityTexts, split_words, stem
 
 #: The fields of an entity. ``WORDS`` and ``GRAMS``, of its name's characters, have length 1.
@@ -37,6 +38,22 @@ class Terms(NamedTuple):
         return cls(next(indices), next(indices).astype(np.int32), matrix.data.astype(np.float32))
 
 
+class Frequencies(NamedTuple):
+    """In how many of ``n`` texts each word or character n-gram stood."""
+
+    terms: Vocabulary
+    counts: Ints
+    n: int
+
+    def of(self, terms: Labels) -> Ints:
+        """Return some terms' counts. A new term stands in one text."""
+        return np.append(self.counts, 1)[self.terms.encode(terms)]
+
+    def idf(self, terms: Labels) -> Floats:
+        """Return some terms' inverse document frequencies."""
+        return np.log((self.n + 1) / (self.of(terms) + 0.5))
+
+
 class TermIndex(NamedTuple):
     """Each field has a last, empty row for an entity without text."""
 
@@ -54,8 +71,14 @@ class TermIndex(NamedTuple):
         return sparse.csr_matrix(parts, (self.n_rows, self.n_terms))
 
 
-def build_term_index(given: EntityTexts) -> TermIndex:
-    """Index texts."""
+def build_term_index(
+    given: EntityTexts, known: list[Frequencies] | None = None
+) -> tuple[TermIndex, list[Frequencies]]:
+    """Index texts, and return the frequencies of the words and the n-grams that weigh them.
+
+    The ``known`` ones serve on, so that one entity more or less changes no other's weights, unless
+    the texts have doubled in number or most of their words are new.
+    """
     texts = [split_words(text) for text in given.texts]
     n_named = np.array([len(split_words(name)) for name in given.names], dtype=np.int64)
     owners = np.repeat(np.arange(len(texts)), [len(words) for words in texts])
@@ -65,7 +88,7 @@ def build_term_index(given: EntityTexts) -> TermIndex:
     codes, places = stem_codes[codes], places_in_groups(owners) - n_named[owners]
     first = first_of_each(sort_keys([owners, codes]))
     owners, codes, places = (part[first[codes[first] >= 0]] for part in (owners, codes, places))
-    grams = _grams(words.tolist())
+    grams, spellings = _grams(words.tolist())
     shape = len(texts) + 1, max(len(words), grams.shape[1])
     grams.resize(shape[1], shape[1])
 
@@ -74,10 +97,15 @@ def build_term_index(given: EntityTexts) -> TermIndex:
         made.eliminate_zeros()
         return made
 
-    holders = np.bincount(codes, minlength=shape[1])
-    idf, early = _idf(holders, len(texts))[codes], 1 / (1 + np.maximum(places + 1, 0) ** 0.75)
     spelling = (matrix(1.0 * (places < 0)) @ grams).sign()
-    spelling.data = _idf(spelling.getnnz(axis=0), len(texts))[spelling.indices]
+    is_new = known is None or 2 * (known[0].terms.encode(words)[codes] < 0).sum() > len(codes)
+    if known is None or is_new or len(texts) > 2 * known[0].n:
+        known = [
+            Frequencies(Vocabulary(terms), np.bincount(used, minlength=len(terms)), len(texts))
+            for terms, used in ((words, codes), (spellings, spelling.indices))
+        ]
+    idf, early = known[0].idf(words)[codes], 1 / (1 + np.maximum(places + 1, 0) ** 0.75)
+    spelling.data = known[1].idf(spellings)[spelling.indices]
     fields = [
         _scaled(matrix(idf), 2),
         _scaled(matrix(idf * (places < 0)), 1),
@@ -86,20 +114,17 @@ def build_term_index(given: EntityTexts) -> TermIndex:
         matrix(early),
     ]
     postings = sparse.vstack([_postings(field) for field in fields[:EARLY]], "csr")
-    return TermIndex(Terms.of(sparse.vstack(fields, "csr")), Terms.of(postings), *shape, holders)
+    rows = Terms.of(sparse.vstack(fields, "csr"))
+    return TermIndex(rows, Terms.of(postings), *shape, known[0].of(words)), known
 
 
-def _idf(holders: Ints, n: int) -> Floats:
-    return np.log((n + 1) / (holders + 0.5))
-
-
-def _grams(words: list[str]) -> sparse.csr_matrix:
+def _grams(words: list[str]) -> tuple[sparse.csr_matrix, Labels]:
     """Return the character 3- and 4-grams of each word. The spelling of digits is an order."""
     padded = ["" if _DIGIT.search(word) else f" {word} " for word in words]
     grams = [[w[at : at + n] for n in (3, 4) for at in range(len(w) - n + 1)] for w in padded]
     codes, distinct = pd.factorize(np.array(list(chain.from_iterable(grams)), dtype=object))
     parts = np.ones(len(codes)), codes, np.cumsum([0, *map(len, grams)])
-    return sparse.csr_matrix(parts, (len(words), max(len(distinct), 1)))
+    return sparse.csr_matrix(parts, (len(words), max(len(distinct), 1))), distinct
 
 
 def _scaled(matrix: sparse.csr_matrix, power: int) -> sparse.csr_matrix:

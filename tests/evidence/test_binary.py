@@ -75,13 +75,29 @@ def test_the_shortlist_is_the_best_blends_that_are_not_known(facts, role, size):
     assert (scores[0, known] == 1).all()
 
 
+@given(plain.graphs(), st.lists(st.integers(0, 20), max_size=6), st.integers(1, 4))
+def test_offers_join_the_shortlist_once_and_with_their_evidence(facts, offers, size):
+    extractor = extractor_of(facts, target_of(facts, 0))
+    everyone, source = np.arange(len(KnowledgeBase(facts).entities)), np.array([0])
+    offers = [VACANT, *(n % len(everyone) for n in offers)]
+    bare, _ = extractor.score_all(source, size, everyone)
+    lists, _ = extractor.score_all(source, size, everyone, np.array([offers], np.int32))
+    listed = lists.entities[0][lists.entities[0] != VACANT]
+    expected = {*bare.entities[0], *offers} - {VACANT, *plain.links(facts)[0, 0]}
+    assert sorted(listed) == sorted(expected)
+    rows = extractor.describe(np.zeros_like(everyone), everyone, True)
+    np.testing.assert_array_equal(lists.evidence[0, : len(listed)], rows[listed])
+
+
 @given(plain.graphs(), st.sampled_from([1, 99]))
 def test_remembered_standings_change_no_score(facts, room):
     everyone = np.arange(len(KnowledgeBase(facts).entities))
     first, second = (extractor_of(facts, target_of(facts, role)) for role in (0, 1))
     expected = [second.score_all(everyone[[at]], 3, everyone)[1][0] for at in everyone]
     with mock.patch("skgaifman.evidence.structure._binary.MAX_TOUCHED", room):
-        first.shortlist(everyone, 3)  # leaves another role's standings in its work space
+        first.score_all(
+            everyone, 3, everyone[:0]
+        )  # leaves another role's standings in its work space
     found = second._replace(spare=first.spare).score_all(everyone, 3, everyone)[1]
     np.testing.assert_array_equal(found, expected)
 
@@ -89,7 +105,7 @@ def test_remembered_standings_change_no_score(facts, room):
 @given(plain.graphs())
 def test_linked_candidates_can_be_left_off_the_shortlist(facts):
     extractor = extractor_of(facts, target_of(facts, 0), lists_linked=False)
-    listed = set(extractor.shortlist(np.array([0]), 99).entities[0]) - {VACANT, 0}
+    listed = set(extractor.score_all(np.array([0]), 99, np.array([0]))[0].entities[0]) - {VACANT, 0}
     kb = KnowledgeBase(facts)
     assert listed == set(kb.entities) - set(kb.neighborhood(0))
 

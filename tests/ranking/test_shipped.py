@@ -12,11 +12,12 @@ from skgaifman.ranking._shipped import WEIGHTS, load_shipped
 from tests.estimators.test_classifier import FAMILY
 from tests.persistence.make_models import graph
 from tests.test_package import python
+from tests.text.plain import LetterEncoder
 
 
 def test_the_weights_are_small_and_name_every_built_in_column():
     assert WEIGHTS.stat().st_size < 2_000_000
-    evidence = GaifmanRanker(tune=False).fit(graph())._evidence
+    evidence = GaifmanRanker(tune=False, text=LetterEncoder()).fit(graph())._evidence
     for arity, kind in enumerate(["unary", "binary", "wide"], start=1):
         assert set(load_shipped().nets[kind].reranker.columns) == set(evidence.columns(arity))
 
@@ -106,7 +107,7 @@ def test_the_weights_can_be_rebuilt_and_the_rebuild_resumes(tmp_path, monkeypatc
     from training import blend, collect, corpus, nets
 
     few = {
-        n: corpus.FAMILIES[n]._replace(n_graphs=2, sizes=(60, 90))
+        n: corpus.FAMILIES[n]._replace(n_graphs=2, sizes=(60, 90), text=(0, 0))
         for n in ("unary-worlds", "wide-worlds", "noise")
     }
     monkeypatch.setattr(collect, "FAMILIES", few)
@@ -117,7 +118,7 @@ def test_the_weights_can_be_rebuilt_and_the_rebuild_resumes(tmp_path, monkeypatc
         rebuild.main(
             ["--folder", str(tmp_path), "--output", str(tmp_path / f"{name}.npz"), "--jobs", "1"]
         )
-        monkeypatch.setattr(collect, "draw", None)  # no graph is made twice
+        monkeypatch.setattr(collect, "make", None)  # no graph is made twice
     first, second = (dict(np.load(tmp_path / f"{name}.npz")) for name in "ab")
     np.testing.assert_equal(first, second)
     assert set(load_shipped(tmp_path / "a.npz").nets) == set(KINDS)

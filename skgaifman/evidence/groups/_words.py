@@ -11,7 +11,7 @@ from skgaifman.evidence.groups._text import TextGroup, vacancies
 from skgaifman.evidence.text import _word_kernels
 from skgaifman.evidence.text._voting import TextQuery
 from skgaifman.evidence.text._word_kernels import MATCHES, N_MATCHES, RECORD, WordGraph
-from skgaifman.text import WORDS, Terms, build_term_index
+from skgaifman.text import WORDS, Frequencies, Terms, build_term_index
 
 _SINGLE = list(RECORD.names or ())[3:]
 _NAMES = [f"{match}{part}" for part in ("", "_ratio", "_share") for match in MATCHES]
@@ -36,13 +36,19 @@ class WordEvidence(TextGroup):
         *(f"sqrt({name}_{part})" for part in ("lift", "lifted") for name in _LIFTED),
     )
     _reversed = 0, 2, 1, 3
+    frequencies_: list[Frequencies] | None = None
     _indexed: Any = None
 
     def _attach(self, shared: dict[Any, Any], holders: sparse.csc_matrix) -> None:
-        if self.name not in shared:  # facts may have changed, and no text
-            is_same = self._indexed == self._texts[:2]
-            shared[self.name] = self._words.index if is_same else build_term_index(self._texts)
-        index, self._indexed = shared[self.name], self._texts[:2]
+        if self._indexed == self._texts[:2]:  # facts have changed, and no text
+            index = self._words.index
+        elif self.frequencies_ is not None:
+            index, self.frequencies_ = build_term_index(self._texts, self.frequencies_)
+        else:
+            if self.name not in shared:
+                shared[self.name] = build_term_index(self._texts)
+            index, self.frequencies_ = shared[self.name]
+        self._indexed = self._texts[:2]
         by_role = sparse.csr_matrix(holders) @ index.field(WORDS).astype(bool)
         self._words: WordGraph = WordGraph(index, Terms.of(by_role))
 

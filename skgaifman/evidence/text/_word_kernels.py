@@ -90,9 +90,8 @@ def _fit(words: WordGraph, q: TextQuery, entity: Int, role: Int) -> tuple[float,
     for i in range(start, stop):
         at = locate(counts.keys, counts.offsets[role], counts.offsets[role + 1], rows.keys[i])
         if at >= 0:
-            fit = (counts.weights[at] - own) / (
-                words.index.holders[rows.keys[i]] - 1 + FIT_SMOOTHING
-            )
+            others = counts.weights[at] - own
+            fit = others / (max(words.index.holders[rows.keys[i]] - 1, others) + FIT_SMOOTHING)
             best, total = max(best, fit), total + fit
     return best, total / max(stop - start, 1), stop - start
 
