@@ -75,6 +75,12 @@ def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     return function(*arguments), time.perf_counter() - start
 
 
+def cpu_timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    """Return a call's result and its CPU seconds, which other work on the machine hardly moves."""
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
+
+
 def peak_gb(whose: int = resource.RUSAGE_SELF) -> float:
     """Return the most memory that this process, or else a child of it, has held so far."""
     unit = 1 if sys.platform == "darwin" else 1024

@@ -1,11 +1,20 @@
-"""The ranker's filtered ranks of whole test sets, and the first seed's time and memory."""
+"""The ranker's filtered ranks of whole test sets from structure alone, with CPU time and memory."""
 
 import argparse
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from benchmarks.common import METRICS, load, peak_gb, resumable, seeded_sample, show, timed, warm_up
+from benchmarks.common import (
+    METRICS,
+    cpu_timed,
+    load,
+    peak_gb,
+    resumable,
+    seeded_sample,
+    show,
+    warm_up,
+)
 from skgaifman import GaifmanRanker, KBCompletionScorer
 
 
@@ -29,12 +38,12 @@ ROWS = {
 def measure(row: Row, part: str, seed: int) -> dict[str, Any]:
     warm_up()
     data = load(row.name)
-    model = GaifmanRanker(tune=row.tune, holdout=row.holdout, n_jobs=2, random_state=seed)
-    _, fit_seconds = timed(model.fit, data.train)
+    model = GaifmanRanker(tune=row.tune, text=False, holdout=row.holdout, random_state=seed)
+    _, fit_seconds = cpu_timed(model.fit, data.train)
     if row.new_entities:
         data = load(f"{row.name}_ind")
         model = model.with_facts(data.train)
-    values, seconds = timed(KBCompletionScorer(data.facts, metric=METRICS), model, data[part])
+    values, seconds = cpu_timed(KBCompletionScorer(data.facts, metric=METRICS), model, data[part])
     # A shortlisted answer scores above 0.
     some = list(seeded_sample(data[part], 500))
     asked = [((h, r, ...), t) for h, r, t in some] + [((..., r, t), h) for h, r, t in some]

@@ -13,6 +13,7 @@ from skgaifman.evidence.groups._structure import KINDS
 from skgaifman.ranking._quality import reciprocal_ranks
 from skgaifman.ranking._reranker import Reranker
 from skgaifman.ranking._shipped import WEIGHTS, Shipped, ShippedNets
+from training import duplicates
 from training.blend import START, fit_blend
 from training.collect import GraphLists, collect, read
 from training.nets import train_calibration, train_reranker
@@ -58,6 +59,8 @@ def main(arguments: list[str] | None = None) -> None:
         nets[kind] = ShippedNets(reranker, scaler, train_calibration(graphs, reranker, seed))
         print(kind, report(graphs, reranker), sep="\n")
     Shipped(blend, nets).write(options.output)
+    if options.output == WEIGHTS:
+        duplicates.train(seed)
 
 
 def report(graphs: list[GraphLists], reranker: Reranker) -> str:

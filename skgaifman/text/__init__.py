@@ -11,8 +11,16 @@ from skgaifman.text._index import (
     TermIndex,
     Terms,
     build_term_index,
+    inverted,
 )
 from skgaifman.text._vectors import N_NEIGHBORS, UNIT, VectorIndex, build_vector_index
-from skgaifman.text._words import EntityTexts, entity_texts, label_text, split_words, stem
+from skgaifman.text._words import (
+    EntityTexts,
+    entity_texts,
+    label_text,
+    label_words,
+    split_words,
+    stem,
+)
 
 __all__ = ["SentenceEncoder"]

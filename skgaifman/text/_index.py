@@ -113,7 +113,7 @@ def build_term_index(
         _scaled(spelling, 2),
         matrix(early),
     ]
-    postings = sparse.vstack([_postings(field) for field in fields[:EARLY]], "csr")
+    postings = sparse.vstack([inverted(field, MAX_POSTINGS) for field in fields[:EARLY]], "csr")
     rows = Terms.of(sparse.vstack(fields, "csr"))
     return TermIndex(rows, Terms.of(postings), *shape, known[0].of(words)), known
 
@@ -134,10 +134,11 @@ def _scaled(matrix: sparse.csr_matrix, power: int) -> sparse.csr_matrix:
     return matrix
 
 
-def _postings(field: sparse.csr_matrix) -> sparse.csr_matrix:
+def inverted(field: sparse.csr_matrix, limit: int) -> sparse.csr_matrix:
+    """Return, for each term, the ``limit`` rows in which it weighs most."""
     by_term = field.T.tocsr()
-    for term in np.flatnonzero(np.diff(by_term.indptr) > MAX_POSTINGS):
+    for term in np.flatnonzero(np.diff(by_term.indptr) > limit):
         weights = by_term.data[slice(*by_term.indptr[term : term + 2])]
-        weights[np.argsort(-weights, kind="stable")[MAX_POSTINGS:]] = 0
+        weights[np.argsort(-weights, kind="stable")[limit:]] = 0
     by_term.eliminate_zeros()
     return by_term

@@ -44,18 +44,21 @@ def stem(word: str) -> str:
     return word[:-1] if len(word) > 3 and word[-1] == "s" else word
 
 
-def label_text(label: Label) -> str:
-    """Return the words of a label. Parts with a digit are identifiers, whose order could leak."""
+def label_words(label: Label) -> str:
+    """Return a label with spaces between its words. Of an IRI that is its last part."""
     if isinstance(label, tuple) and label:  # an entity of one part of a disjoint union
-        return label_text(label[-1])
+        return label_words(label[-1])
     if not isinstance(label, str):
         return ""
     if "://" in label:
         label = unquote(_LOCAL_NAME.sub("", label))
-    parts = _SEPARATORS.split(_UUID.sub("", label[:MAX_CHARACTERS]))
-    words = [part for part in parts if part and not _DIGIT.search(part)]
-    is_text = any(len(word) > 2 or not word.isascii() for word in words)
-    return _CASE_CHANGE.sub(" ", " ".join(words)) if is_text else ""
+    return _CASE_CHANGE.sub(" ", _SEPARATORS.sub(" ", _UUID.sub("", label[:MAX_CHARACTERS])))
+
+
+def label_text(label: Label) -> str:
+    """Return the words of a label. Those with a digit are identifiers, whose order could leak."""
+    words = [word for word in label_words(label).split() if not _DIGIT.search(word)]
+    return " ".join(words) if any(len(w) > 2 or not w.isascii() for w in words) else ""
 
 
 class EntityTexts(NamedTuple):
