@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._utils.arrays import first_of_each, groups, sort_keys
@@ -22,10 +23,17 @@ from skgaifman.classification import (
     score_rows,
 )
 from skgaifman.estimators._predictor import Predictor
-from skgaifman.explain import Reason, ScoredRows, local_candidates, weigh_formulas
+from skgaifman.explain import (
+    Reason,
+    ScoredRows,
+    formula_signatures,
+    local_candidates,
+    usual_values,
+    weigh_formulas,
+)
 from skgaifman.features import fit_space
 from skgaifman.graph import Patterns, Rows
-from skgaifman.kb import VALID, Constraints, KnowledgeBase
+from skgaifman.kb import Constraints, KnowledgeBase
 from skgaifman.sampling import MAX_DRAWS, sampling_config
 
 #: Tuples in one scoring task: some tens of milliseconds of work.
@@ -91,6 +99,9 @@ class GaifmanClassifier(Predictor):
     >>> model.rank(("c0", "child_of", ...), top=1).entity.tolist()
     ['p0']
     """
+
+    _n_reasons = 12
+    _corrects_for_zeros = False  # they are its negatives
 
     def __init__(
         self,
@@ -217,7 +228,7 @@ class GaifmanClassifier(Predictor):
         for rows in local_candidates(
             graph, self.query, relations, max_queries, self._seed, self.n_jobs
         ):
-            rows = rows.take(~graph.holds(rows) & (self._checker.violations(rows) == VALID))
+            rows = rows.take(self._is_proposable(rows))
             parts.append(ScoredRows(rows, self._fact_probabilities(rows)).best(keep, None))
         return parts
 
@@ -227,6 +238,13 @@ class GaifmanClassifier(Predictor):
             weigh_formulas(featurizer, self._models[relation], rows.take(slice(row, row + 1)), top)
             for row, relation in enumerate(rows.relations)
         ]
+
+    def _signatures(self, rows: Rows) -> sparse.csr_matrix:
+        return formula_signatures(self._featurizer(), self._models[rows.relations[0]], rows)
+
+    def _alternatives(self, rows: Rows, place: int) -> ScoredRows:
+        rows = usual_values(self._graph, rows, place)
+        return ScoredRows(rows, self._fact_probabilities(rows))
 
     def _warn_of_constants(self) -> None:
         learned = self.estimators_

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._utils.arrays import distinct, first_of_each, groups, sort_keys
@@ -24,7 +25,14 @@ from skgaifman.evidence import (
     kind_of,
     text_groups,
 )
-from skgaifman.explain import RULE_COLUMNS, Reason, ScoredRows, find_reasons, measure_rules
+from skgaifman.explain import (
+    RULE_COLUMNS,
+    Reason,
+    ScoredRows,
+    find_reasons,
+    measure_rules,
+    path_signatures,
+)
 from skgaifman.graph import Patterns, Rows, Table
 from skgaifman.kb import VALID, ConstraintChecker, Constraints, KnowledgeBase
 from skgaifman.metrics import KBCompletionScorer
@@ -283,7 +291,8 @@ class GaifmanRanker(Predictor):
         """
         top = None if per_relation is None else check_count("per_relation", per_relation)
         codes, arities = self._relation_codes(relations), self._graph.schema.arities
-        tasks = [(self._evidence.structure, code, top) for code in codes if arities[code] == 2]
+        structure, false = self._evidence.structure, self._false_facts()
+        tasks = [(structure, code, top, false) for code in codes if arities[code] == 2]
         parts = run_tasks(measure_rules, tasks, self.n_jobs, self._progress("Rules"))
         return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
 
@@ -323,6 +332,7 @@ class GaifmanRanker(Predictor):
         model._evidence, model._graph = evidence, evidence.graph
         model._checker = ConstraintChecker(self.constraints, evidence.graph, strict=False)
         model.graph_, model.classes_ = self.graph_[:0], np.array([0, 1])
+        model._index_verdicts()
         held = KnowledgeBase._from_table(self._graph.to_table(facts))
         return KBCompletionScorer(self.graph_).ranks(model, held)
 
@@ -394,7 +404,20 @@ class GaifmanRanker(Predictor):
         return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
 
     def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        return find_reasons(self._evidence.structure, rows, top)
+        return find_reasons(self._evidence.structure, rows, top, self._false_facts())
+
+    def _signatures(self, rows: Rows) -> sparse.csr_matrix:
+        return path_signatures(self._evidence.structure, rows)
+
+    def _alternatives(self, rows: Rows, place: int) -> ScoredRows:
+        scorer = self._scorer(rows.relations[0], place)._replace(size=MIN_PROPOSALS)
+        return ScoredRows(*scorer.propose(self._evidence, rows))
+
+    def _without(self, facts: Ints) -> Self:
+        model = super()._without(facts)
+        structure = self._evidence.structure.with_facts(TrainingGraph(model._graph, {}, self._seed))
+        model._evidence = EvidenceModel(structure, self._evidence.others)
+        return model
 
 
 def _propose(

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skgaifman._utils.arrays import places_in_groups
+from skgaifman._utils.arrays import first_of_each, places_in_groups, sort_keys
 from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Ints
 from skgaifman.evidence import (
     VACANT,
     EvidenceModel,
@@ -54,6 +55,18 @@ def local_candidates(
             yield featurizer.filled(patterns, lists.entities, np.nonzero(lists.entities != VACANT))
 
 
+def usual_values(graph: Graph, rows: Rows, place: int) -> Rows:
+    """Refill one place of rows of one relation: with its commonest values, and with near ones."""
+    known = graph.facts.arguments[graph.facts_of(rows.relations[0]), place]
+    values, counts = np.unique(known, return_counts=True)
+    common = values[np.argsort(-counts, kind="stable")[:N_CANDIDATES]]
+    anchors = rows.arguments[:, int(place == 0)]
+    owners, near = _nearest(whole_graph(graph.index), anchors)
+    found = rows.take(np.append(np.repeat(np.arange(len(anchors)), len(common)), owners))
+    found.arguments[:, place] = np.append(np.tile(common, len(anchors)), near)
+    return found.take(first_of_each(sort_keys(found.arguments.T)))
+
+
 def _near(graph: Graph, relation: int, n_sources: int, seed: int) -> Iterator[Rows]:
     arity, n = graph.schema.arities[relation], len(graph.entities)
     if arity > 2:
@@ -65,12 +78,18 @@ def _near(graph: Graph, relation: int, n_sources: int, seed: int) -> Iterator[Ro
         yield Rows(np.full(n, relation, dtype=np.int32), np.arange(n, dtype=np.int32)[:, None])
         return
     links = whole_graph(graph.index)
-    degrees = np.diff(links.indptr)
-    onward = sparse.diags((degrees <= MAX_DEGREE) / np.maximum(degrees, 1)) @ links
     sources = np.random.default_rng(seed).permutation(n)[:n_sources]
     for part in slices(len(sources), QUERIES_AT_ONCE):
-        near = (links[sources[part]] + links[sources[part]] @ onward).tocoo()
-        order = np.argsort(-near.data, kind="stable")
-        order = order[places_in_groups(near.row[order]) < N_CANDIDATES]
-        pairs = np.column_stack([sources[part][near.row[order]], near.col[order]])
+        owners, near = _nearest(links, sources[part])
+        pairs = np.column_stack([sources[part][owners], near])
         yield Rows(np.full(len(pairs), relation, dtype=np.int32), pairs.astype(np.int32))
+
+
+def _nearest(links: sparse.csr_matrix, sources: Ints) -> tuple[Ints, Ints]:
+    """List the best entities within two steps, each after the position of its source."""
+    degrees, first = np.diff(links.indptr), links[sources]
+    shares = sparse.diags((degrees <= MAX_DEGREE) / np.maximum(degrees, 1))
+    near = (first + first @ shares @ links).tocoo()
+    order = np.argsort(-near.data, kind="stable")
+    order = order[places_in_groups(near.row[order]) < N_CANDIDATES]
+    return near.row[order], near.col[order]

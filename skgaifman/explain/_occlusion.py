@@ -8,7 +8,8 @@ from scipy.special import logit
 
 from skgaifman._utils.types import Fact
 from skgaifman.classification import Featurizer, RelationModel, true_probability
-from skgaifman.explain._reasons import Reason
+from skgaifman.explain._findings import decode
+from skgaifman.explain._reason import Reason, kind_by_witnesses
 from skgaifman.graph import UNKNOWN, Rows
 from skgaifman.logic import (
     Binding,
@@ -45,7 +46,9 @@ def weigh_formulas(
     for at in np.argsort(-abs(weights), kind="stable")[:top]:
         name = featurizer.space.names[model.columns[held[at]]]
         first = X[:, held[at]].nonzero()[0][0]
-        reasons.append(Reason(name, float(weights[at]), _witnesses(name, neighborhoods, first)))
+        witnesses, note = _witnesses(name, neighborhoods, first), f"log-odds {weights[at]:+.2f}"
+        kind = kind_by_witnesses(decode(featurizer.graph, row)[0], witnesses)
+        reasons.append(Reason(name, float(weights[at]), witnesses, None, kind, note))
     return reasons
 
 

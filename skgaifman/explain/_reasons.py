@@ -1,15 +1,18 @@
 """The rules that predict a fact, each with the known facts that make its body true."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skgaifman._utils.kernels import kernel, mix, picked, spread
-from skgaifman._utils.types import Fact, Floats, Int, Ints
+from skgaifman._utils.types import Fact, Int, Ints
 from skgaifman.evidence import MAX_TRAITS, Context, StructureEvidence, list_traits
-from skgaifman.graph import NO_FACT, Adjacency, Rows, group_of, hiding, place_in
+from skgaifman.explain._paths import BREVITY, match_paths, rows_of, surer_way
+from skgaifman.explain._reason import Kind, Reason
+from skgaifman.graph import NO_FACT, Adjacency, Rows, Table, group_of, hiding, place_in
 from skgaifman.logic import Atom, Atomic, Constant, Equals, Rule, Variable, variable
 from skgaifman.rules import (
     WalkBuffer,
@@ -17,24 +20,27 @@ from skgaifman.rules import (
     allocate_walks,
     head_atom,
     path_atoms,
-    walk,
 )
 
 #: Holders of one trait that its rule's confidence is counted on.
 MAX_HOLDERS = 512
+#: A rule "may be chance" if allowing for the rules that were tried leaves this share of its record.
+CHANCE = 0.5
 
 
-class Reason(NamedTuple):
-    """A formula that is true of a fact's arguments, and the facts that make it so."""
+def find_reasons(
+    evidence: StructureEvidence, rows: Rows, top: int | None, false: Table | None = None
+) -> list[list[Reason]]:
+    """Return at least the ``top`` reasons of each kind for each row, strongest first.
 
-    formula: str
-    weight: float
-    witnesses: list[Fact]
-    rule: Rule | None = None  # whose premise it is; a classifier's formula may have any form
+    A row's own fact is hidden. The ``false`` facts count against the paths that predict them.
+    """
 
+    @cache
+    def count_false(relation: int, i: int, j: int) -> Ints:
+        pairs = rows_of(evidence.graph, false, relation).arguments[:, [i, j]]
+        return match_paths(evidence.extractor(relation, i, j).context, pairs, 0).counts
 
-def find_reasons(evidence: StructureEvidence, rows: Rows, top: int | None) -> list[list[Reason]]:
-    """Return the ``top`` reasons for each row, with its own fact hidden, strongest first."""
     facts = evidence.graph.find(rows)
     adjacency = evidence.graph.adjacency
     if (facts != NO_FACT).any():
@@ -43,9 +49,9 @@ def find_reasons(evidence: StructureEvidence, rows: Rows, top: int | None) -> li
     for relation, arguments, fact in zip(rows.relations, rows.arguments, facts, strict=True):
         own = arguments[: evidence.graph.schema.arities[relation]].tolist()
         with hiding(evidence.graph, adjacency, fact):
-            finder = _ReasonFinder(evidence, adjacency, int(relation), own, int(fact), top)
-            reasons = finder.reasons()
-        found.append(sorted(reasons, key=lambda r: (-r.weight, len(r.witnesses)))[:top])
+            row = int(relation), own, int(fact)
+            reasons = _ReasonFinder(evidence, adjacency, *row, top, count_false).reasons()
+        found.append(sorted(reasons, key=lambda r: (-r.weight, len(r.witnesses))))
     return found
 
 
@@ -58,26 +64,40 @@ class _ReasonFinder(NamedTuple):
     own: list[int]
     hidden: int
     top: int | None
+    count_false: Callable[[int, int, int], Ints]
 
     def reasons(self) -> list[Reason]:
         places = range(len(self.own))
         pairs = list(permutations(places, 2)) or [(0, 0)]
         found = [reason for i, j in pairs for reason in self._constants(i, j)]
-        found += [reason for i, j in combinations(places, 2) for reason in self._paths(i, j)]
+        for pair in combinations(places, 2):
+            # A walk samples the links of a hub, so the other way may find what the first missed.
+            i, j = surer_way(self.evidence, self.relation, *pair)
+            found += list(self._paths(i, j)) or self._paths(j, i)
         found += self._shared() if len(self.own) > 2 else []
         # What fits an entity's place is a reason only where nothing else is.
         if not found or len(self.own) == 1:
             found += self._fits()
+        found += self._popularity() if len(self.own) > 1 else []
         return list({reason.formula: reason for reason in found}.values())
 
     def _context(self, i: int, j: int) -> Context:
         return self.evidence.extractor(self.relation, i, j).on(self.adjacency).context
 
     def _reason(
-        self, body: tuple[Atomic, ...], weight: float, witnesses: list[Fact], *counts: int
+        self,
+        kind: Kind,
+        body: tuple[Atomic, ...],
+        weight: float,
+        witnesses: list[Fact],
+        *counts: int,
+        note: str = "",
     ) -> Reason:
         rule = Rule(head_atom(self.evidence.graph.schema, self.relation), body, *counts)
-        return Reason(str(rule.premise), float(weight), witnesses, rule)
+        kind = Kind.JOINS if len(self.own) == 1 else kind
+        if counts:
+            note = f"held in {counts[0]:,} of {counts[1]:,} case{'s' * (counts[1] != 1)}{note}"
+        return Reason(str(rule.premise), float(weight), witnesses, rule, kind, note)
 
     def _witnesses(self, *links: tuple[int, int, int]) -> list[Fact]:
         graph = self.evidence.graph
@@ -85,16 +105,29 @@ class _ReasonFinder(NamedTuple):
         return graph.decode(np.array([some[some != self.hidden][0] for some in facts]))
 
     def _paths(self, i: int, j: int) -> Iterator[Reason]:
-        context = self._context(i, j)
-        trie, weights = context.rules.trie, np.zeros(len(context.rules.confidence))
+        context, schema = self._context(i, j), self.evidence.graph.schema
+        rules, trie = context.rules, context.rules.trie
         walks = allocate_walks(self.adjacency, trie, context.budget.step)
-        _weigh_paths(context, self.own[i], self.own[j], walks, weights)
-        for node in _best(weights, self.top):
-            body = path_atoms(self.evidence.graph.schema, trie.path(node), variable(i), variable(j))
-            links = _retrace(self.adjacency, context, walks, node, self.own[j])
-            counts = [round(float(n[node])) for n in (context.rules.support, context.rules.cases)]
-            # A model file of format 1 holds no counts.
-            yield self._reason(body, weights[node], self._witnesses(*links), *counts * any(counts))
+        pair = np.array([[self.own[i], self.own[j]]])
+        is_joining = match_paths(context, pair, 0, walks).counts > 0
+        n_false = self.count_false(self.relation, i, j)
+        weights = is_joining * rules.adjusted * (rules.support + 1) / (rules.support + 1 + n_false)
+        briefest = _best(weights * BREVITY**trie.lengths, 1)
+        for node in dict.fromkeys(_best(weights, self.top) + briefest):
+            path, links = (
+                trie.path(node),
+                _retrace(self.adjacency, context, walks, node, self.own[j]),
+            )
+            if i > j:
+                path, links = schema.roles.reverse[path[::-1]].tolist(), links[::-1]
+            body = path_atoms(schema, path, variable(min(i, j)), variable(max(i, j)))
+            counts = [round(float(n[node])) for n in (rules.support, rules.cases)]
+            note = _chance_note(rules.adjusted[node], *counts)
+            note += f"; {n_false[node]:,} known to be false" if n_false[node] else ""
+            counts *= any(counts)  # a model file of format 1 holds none
+            yield self._reason(
+                Kind.JOINS, body, weights[node], self._witnesses(*links), *counts, note=note
+            )
 
     def _constants(self, i: int, j: int) -> Iterator[Reason]:
         """Yield rules that lead from a trait of the entity at place i to the entity at j."""
@@ -117,7 +150,23 @@ class _ReasonFinder(NamedTuple):
                 (trait,) = path_atoms(graph.schema, [role], variable(i), name)
                 body = (trait, is_answer) if i != j else (trait,)
                 witnesses = self._witnesses((self.own[i], role, constant))
-                yield self._reason(body, shares[at], witnesses, *counts[at].tolist())
+                own = counts[at].tolist()
+                note = _chance_note(shares[at], *own)
+                yield self._reason(Kind.ONE_END, body, shares[at], witnesses, *own, note=note)
+
+    def _popularity(self) -> Iterator[Reason]:
+        """Yield, for each place, the share of the relation's other facts with the same entity."""
+        graph = self.evidence.graph
+        facts = graph.facts_of(self.relation)
+        facts, name = facts[facts != self.hidden], graph.schema.relations.labels[self.relation]
+        for place, entity in enumerate(self.own):
+            if len(same := facts[graph.facts.arguments[facts, place] == entity]) > 1:
+                role = graph.schema.role(self.relation, place, int(place == 0))
+                body = path_atoms(graph.schema, [role], variable(place))
+                weight, witnesses = len(same) / (len(facts) + 1), graph.decode(same[:1])
+                reason = self._reason(Kind.POPULARITY, body, weight, witnesses)
+                note = f"{len(same):,} of the {len(facts):,} facts of {{}} have {{}}"
+                yield reason._replace(note=note, mentions=(name, graph.entities.labels[entity]))
 
     def _shared(self) -> Iterator[Reason]:
         """Yield the facts that hold several of the row's entities, weighed by how many."""
@@ -133,7 +182,8 @@ class _ReasonFinder(NamedTuple):
                 for place, entity in enumerate(graph.facts.arguments[facts[at], : len(fact) - 1])
             ]
             body = (Atom(str(fact[1]), tuple(map(Variable, terms))),)
-            yield self._reason(body, min(n_held[at] / (len(self.own) + 1), 1), [fact])
+            weight, note = min(n_held[at] / (len(self.own) + 1), 1), "a fact of the same entities"
+            yield self._reason(Kind.JOINS, body, weight, [fact], note=note)
 
     def _fits(self) -> Iterator[Reason]:
         """Yield, for each place, the role of its entity that most often goes with that place."""
@@ -148,7 +198,12 @@ class _ReasonFinder(NamedTuple):
                 role, other = adjacency.roles[groups[at]], adjacency.starts[groups[at]]
                 body = path_atoms(self.evidence.graph.schema, [role], variable(i))
                 link = entity, int(role), int(adjacency.targets[other])
-                yield self._reason(body, fits[at], self._witnesses(link))
+                note = f"{profile.source_fit[role]:.0%} of those like that have this relation"
+                yield self._reason(Kind.ONE_END, body, fits[at], self._witnesses(link), note=note)
+
+
+def _chance_note(adjusted: float, support: int, n_cases: int) -> str:
+    return ", which may be chance" if adjusted < CHANCE * (support + 1) / (n_cases + 2) else ""
 
 
 def _best(weights: Any, top: int | None) -> list[int]:
@@ -170,17 +225,6 @@ def _retrace(
         passed.append(int(before[merit.argmax()]))
         links.append((passed[-1], role, passed[-2]))
     return links[::-1]
-
-
-@kernel
-def _weigh_paths(c: Context, source: Int, answer: Int, walks: WalkBuffer, weights: Floats) -> None:
-    """Walk as a query does, and note the adjusted confidence of each path to the answer."""
-    key = mix(c.seed, c.keys[source])
-    walk(c.graph, c.rules.trie, source, c.role, c.budget.step, key, np.int64(-1), walks)
-    for node in range(1, len(weights)):
-        for arrival in range(walks.starts[node], walks.starts[node + 1]):
-            if walks.entities[arrival] == answer:
-                weights[node] = c.rules.adjusted[node]
 
 
 @kernel

@@ -7,6 +7,8 @@ import numpy as np
 
 from skgaifman._utils.checks import draw_seed
 from skgaifman.evidence import StructureEvidence
+from skgaifman.explain._paths import match_paths, rows_of, surer_way
+from skgaifman.graph import Table
 from skgaifman.logic import Rule, variable
 from skgaifman.rules import count_predictions, head_atom, path_atoms
 
@@ -19,25 +21,24 @@ WIDTH = 2048
 
 
 def measure_rules(
-    evidence: StructureEvidence, relation: int, top: int | None
+    evidence: StructureEvidence, relation: int, top: int | None, false: Table | None
 ) -> list[tuple[Any, ...]]:
     """Return a row of `RULE_COLUMNS` for each of a binary relation's surest path rules."""
     name = evidence.graph.schema.relations.labels[relation]
     return [
         (name, str(rule.premise), str(rule.head), rule.support, *shares)
-        for rule, shares in count_rules(evidence, relation, top)
+        for rule, shares in count_rules(evidence, relation, top, false)
     ]
 
 
 def count_rules(
-    evidence: StructureEvidence, relation: int, top: int | None
+    evidence: StructureEvidence, relation: int, top: int | None, false: Table | None = None
 ) -> Iterator[tuple[Rule, tuple[float, float, float]]]:
     """Yield counted rules, each with its head coverage, confidence and PCA confidence."""
     graph, schema = evidence.graph, evidence.graph.schema
-    forward = evidence.targets[schema.role(relation, 0, 1)]
     # Partial completeness is assumed at the end that has fewer answers.
-    is_backward = forward.rates[1] > forward.rates[2]
-    role, rules = evidence.targets[forward.role + is_backward][:2]
+    way = surer_way(evidence, relation, 0, 1)
+    (role, rules), is_backward = evidence.targets[schema.role(relation, *way)][:2], way[0] == 1
     surest = np.argsort(-rules.confidence[1:], kind="stable")[: top and 2 * top] + 1
     trie, nodes = rules.trie.keep(surest)
     rng, nobody = np.random.default_rng([evidence.seed, relation]), np.empty(0, dtype=np.uint32)
@@ -50,6 +51,10 @@ def count_rules(
         counts.append(np.array(counted) * len(sources) / max(len(some), 1))
     (right, answered), (_, unanswered) = counts
     predicted, n_facts = answered + unanswered, len(graph.facts_of(relation))
+    # A false fact is a wrong prediction also where its entity has no answer.
+    pairs = rows_of(graph, false, relation).arguments[:, way]
+    context = evidence.extractor(relation, *way).context
+    answered[nodes] += match_paths(context, pairs[~np.isin(pairs[:, 0], active)], 0).counts[surest]
     for node in nodes[right[nodes] >= 1][:top]:
         path = trie.path(node)
         if is_backward:

@@ -7,6 +7,7 @@ import numpy as np
 from skgaifman._utils.arrays import places_in_groups, sort_keys
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.graph import PADDING, Graph, Rows
+from skgaifman.kb import ConstraintChecker
 
 #: For variety, a row may take the place of a likelier one only if it has this probability.
 LIKELY = 0.5
@@ -49,9 +50,14 @@ class ScoredRows(NamedTuple):
         order = np.argsort(~(is_first & (found.probabilities >= LIKELY)), kind="stable")
         return found.take(np.sort(order[:top]))
 
-    def one_value_each(self, graph: Graph, functional: set[int]) -> "ScoredRows":
-        """Of sorted rows that give a functional relation several values, keep the first."""
+    def consistent(self, graph: Graph, checker: ConstraintChecker) -> "ScoredRows":
+        """Of sorted rows that would break a constraint together, keep the first."""
         relations, arguments = self.rows.relations, self.rows.arguments.copy()
+        pairs, taken = sort_keys(arguments.T), set()
         arguments[np.arange(len(relations)), graph.schema.arities[relations] - 1] = PADDING
-        is_first = places_in_groups(sort_keys([relations, *arguments.T])) == 0
-        return self.take(is_first | ~np.isin(relations, list(functional)))
+        is_kept = places_in_groups(sort_keys([relations, *arguments.T])) == 0
+        is_kept |= ~np.isin(relations, list(checker.functional))
+        for row in np.flatnonzero(is_kept & np.isin(relations, list(checker.exclusive))):
+            is_kept[row] = (relations[row], pairs[row]) not in taken
+            taken |= {(r, pairs[row]) for r in checker.exclusive[relations[row]] if is_kept[row]}
+        return self.take(is_kept)

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 
 import numpy as np
 
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Flags, Ints, Label, Labels
-from skgaifman.graph import NO_FACT, PADDING, UNKNOWN, Graph, Rows
+from skgaifman.graph import NO_FACT, Graph, Rows, Schema
+from skgaifman.kb._fact_set import FactSet
 
 #: In `ConstraintChecker.violations`, beside the number of a place whose type is wrong.
-VALID, SECOND_VALUE, KNOWN_FALSE = -1, -2, -3
+VALID, SECOND_VALUE, KNOWN_FALSE, EXCLUDED = -1, -2, -3, -4
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Constraints:
         breaks this if it has types, but not that one.
     functional : list of labels, default=()
         Relations whose last argument is fixed by the others: one ``born_in`` for each person.
+    exclusive : list of tuples of labels, default=()
+        Relations of which at most one holds of the same arguments: ``[("treats", "worsens")]``.
 
     Examples
     --------
@@ -33,6 +37,7 @@ class Constraints:
 
     types: Mapping[Label, Sequence[Label]] = field(default_factory=dict)
     functional: Collection[Label] = ()
+    exclusive: Collection[Collection[Label]] = ()
 
 
 class ConstraintChecker:
@@ -52,6 +57,7 @@ class ConstraintChecker:
             if schema.arities[code] == 1:
                 name = schema.relations.labels[code]
                 raise ValueError(f"{name!r} is unary, so it cannot be functional.")
+        self.exclusive = _exclusions(constraints.exclusive, schema)
         self.types: dict[tuple[int, int], Label] = {}
         for relation, names in constraints.types.items():
             code = schema.relations.require(relation, "relation")
@@ -63,13 +69,10 @@ class ConstraintChecker:
             self.types |= {(code, p): name for p, name in enumerate(names) if name is not None}
         for name in self.types.values() if strict else ():
             graph.annotations.types.names.require(name, "type")
-        false = graph.annotations.false
-        self._false = Graph(false, schema) if false else None
-        if self._false is not None:
-            self._false_codes = self._in_false(graph.entities.labels)
+        self._false = FactSet(graph.annotations.false, graph)
 
     def __bool__(self) -> bool:
-        return bool(self.functional or self.types or self._false)
+        return bool(self.functional or self.exclusive or self.types or self._false)
 
     def allows(self, relation: int, place: int, entities: Labels) -> Flags:
         """Tell which entities may stand at a place."""
@@ -88,26 +91,40 @@ class ConstraintChecker:
                 found[at[self._count_values(relation, rows.arguments[at]) > is_known]] = (
                     SECOND_VALUE
                 )
+            for other in self.exclusive.get(relation, ()):
+                found[at[self._graph.find(with_relation(rows.take(at), other)) != NO_FACT]] = (
+                    EXCLUDED
+                )
             for place in [place for code, place in self.types if code == relation]:
                 codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
                 labels = self._graph.labels_of(codes, rows.unseen)
                 found[at[~self.allows(relation, place, labels)[which]]] = place
-        if self._false is not None:
-            codes = self._false_codes
-            if len(rows.unseen):
-                codes = np.append(codes, self._in_false(rows.unseen))
-            arguments = np.where(rows.arguments == PADDING, PADDING, codes[rows.arguments])
-            asked = Rows(rows.relations, np.ascontiguousarray(arguments, dtype=np.int32))
-            found[self._false.find(asked) != NO_FACT] = KNOWN_FALSE
+        found[self._false.holds(rows)] = KNOWN_FALSE
         return found
-
-    def _in_false(self, entities: Labels) -> Ints:
-        """Code entities for the graph of false facts, in which those that it lacks are unseen."""
-        assert self._false is not None
-        codes = self._false.entities.encode(entities)
-        return np.where(codes == UNKNOWN, len(self._false.entities), codes)
 
     def _count_values(self, relation: int, arguments: Ints) -> Ints:
         return self._graph.count_answers(
             relation, self._graph.schema.arities[relation] - 1, arguments
         )
+
+
+def with_relation(rows: Rows, relation: int) -> Rows:
+    """Return the same arguments under another relation."""
+    return rows._replace(relations=np.full(len(rows.relations), relation, dtype=np.int32))
+
+
+def _exclusions(given: Collection[Collection[Label]], schema: Schema) -> dict[int, set[int]]:
+    """Return the relations that each relation excludes."""
+    found: dict[int, set[int]] = {}
+    for names in given:
+        if not isinstance(names, tuple | list | set | frozenset) or len(set(names)) < 2:
+            raise ValueError(
+                "exclusive must list groups of two or more relations, like "
+                f"[('treats', 'worsens')]; got {given!r:.80}."
+            )
+        codes = {schema.relations.require(name, "relation") for name in names}
+        if len(set(schema.arities[list(codes)])) > 1:
+            raise ValueError(f"{names!r} differ in arity, so they cannot exclude each other.")
+        for code, other in permutations(codes, 2):
+            found.setdefault(code, set()).add(other)
+    return found

@@ -55,8 +55,8 @@ class KnowledgeBase:
     texts : dict, rows or None, default=None
         A text for some entities: a name, ``"name, description"``, or a pair of the two.
     false : facts or None, default=None
-        Facts known to be untrue. A model gives them probability 0, and never proposes them. A
-        fact that is also in ``facts`` is an error.
+        Facts known to be untrue. A model gives them probability 0, never proposes them, and
+        counts them against the rules that predict them. One that is in ``facts`` too is an error.
 
     Examples
     --------
@@ -254,13 +254,18 @@ class KnowledgeBase:
 
 
 def _consistent(table: Table) -> Table:
-    if (false := table.annotations.false) and len(both := np.flatnonzero(false.find_in(table))):
+    check_disjoint(table, table.annotations.false)
+    return table
+
+
+def check_disjoint(true: Table, false: Table | None) -> None:
+    """Raise if one of some distinct false facts is also among the true ones."""
+    if false and len(both := np.flatnonzero(false.find_in(true))):
         more = f", as are {len(both) - 1:,} more" if len(both) > 1 else ""
         raise ValueError(
             f"The fact {false.to_facts(both[:1])[0]!r:.200} is given as both true and false{more}. "
             "Drop it from one of the two."
         )
-    return table
 
 
 def is_empty(facts: Facts) -> bool:

@@ -11,7 +11,7 @@ from skgaifman.classification import RelationModel, true_probability
 from skgaifman.estimators import GaifmanClassifier, GaifmanTransformer
 from skgaifman.features import FeatureSpace
 from skgaifman.graph import MAX_ARITY, Schema
-from skgaifman.persistence._graph_records import ESTIMATOR_FIELDS, restore_graph
+from skgaifman.persistence._graph_records import ESTIMATOR_FIELDS, PREDICTOR_FIELDS, restore_graph
 from skgaifman.persistence._record import (
     Record,
     counted,
@@ -86,7 +86,7 @@ CLASSIFIER_RECORDS = {
     "relation_model": plain_record(RelationModel, "estimator columns prior"),
     "classifier": estimator_record(
         GaifmanClassifier,
-        _FIELDS | {"classes": "classes_", "models": "_models"},
+        _FIELDS | PREDICTOR_FIELDS | {"classes": "classes_", "models": "_models"},
         _restore_classifier,
     ),
     "transformer": estimator_record(

@@ -18,7 +18,7 @@ from skgaifman.graph import (
     Texts,
     Vocabulary,
 )
-from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.kb import Constraints, KnowledgeBase, Verdicts
 from skgaifman.persistence._record import (
     Fields,
     Record,
@@ -88,6 +88,12 @@ def _join_knowledge_base(fields: Fields) -> KnowledgeBase:
     return kb
 
 
+def _check_verdicts(verdicts: Verdicts) -> None:
+    """Each part is a table, or none."""
+    for table in verdicts:
+        require(table is None or typed(table, Table).annotations.false is None, "verdicts")
+
+
 def restore_graph(model: Any) -> None:
     """Check the fields in ``ESTIMATOR_FIELDS``, and index the graph."""
     typed(model.graph_, KnowledgeBase)
@@ -95,6 +101,7 @@ def restore_graph(model: Any) -> None:
     require(model.n_jobs is None or 0 < abs(typed(model.n_jobs, int)) < 2**16, "n_jobs")
     codes = typed(model._schema, Schema).relations.encode(typed(model.relations_, np.ndarray))
     require(len(codes) and (codes != UNKNOWN).all(), "relations")
+    typed(getattr(model, "_verdicts", Verdicts()), Verdicts)
     model._set_graph(model.graph_)
 
 
@@ -107,6 +114,9 @@ ESTIMATOR_FIELDS = {
     "relations": "relations_",
 }
 
+#: What the predictors keep. An older file has no verdicts, so they get the class's own.
+PREDICTOR_FIELDS = ESTIMATOR_FIELDS | {"verdicts": "_verdicts"}
+
 GRAPH_RECORDS = {
     "vocabulary": plain_record(Vocabulary, "labels", _check_vocabulary),
     "schema": plain_record(Schema, "relations arities", _check_schema),
@@ -116,5 +126,8 @@ GRAPH_RECORDS = {
         Table, "entities schema relations arguments confidence annotations", _check_table
     ),
     "knowledge_base": Record(KnowledgeBase, lambda kb: {"table": kb._table}, _join_knowledge_base),
-    "constraints": plain_record(Constraints, "types functional"),
+    "constraints": plain_record(Constraints, "types functional exclusive")._replace(
+        join=lambda fields: Constraints(**fields)  # an older file has no `exclusive`
+    ),
+    "verdicts": plain_record(Verdicts, "accepted rejected confirmed zeros", _check_verdicts),
 }

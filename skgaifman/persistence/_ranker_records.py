@@ -24,7 +24,7 @@ from skgaifman.evidence import (
     WordEvidence,
 )
 from skgaifman.graph import Rows, Vocabulary
-from skgaifman.persistence._graph_records import ESTIMATOR_FIELDS, restore_graph
+from skgaifman.persistence._graph_records import PREDICTOR_FIELDS, restore_graph
 from skgaifman.persistence._record import (
     Fields,
     Record,
@@ -193,7 +193,7 @@ RANKER_RECORDS = {
     "calibrated_reranker": plain_record(CalibratedReranker, "reranker scaler calibrator given"),
     "ranker": estimator_record(
         GaifmanRanker,
-        ESTIMATOR_FIELDS
+        PREDICTOR_FIELDS
         | {name: f"{name}_" for name in _ATTRIBUTES.split()}
         | {"rerankers": "_rerankers", "evidence": "_evidence"},
         _restore,

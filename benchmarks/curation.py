@@ -1,0 +1,177 @@
+"""The curator's loop: the audit, the reasons, and what a reviewer gains from feedback.
+
+python -m benchmarks.curation [CASE...]
+"""
+
+import re
+import time
+
+import numpy as np
+
+from benchmarks import worlds
+from benchmarks.common import load, run_cases, warm_up
+from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman.datasets import make_knowledge_base
+from skgaifman.explain import Review
+
+PLANTED_SHARE = 0.01
+SEEDS = (0, 1, 2)
+WORLDS = {
+    "family": worlds.family,
+    "firm": worlds.firm,
+    "library": worlds.library,
+    "atlas": worlds.atlas,
+}
+
+
+def fit(facts: KnowledgeBase, seed: int = 0) -> GaifmanRanker:
+    return GaifmanRanker(random_state=seed).fit(facts)
+
+
+def graph_of(name: str, seed: int) -> tuple[KnowledgeBase, KnowledgeBase]:
+    """Return the facts that are known, and all that are true."""
+    if name != "generated":
+        return (data := load(name)).train, data.facts
+    truth = make_knowledge_base(600, noise=0, random_state=seed)
+    return truth[np.random.default_rng(seed).random(len(truth)) > 0.2], truth
+
+
+def plant(known: KnowledgeBase, truth: KnowledgeBase, seed: int) -> tuple[KnowledgeBase, dict]:
+    """Replace one end of some facts by any entity. Also return each wrong fact's original value."""
+    rng, rows, originals = np.random.default_rng(seed), list(known), {}
+    for at in rng.permutation(len(rows))[: round(PLANTED_SHARE * len(rows))]:
+        fact, place = rows[at], rng.choice([0, 2])
+        while rows[at] in truth or rows[at] in originals:
+            entity = known.entities[rng.integers(len(known.entities))]
+            rows[at] = (*fact[:place], entity, *fact[place + 1 :])
+        originals[rows[at]] = fact[place]
+    return KnowledgeBase(rows), originals
+
+
+def audit(name: str, seeds: tuple[int, ...] = SEEDS) -> dict:
+    found = []
+    for seed in seeds:
+        facts, originals = plant(*graph_of(name, seed), seed)
+        model, start = fit(facts, seed), time.process_time()
+        rows = model.audit(len(originals))
+        seconds, planted = time.process_time() - start, rows[rows.fact.isin(originals)]
+        least_likely = np.argsort(model.predict_proba(facts)[:, 1])[: len(originals)]
+        is_original = [originals[row.fact] == row.instead for row in planted.itertuples()]
+        found.append(
+            {
+                "planted": len(originals),
+                "share of the top rows": len(planted) / len(rows),
+                "by probability alone": np.mean([f in originals for f in facts[least_likely]]),
+                "of those, with an instead": planted.instead.notna().mean(),
+                "instead is the original": np.mean(is_original),
+                "CPU seconds": seconds,
+            }
+        )
+    return {name: float(np.mean([own[name] for own in found])) for name in found[0]}
+
+
+def joins_ends(fact: tuple, witnesses: list[tuple], graph: KnowledgeBase) -> bool:
+    """Follow a chain of known facts from a fact's head, and tell whether it ends at the tail."""
+    here = fact[0]
+    for head, relation, tail in witnesses:
+        if here not in (head, tail) or (head, relation, tail) not in graph:
+            return False
+        here = tail if here == head else head
+    return here == fact[2] and bool(witnesses)
+
+
+def chain_of(reason: str) -> list[tuple]:
+    """Read the facts that a reason starts with."""
+    found = re.findall(r"(?:^| & )(\w+)\(([^,]+), ([^)]+)\)", reason.partition(" [")[0])
+    return [(head, relation, tail) for relation, head, tail in found]
+
+
+def reasons(name: str, n_facts: int = 2000, seed: int = 0) -> dict:
+    """A path supports a proposal if `select` finds it by a rule of PCA confidence .1 or more."""
+    rng = np.random.default_rng(seed)
+    truth = make_knowledge_base(n_facts // 7, random_state=seed) if name == "people" else None
+    known = worlds.hide(truth or KnowledgeBase(WORLDS[name](n_facts, rng).facts), rng)
+    model = fit(known, seed)
+    found, rules = model.complete(100), model.rules(per_relation=10)
+    rules = rules[(rules.pca_confidence >= 0.1) & rules.relation.isin(found.relation)]
+    predicted = {(h, r.relation, t) for r in rules.itertuples() for h, t in known.select(r.body)}
+    joined = np.array([joins_ends(r.fact, chain_of(r.reason), known) for r in found.itertuples()])
+    is_supported = found.fact.isin(predicted).to_numpy()
+    return {
+        "supported by a path": int(is_supported.sum()),
+        "of those, joined": joined[is_supported].mean(),
+        "of all, joined": joined.mean(),
+    }
+
+
+def misleading_world(n_people: int, seed: int) -> tuple[KnowledgeBase, KnowledgeBase]:
+    """Return the known facts and the true ones, of a world with two traps.
+
+    ``speaks`` is complete, though it looks as if a third of it were missing. ``drives`` lacks
+    facts, and one of its two rules misleads: those who are known to drive a car of their firm do,
+    and the others do not drive it.
+    """
+    rng, facts = (
+        np.random.default_rng(seed),
+        make_knowledge_base(n_people, noise=0, random_state=seed),
+    )
+    complete = [fact for fact in facts if fact[1] == "speaks" and rng.random() < 0.7]
+    others = [fact for fact in facts if fact[1] != "speaks"]
+    employers = {head: tail for head, relation, tail in others if relation == "works_at"}
+    others += [(firm, "leases", f"{firm} van") for firm in sorted(set(employers.values()))]
+    for person in sorted(head for head, relation, _ in facts if relation == "born_in"):
+        if person in employers and rng.random() < 0.7:
+            complete.append((person, "drives", f"{employers[person]} van"))
+        elif person not in employers:
+            others += [(person, relation, f"{person}'s car") for relation in ("owns", "drives")]
+    known = [fact for fact in others if rng.random() > 0.15]
+    return KnowledgeBase(known + complete), KnowledgeBase(others + complete)
+
+
+def reviewer(n_people: int, seed: int, n_verdicts: int) -> dict:
+    known, truth = misleading_world(n_people, seed)
+    model = plain = fit(known, seed)
+    review, asked, start = Review(model, suspects=False), [], time.process_time()
+    while len(asked) < n_verdicts and (question := review.next()):
+        review.answer(question, question.fact in truth)
+        asked.append(question.fact)
+    seconds, rejected = time.process_time() - start, {fact for fact in asked if fact not in truth}
+    # This reviewer adds the accepted facts and searches as often, but the model learns nothing.
+    seen: list[tuple] = []
+    while len(seen) < n_verdicts:
+        found = plain.complete(25 + sum(fact not in truth for fact in seen)).fact
+        seen += [fact for fact in found if fact not in seen][:25]
+        plain = model.with_facts(known | [fact for fact in seen if fact in truth])
+    return {
+        "true with feedback": sum(fact in truth for fact in asked),
+        "without": sum(fact in truth for fact in model.complete(n_verdicts).fact),
+        "without, but adding them": sum(fact in truth for fact in seen[:n_verdicts]),
+        "asked twice": len(asked) - len(set(asked)),
+        "rejected that return": len(rejected & set(review.model.complete(1000).fact)),
+        "CPU seconds a verdict": seconds / len(asked),
+    }
+
+
+def feedback_speed(n_verdicts: int) -> dict:
+    """Time `with_feedback`, and then the first scores, which is when the verdicts are fitted."""
+    warm_up()
+    known, truth = misleading_world(1400, 0)
+    facts = list((model := fit(known)).complete(n_verdicts).fact)
+    start = time.process_time()
+    model = model.with_feedback(facts, [int(fact in truth) for fact in facts])
+    middle = time.process_time()
+    model.predict_proba(list({fact[1]: fact for fact in known}.values()))
+    return {
+        "facts": len(known),
+        "CPU seconds": middle - start,
+        "with a first score of each relation": time.process_time() - start,
+    }
+
+
+if __name__ == "__main__":
+    cases: dict = {f"audit-{n}": (audit, n) for n in ("kinships", "umls", "generated")}
+    cases["audit-codex-s"] = (audit, "codex-s", SEEDS[:1])
+    cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *WORLDS)}
+    cases |= {f"reviewer-{seed}": (reviewer, 300, seed, 200) for seed in SEEDS}
+    cases |= {f"feedback-{n}": (feedback_speed, n) for n in (1, 200)}
+    run_cases("curation", cases, apart=False)

@@ -1,0 +1,105 @@
+"""What a graph and its constraints say against a fact, whatever the model."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+
+from skgaifman._utils.types import Ints, Label
+from skgaifman.explain._reason import Kind, Reason
+from skgaifman.graph import NO_FACT, Graph, Rows
+from skgaifman.kb import KNOWN_FALSE, ConstraintChecker, count_overlaps, count_values
+from skgaifman.logic import Atom, Variable, conjunction, variable
+from skgaifman.rules import head_atom
+
+#: Two relations seldom meet if chance would give so many shared pairs, and they have this share.
+MIN_EXPECTED, SELDOM = 3, 0.2
+
+
+class Objections:
+    """Finds the evidence against rows. It keeps the counts that rows of one relation share."""
+
+    def __init__(self, graph: Graph, checker: ConstraintChecker) -> None:
+        self._graph, self._checker = graph, checker
+        self.values = cache(partial(count_values, graph))
+        self._overlaps = cache(partial(count_overlaps, graph))
+
+    def against(self, row: Rows) -> list[Reason]:
+        """Return the objections to one row, the strongest first. What is declared weighs 1."""
+        relation = int(row.relations[0])
+        own = row.arguments[0, : self._graph.schema.arities[relation]]
+        found = [*self._declared(row, relation, own), *self._rivals(relation, own)]
+        found += self._other_relations(relation, own)
+        return sorted(found, key=lambda reason: -reason.weight)
+
+    def is_single(self, relation: int, place: int) -> bool:
+        """Tell whether a place has one value: as declared, or as a rule."""
+        if self._is_functional(relation, place):
+            return True
+        return (
+            self._graph.schema.arities[relation] > 1 and self.values(relation, place).is_usually_one
+        )
+
+    def rivals(self, relation: int, own: Ints, place: int) -> Ints:
+        """Return the known facts that differ from a row in one place only."""
+        graph, anchor = self._graph, int(place == 0)
+        role = graph.schema.role(relation, anchor, place)
+        if own[anchor] >= len(graph.entities):
+            return np.empty(0, dtype=np.int32)
+        values = graph.adjacency.targets[graph.adjacency.links(own[anchor], role)]
+        rows = Rows(np.full(len(values), relation, np.int32), np.tile(own, (len(values), 1)))
+        rows.arguments[:, place] = values
+        facts = graph.find(rows)
+        return facts[(facts != NO_FACT) & (values != own[place])]
+
+    def _is_functional(self, relation: int, place: int) -> bool:
+        is_last = place == self._graph.schema.arities[relation] - 1
+        return is_last and relation in self._checker.functional
+
+    def _reason(
+        self, formula: object, weight: float, facts: Ints, note: str, *mentions: Label
+    ) -> Reason:
+        witnesses = self._graph.decode(facts)
+        return Reason(str(formula), weight, witnesses, None, Kind.AGAINST, note, mentions)
+
+    def _declared(self, row: Rows, relation: int, own: Ints) -> Iterator[Reason]:
+        (violation,), none = self._checker.violations(row), np.empty(0, dtype=np.int32)
+        if violation == KNOWN_FALSE:
+            negation = f"~{head_atom(self._graph.schema, relation)}"
+            yield self._reason(negation, 1.0, none, "it is known to be false")
+        elif violation >= 0:
+            entity = self._graph.labels_of(own, row.unseen)[violation]
+            kind = self._checker.types[relation, violation]
+            negation = f"~{Atom(str(kind), (Variable(variable(violation)),))}"
+            yield self._reason(negation, 1.0, none, "{} is not of type {}", entity, kind)
+
+    def _rivals(self, relation: int, own: Ints) -> Iterator[Reason]:
+        head, name = head_atom(self._graph.schema, relation), self._name(relation)
+        for place in range(len(own) - 1, -1, -1):
+            if self.is_single(relation, place) and len(rivals := self.rivals(relation, own, place)):
+                terms = (*head.terms[:place], Variable("x"), *head.terms[place + 1 :])
+                formula = f"{conjunction([Atom(head.relation, terms)])} & x != {variable(place)}"
+                n_cases, n_single = self.values(relation, place)
+                weight = (n_single + 1) / (n_cases + 2)
+                note = f"{{}} has one value in {n_single:,} of {n_cases:,} cases"
+                if self._is_functional(relation, place):
+                    weight, note = 1.0, "{} is functional"
+                yield self._reason(formula, weight, rivals[:1], note, name)
+
+    def _other_relations(self, relation: int, own: Ints) -> Iterator[Reason]:
+        graph, declared = self._graph, self._checker.exclusive.get(relation, set())
+        others = np.flatnonzero(graph.schema.arities == len(own)).astype(np.int32)
+        facts = graph.find(Rows(others, np.tile(own, (len(others), 1))))
+        for at in np.flatnonzero((facts != NO_FACT) & (others != relation)):
+            other = int(others[at])
+            formula, names = head_atom(graph.schema, other), map(self._name, (other, relation))
+            if other in declared:
+                yield self._reason(formula, 1.0, facts[[at]], "{} excludes {}", *names)
+            elif len(own) == 2:
+                n, shared, expected = (part[other] for part in self._overlaps(relation))
+                if expected >= MIN_EXPECTED and shared - 1 <= SELDOM * expected:
+                    note = f"{{}} goes with {{}} in {shared:,} of {n:,} cases"
+                    yield self._reason(formula, 1 - 1 / expected**0.5, facts[[at]], note, *names)
+
+    def _name(self, relation: int) -> Label:
+        return self._graph.schema.relations.labels[relation]

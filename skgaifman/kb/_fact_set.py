@@ -1,0 +1,33 @@
+"""Facts that are kept beside a graph, such as its false ones, looked up in that graph's codes."""
+
+import numpy as np
+
+from skgaifman._utils.types import Flags, Ints, Labels
+from skgaifman.graph import NO_FACT, UNKNOWN, Graph, Rows, Table, recode
+
+
+class FactSet:
+    """Some facts, or none, whose entities and relations the graph need not have."""
+
+    def __init__(self, table: Table | None, graph: Graph) -> None:
+        self._own = Graph(table, graph.schema) if table else None
+        self._codes = self._encode(graph.entities.labels[: None if table else 0])
+
+    def __bool__(self) -> bool:
+        return self._own is not None
+
+    def holds(self, rows: Rows) -> Flags:
+        """Tell which of the graph's rows are among the facts."""
+        if self._own is None:
+            return np.zeros(len(rows.relations), dtype=bool)
+        codes = self._codes
+        if len(rows.unseen):
+            codes = np.append(codes, self._encode(rows.unseen))
+        return self._own.find(Rows(rows.relations, recode(rows.arguments, codes))) != NO_FACT
+
+    def _encode(self, entities: Labels) -> Ints:
+        """Code entities for the own graph, in which those that it lacks are unseen."""
+        if self._own is None:
+            return np.empty(0, dtype=np.int32)
+        codes = self._own.entities.encode(entities)
+        return np.where(codes == UNKNOWN, len(self._own.entities), codes)
