@@ -33,12 +33,12 @@ def stats(
         Path | None, Option(help="Test facts, to check for overlap and leakage.")
     ] = None,
 ) -> None:
-    """Describe a graph: sizes, degrees, repeats, and relations that give each other away."""
+    """Describe a graph: sizes, degrees, repeats, leaks, and constraints that it nearly obeys."""
     import pandas as pd
 
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.inspection import degrees, inverse_leakage, relation_table
+    from skgaifman.inspection import degrees, inverse_leakage, relation_table, suggest_constraints
 
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
@@ -65,8 +65,15 @@ def stats(
             ),
             "relations": relation_table(facts),
             "leakage": inverse_leakage(facts, held),
+            "constraints": (suggested := suggest_constraints(facts)),
         }
     )
+    if len(suggested):
+        console.note(
+            "The data nearly obeys the constraints of the last table. Declare those that must "
+            "hold with --functional RELATION or --exclusive RELATION,OTHER, and audit lists the "
+            "exceptions."
+        )
 
 
 def split(
@@ -87,6 +94,11 @@ def split(
     from skgaifman.model_selection import train_valid_test_split
 
     opened = LoadedSource(source, replace(reading, keep_text=True))
+    ending = ".nt" if opened.format == "rdf" else ".tsv"
+    paths = [folder / f"{name}{ending}" for name in ("train", "valid", "test")]
+    for path in paths:
+        if any(is_read_from(path, read) for read in inputs.paths):
+            raise ValueError(f"The split would overwrite {path}. Give another folder.")
     valid_size, test_size = (
         int(n) if n >= 1 and n.is_integer() else n for n in (valid_size, test_size)
     )
@@ -99,14 +111,7 @@ def split(
         keep_twins=keep_twins,
         random_state=seed,
     )
-    ending = ".nt" if opened.format == "rdf" else ".tsv"
-    files = {
-        folder / f"{name}{ending}": part
-        for name, part in zip(("train", "valid", "test"), parts, strict=True)
-    }
-    for path in files:
-        if any(is_read_from(path, read) for read in inputs.paths):
-            raise ValueError(f"The split would overwrite {path}. Give another folder.")
+    files = dict(zip(paths, parts, strict=True))
     folder.mkdir(parents=True, exist_ok=True)
     write_parts(files)
     known = opened.facts._table.annotations

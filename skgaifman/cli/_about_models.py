@@ -10,6 +10,7 @@ from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Format,
     Known,
+    Labels,
     Learning,
     MaxFacts,
     Reading,
@@ -119,9 +120,7 @@ def report(
     ] = None,
     top: Top = 30,
     test: Annotated[Path | None, Option(help="Held-out facts to measure the quality on.")] = None,
-    labels: Annotated[
-        list[Path] | None, Option(help="Rows of a label and its readable name.")
-    ] = None,
+    labels: Labels = None,
 ) -> None:
     """Write one HTML page: quality, missing facts, suspect facts and rules."""
     from skgaifman.cli._source import LoadedSource

@@ -14,7 +14,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from skgaifman import __version__
-from skgaifman.cli import _about_facts, _about_models, _demo, _questions, _reasoning
+from skgaifman.cli import _about_facts, _about_models, _curation, _demo, _questions, _reasoning
 from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import complain, console, in_flags
 
@@ -23,6 +23,9 @@ COMMANDS: list[Callable[..., None]] = [
     _questions.rank,
     _questions.explain,
     _questions.audit,
+    _curation.review,
+    _curation.apply,
+    _curation.score,
     _reasoning.ask,
     _reasoning.infer,
     _reasoning.learn,

@@ -7,11 +7,21 @@ from unicodedata import normalize
 
 import numpy as np
 
+from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Reading
-from skgaifman.graph import UNKNOWN
-from skgaifman.io import STDIN, ReadOptions, SideFile, free_text_relations, read_table, with_nodes
+from skgaifman.graph import UNKNOWN, Table
+from skgaifman.io import (
+    STDIN,
+    Decision,
+    ReadOptions,
+    SideFile,
+    free_text_relations,
+    read_decisions,
+    read_table,
+    with_nodes,
+)
 from skgaifman.kb import KnowledgeBase
 
 #: Of the entities, so many are looked through for near twins. Larger graphs are not typed by hand.
@@ -26,7 +36,8 @@ class SourceFacts(NamedTuple):
     format: str
 
 
-def _options(r: Reading) -> ReadOptions:
+def options_of(r: Reading) -> ReadOptions:
+    """Return the options that the readers take."""
     return ReadOptions(
         r.sep, r.columns, r.relation_first, r.as_relation, r.encoding, r.sheet, r.tables
     )
@@ -34,7 +45,7 @@ def _options(r: Reading) -> ReadOptions:
 
 def read_source(path: Path, reading: Reading) -> SourceFacts:
     """Read the facts that a command is about, with their side files."""
-    table, how, format = read_table(path, _options(reading))
+    table, how, format = read_table(path, options_of(reading))
     facts, name = KnowledgeBase._from_table(table), "stdin" if str(path) == STDIN else path
     if not len(facts):
         raise ValueError(f"{name} marks all of its rows as untrue. Give it to --false.")
@@ -53,7 +64,7 @@ def read_source(path: Path, reading: Reading) -> SourceFacts:
 
 def read_beside(path: Path, reading: Reading, source: KnowledgeBase) -> KnowledgeBase:
     """Read more facts as a source was read, without the text that that left aside."""
-    table, _, format = read_table(path, _options(reading))
+    table, _, format = read_table(path, options_of(reading))
     facts = KnowledgeBase._from_table(table)
     if not len(facts):
         raise ValueError(f"{path} marks all of its rows as untrue. Give a file of true facts.")
@@ -100,41 +111,37 @@ def with_side_files(facts: KnowledgeBase, r: Reading, how: str = "") -> Knowledg
     return facts
 
 
+def read_listed(path: Path, reading: Reading) -> Table:
+    """Read a list that is typed or cut from our output, so seldom has the source's columns."""
+    options = options_of(replace(reading, sep=None, columns=None, sheet=None, tables=None))
+    try:
+        return read_table(path, options._replace(relation=None)).table
+    except ValueError:
+        return read_table(path, options_of(reading)).table
+
+
 def with_false(facts: KnowledgeBase, reading: Reading, naming: Naming) -> KnowledgeBase:
     """Add the facts of ``--false``, in which entities may go by their names."""
     assert reading.false is not None
-    # Such a file is typed by hand or cut from our output, so it seldom has the source's columns.
-    options = _options(replace(reading, sep=None, columns=None, sheet=None, tables=None))
-    try:
-        table = read_table(reading.false, options._replace(relation=None)).table
-    except ValueError:
-        table = read_table(reading.false, _options(reading)).table
+    table = read_listed(reading.false, reading)
     rows = (table.annotations.false or table).to_facts()
-    by_name = naming.labels_by_name()
-
-    def find(text: Any, kind: str) -> Any:
-        known = facts._table.schema.relations if kind == "relation" else facts._table.entities
-        if (code := known.read(str(text))) == UNKNOWN:
-            code = known.read(by_name.get(text, ""))
-        return None if code == UNKNOWN else known.labels[code]
-
-    found = [
-        tuple(find(text, "relation" if at == 1 else "entity") for at, text in enumerate(row))
-        for row in rows
-    ]
-    strange = [row for row, own in zip(rows, found, strict=True) if None in own]
-    if len(strange) == len(rows):
+    if not any(map(naming.knows, rows)):
         raise ValueError(
             f"No row of {reading.false} is made of the graph's entities and relations; the first "
             f"is {rows[0]!r:.160}. Give rows of head, relation and tail."
         )
     console.note(f"Read {len(rows):,} false fact(s) from {reading.false}.")
-    if strange:
-        console.note(
-            f"{len(strange):,} of them name what the graph lacks, such as {strange[0]!r:.160}."
-        )
-    false = [row if None in own else own for row, own in zip(rows, found, strict=True)]
-    return KnowledgeBase(facts, false=false)
+    return KnowledgeBase(facts, false=naming.resolved(rows, reading.false))
+
+
+def read_verdicts(path: Path, encoding: str, naming: Naming) -> dict[Fact, Decision]:
+    """Return the last verdict on each fact of ``--decisions``."""
+    rows = read_decisions(path, encoding)
+    last = dict(zip(naming.resolved([row.cells for row in rows], path), rows, strict=True))
+    last = {fact: row for fact, row in last.items() if row.verdict is not None}
+    n_true = sum(bool(row.verdict) for row in last.values())
+    console.note(f"Read {path}: {n_true:,} accepted, {len(last) - n_true:,} rejected.")
+    return last
 
 
 def _note_lookalikes(facts: KnowledgeBase) -> None:

@@ -1,4 +1,4 @@
-"""What the command line says on stderr."""
+"""What the command line says on stderr, and how it keeps a user's text inert."""
 
 import re
 import sys
@@ -20,6 +20,8 @@ _FLAGS = {
 }
 #: Characters that would steer a terminal, or reorder the text around them.
 _STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+#: What a terminal would obey, or a reader of CSV refuse. Tabs and line breaks are quoted instead.
+CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 class _Console:
@@ -43,6 +45,16 @@ def complain(text: str) -> None:
 def inert(text: str) -> str:
     """Spell out the characters that a terminal would obey."""
     return _STEERING.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Spell out control characters, and keep a spreadsheet from running the text."""
+    from skgaifman.io import as_spreadsheet_text
+
+    text = CONTROL.sub(lambda match: inert(match[0]), text)
+    # What looks escaped already is escaped again, so that two labels never share a cell.
+    bare = text.lstrip("'")
+    return f"'{text}" if as_spreadsheet_text(bare) != bare else text
 
 
 def in_flags(message: object) -> str:

@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
-from skgaifman._utils.types import Label
+from skgaifman._utils.types import Fact, Label
+from skgaifman.cli._messages import console, spreadsheet_cell
 from skgaifman.graph import UNKNOWN, Vocabulary
-from skgaifman.io import read_labels
+from skgaifman.io import read_labels, spellings
 from skgaifman.kb import KnowledgeBase
 
 _LAST_PART = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
@@ -18,11 +20,15 @@ _LAST_PART = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
 class Naming:
     """The names of a graph's labels: from ``--labels``, its own texts, or an IRI's last part."""
 
-    def __init__(self, graph: KnowledgeBase, files: list[Path] | None, encoding: str) -> None:
+    def __init__(
+        self, graph: KnowledgeBase, files: list[Path] | None, encoding: str, model: Any = None
+    ) -> None:
+        """A saved ``model`` may know relations of which the graph has no fact."""
         table = graph._table
+        self.schema = table.schema if model is None else table.schema.extended(model._schema)
         self._known = {
             "entity": table.entities,
-            "relation": table.schema.relations,
+            "relation": self.schema.relations,
             "type": table.annotations.types.names,
         }
         self.has_files, self._own = bool(files), graph.names
@@ -74,6 +80,49 @@ class Naming:
             for label, name in pairs
             if counts[name] == 1 and not any(name in known for known in self._known.values())
         }
+
+    def knows(self, row: Fact) -> bool:
+        """Tell whether all cells of a row stand for labels of the graph."""
+        return None not in self._found(row)
+
+    def resolved(self, rows: list[Fact], source: Path) -> list[Fact]:
+        """Turn rows from people or spreadsheets into facts, and tell of those with new labels."""
+        facts, strange = [], []
+        for row in rows:
+            found = self._found(row)
+            new = (spellings(cell)[0] if isinstance(cell, str) else cell for cell in row)
+            facts.append(
+                tuple(n if own is None else own for own, n in zip(found, new, strict=True))
+            )
+            strange += facts[-1:] * (None in found)
+        if strange:
+            console.note(
+                f"{len(strange):,} row(s) of {source} name what the graph lacks, such as "
+                f"{strange[0]!r:.160}."
+            )
+        return facts
+
+    def _found(self, row: Fact) -> list[Label]:
+        return [self._find(str(c), "relation" if at == 1 else "entity") for at, c in enumerate(row)]
+
+    def _find(self, cell: str, kind: str) -> Label:
+        known, texts = self._known[kind], spellings(cell)
+        # A cell that is not surely escaped loses its apostrophe only if nothing else fits.
+        for text in texts[: max(len(texts) - 1, 1)]:
+            if (code := known.read(text)) != UNKNOWN:
+                return known.labels[code]
+        code = known.read(self._other_spellings.get(cell, texts[-1]))
+        return None if code == UNKNOWN else known.labels[code]
+
+    @cached_property
+    def _other_spellings(self) -> dict[Label, str]:
+        """Labels by their names, as our CSV has them, and as a spreadsheet leaves a number."""
+        labels = defaultdict(set)
+        for text in map(str, [*self._known["entity"].labels, *self._known["relation"].labels]):
+            cell = (text.lstrip("0") or "0") if text.isdecimal() else spreadsheet_cell(text).strip()
+            if cell != text:
+                labels[cell].add(text)
+        return self.labels_by_name() | {k: min(v) for k, v in labels.items() if len(v) == 1}
 
     def is_entity(self, text: str) -> bool:
         """Tell whether an entity's label is spelled so."""

@@ -38,6 +38,11 @@ KeepTwins = Annotated[
     bool, Option(help="Hold out a fact that is stored in both directions together with its twin.")
 ]
 
+Annotate = Annotated[
+    bool, Option("--annotate", help="In RDF, also state each fact's probability and reason.")
+]
+Labels = Annotated[list[Path] | None, Option(help="Rows of a label and its readable name.")]
+
 _reading = partial(Option, rich_help_panel="Reading facts")
 _learning = partial(Option, rich_help_panel="Learning from facts")
 _running = partial(Option, rich_help_panel="Running")
@@ -52,6 +57,7 @@ class Format(StrEnum):
     csv = "csv"
     json = "json"
     nt = "nt"
+    ttl = "ttl"
 
 
 class Tune(StrEnum):
@@ -108,6 +114,13 @@ class Reading:
     tables: Annotated[
         str | None, _reading(help="A database's tables to read, like Album,Track.")
     ] = None
+    decisions: Annotated[
+        Path | None, _reading(help="Verdicts: from review, or a list with a verdict column.")
+    ] = None
+    add: Annotated[list[Path] | None, _reading(help="More facts. May be repeated.")] = None
+    graph: Annotated[
+        Path | None, _reading(help="Ask a saved model about these facts, in place of its own.")
+    ] = None
 
 
 @dataclass
@@ -135,6 +148,10 @@ class Learning:
     ] = Tune.auto
     keep_twins: KeepTwins = True
     seed: Seed = 0
+    exclusive: Annotated[
+        list[str] | None,
+        _learning(help="Relations that never hold of one pair, like treats,worsens."),
+    ] = None
 
 
 @dataclass
@@ -170,7 +187,7 @@ class Showing:
     format: Annotated[
         Format | None,
         _showing(
-            "--format", "-f", help="Default: by --output's ending, or table. nt is N-Triples."
+            "--format", "-f", help="Default: by --output's ending, or table. nt and ttl are RDF."
         ),
     ] = None
     output: Annotated[Path | None, _showing("--output", "-o", help="Write to this file.")] = None

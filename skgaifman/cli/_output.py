@@ -12,15 +12,13 @@ import pandas as pd
 
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
-from skgaifman.cli._messages import inert
+from skgaifman.cli._messages import CONTROL, inert, spreadsheet_cell
 from skgaifman.cli._options import Format, Showing
 from skgaifman.cli._source import LoadedSource
-from skgaifman.io import as_spreadsheet_text, triple_text
+from skgaifman.io import triple_text, write_rdf
 
 #: Columns that hold labels.
-_LABELS = re.compile(r"head|relation|tail|entity|given_by|argument_\d+|s\d+")
-#: What a terminal would obey, or a reader of CSV refuse. Tabs and line breaks are quoted instead.
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_LABELS = re.compile(r"head|relation|tail|entity|instead|given_by|other|argument_\d+|s\d+")
 #: The width of a table that goes to no terminal.
 UNWRAPPED = 10_000
 
@@ -28,15 +26,26 @@ UNWRAPPED = 10_000
 class Output:
     """Where one table goes. It is made before the work, so that a mistake costs no time."""
 
-    def __init__(self, showing: Showing, source: LoadedSource, *, of_facts: bool = False) -> None:
-        """N-Triples are allowed if the rows will be facts."""
-        self.path, self.naming = showing.output, source.naming
+    def __init__(
+        self,
+        showing: Showing,
+        source: LoadedSource,
+        *,
+        of_facts: bool = False,
+        annotate: bool = False,
+    ) -> None:
+        """RDF is allowed if the rows will be facts."""
+        self.path, self.naming, self._annotates = showing.output, source.naming, annotate
         ending = self.path.suffix.lower()[1:] if self.path else ""
         self.format = showing.format or Format.__members__.get(ending, Format.table)
-        if self.format == Format.nt:
+        self.is_rdf = self.format in (Format.nt, Format.ttl)
+        if self.is_rdf:
             if not of_facts:
-                raise ValueError("N-Triples are for complete and audit. Choose tsv, csv or json.")
+                raise ValueError("RDF is for lists of facts. Choose tsv, csv or json.")
             triple_text(source.facts[0])
+            self._prefixes = source.prefixes() if self.format == Format.ttl else {}
+        elif annotate:
+            raise ValueError("--annotate is for RDF. Give --format ttl, or drop it.")
 
     def write(self, frame: pd.DataFrame, *, labels: bool = True) -> None:
         """Write the rows. Without ``labels``, no column is taken for one of labels."""
@@ -58,8 +67,8 @@ class Output:
         named = [title for title in frame.columns if labels and _LABELS.fullmatch(title)]
         if self.format == Format.table:
             return self._table(frame, named)
-        if self.format == Format.nt:
-            return _triples(frame)
+        if self.is_rdf:
+            return self._triples(frame)
         if "probability" in frame and self.format != Format.json:
             frame = frame.assign(probability=[_rounded(p) for p in frame.probability])
         frame = frame.astype(object).where(frame.notna(), None)
@@ -67,10 +76,20 @@ class Output:
             frame[f"{title}_name"] = self._names(frame[title])
         return _json(frame) if self.format == Format.json else _delimited(frame, self.format)
 
+    def _triples(self, frame: pd.DataFrame) -> str:
+        # A text can be the likeliest head of a fact, but not the subject of a triple.
+        rows = [row for row in frame.itertuples(index=False) if str(row[0])[0] != '"']
+        if self.format == Format.nt and not self._annotates:
+            return "".join(f"{triple_text(r[:3])} # {_rounded(r.probability)}\n" for r in rows)
+        notes = {r[:3]: (_rounded(r.probability), r.reason) for r in rows if self._annotates}
+        facts, content = (row[:3] for row in rows), io.BytesIO()
+        write_rdf(content, f".{self.format}", facts, prefixes=self._prefixes, notes=notes)
+        return content.getvalue().decode()
+
     def _emit(self, text: str) -> None:
         if self.path is None:
             # A table is for the screen. The other formats are UTF-8 wherever they go.
-            _print(text, sys.stdout.encoding if self.format == Format.table else "utf-8")
+            print_text(text, sys.stdout.encoding if self.format == Format.table else "utf-8")
         else:
             with replacing(self.path) as file:
                 file.write(text.encode(errors="backslashreplace"))
@@ -90,7 +109,7 @@ class Output:
             table.add_column(
                 title, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number
             )
-            shown = map(_chance if title == "probability" else _readable, values)
+            shown = map(chance_text if title == "probability" else _readable, values)
             columns.append(self._names(values) if title in named else shown)
         for row in zip(*columns, strict=True):
             table.add_row(*(Text(inert(cell)) for cell in row))
@@ -101,7 +120,8 @@ class Output:
         return "".join(line.rstrip() + "\n" for line in captured.get().split("\n")[:-1])
 
 
-def _print(text: str, encoding: str | None) -> None:
+def print_text(text: str, encoding: str | None) -> None:
+    """Write to stdout at once, with escapes for what its encoding lacks."""
     content = text.encode(encoding or "utf-8", "backslashreplace")
     try:
         sys.stdout.flush()
@@ -123,7 +143,7 @@ def fact_columns(facts: Sequence[Fact]) -> pd.DataFrame:
     )
 
 
-def _chance(probability: float) -> str:
+def chance_text(probability: float) -> str:
     """Calibration is good to a few hundredths, so more digits would claim too much."""
     if 0 < probability < 1 and not 0.005 <= probability < 0.995:
         return "<0.01" if probability < 0.5 else ">0.99"
@@ -143,7 +163,7 @@ def _rounded(probability: float) -> float:
 
 def _json(frame: pd.DataFrame) -> str:
     rows = (json.dumps(row, ensure_ascii=False, default=str) for row in frame.to_dict("records"))
-    text = _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", ",\n".join(rows))
+    text = CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", ",\n".join(rows))
     return f"[\n{text}\n]\n"
 
 
@@ -151,9 +171,7 @@ def _delimited(frame: pd.DataFrame, format: Format) -> str:
     def cell(value: Any) -> Any:
         if isinstance(value, float):
             return f"{value:.6g}"
-        if not isinstance(value, str):
-            return value
-        return as_spreadsheet_text(_CONTROL.sub(lambda match: inert(match[0]), value))
+        return spreadsheet_cell(value) if isinstance(value, str) else value
 
     def line(cells: Any) -> str:
         text = io.StringIO()  # the writer quotes only the line breaks that it ends its rows with
@@ -161,11 +179,3 @@ def _delimited(frame: pd.DataFrame, format: Format) -> str:
         return text.getvalue().removesuffix("\r\n") + "\n"
 
     return "".join(map(line, [frame.columns, *frame.itertuples(index=False)]))
-
-
-def _triples(frame: pd.DataFrame) -> str:
-    rows = frame[["head", "relation", "tail", "probability"]].itertuples(index=False)
-    # A text can be the likeliest head of a fact, but not the subject of a triple.
-    return "".join(
-        f"{triple_text(row[:3])} # {_rounded(row[3])}\n" for row in rows if row[0][0] != '"'
-    )

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
+    Annotate,
     Format,
     Learning,
     Method,
@@ -47,13 +48,14 @@ def complete(
     per_relation: PerRelation = None,
     min_probability: Annotated[float, Option(min=0, max=1, help="List no less likely fact.")] = 0,
     max_queries: Annotated[int, Option(min=1, help="The most queries to search.")] = 20_000,
+    annotate: Annotate = False,
 ) -> None:
     """List the likeliest missing facts, each with a probability and a reason."""
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
     opened = LoadedSource(source, reading, showing.labels)
-    output = Output(showing, opened, of_facts=True)
+    output = Output(showing, opened, of_facts=True, annotate=annotate)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running, validate=learning.method == Method.classifier)
     opened.tell_quality(model)
@@ -80,13 +82,14 @@ def audit(
     per_relation: Annotated[
         int, Option(min=0, help="The most rows of one relation; 0 is no cap.")
     ] = 0,
+    annotate: Annotate = False,
 ) -> None:
-    """List the known facts that the rest of the graph supports least."""
+    """List the known facts that are likeliest to be wrong, and the better values."""
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
     opened = LoadedSource(source, reading, showing.labels)
-    output = Output(showing, opened, of_facts=True)
+    output = Output(showing, opened, of_facts=True, annotate=annotate)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running)
     _list(
@@ -99,7 +102,10 @@ def rank(
     source: Source,
     pattern: Annotated[
         list[str],
-        Argument(help="A fact with ? in one place: ada lives_in '?'. A last ? may be left out."),
+        Argument(
+            help="A fact with ? in one place: ada lives_in '?', or ada '?' london. "
+            "A last ? may be left out."
+        ),
     ],
     reading: Reading,
     learning: Learning,
@@ -128,7 +134,7 @@ def explain(
         Path | None, Option(help="Also draw it, to a .png, .svg or .pdf file.")
     ] = None,
 ) -> None:
-    """List the formulas behind a fact's score, and the known facts that witness them."""
+    """List what speaks for a fact and against it, and the known facts that witness that."""
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
     from skgaifman.explain import fact_text
@@ -144,13 +150,15 @@ def explain(
     opened = LoadedSource(source, reading, showing.labels)
     output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
     model, names = opened.model(learning, running), opened.naming.names
-    reasons = model.explain(asked, top)
+    reasons = model.explain(asked, top, details=True, names=names)
     state = "It is known, and was judged with itself hidden. " * (asked in model.graph_)
     console.note(f"{state}Probability: {model.predict_proba([asked])[0, 1]:.2f}")
     if picture:
         from skgaifman.inspection import ExplanationDisplay
 
-        ExplanationDisplay(model._as_fact(asked), reasons[:3], names=names).save(picture)
+        ExplanationDisplay(
+            model._as_fact(asked), reasons[reasons.kind != "against"][:3], names=names
+        ).save(picture)
     if output.format == Format.table:
         reasons["formula"] = [readable(formula, names) for formula in reasons.formula]
     if output.format != Format.json:
@@ -161,12 +169,18 @@ def explain(
 
 
 def _list(found: Any, output: Any) -> None:
+    import pandas as pd
+
     from skgaifman.cli._output import fact_columns
 
     rows = fact_columns(found.fact.tolist())
-    output.write(
-        rows.assign(probability=found.probability.to_numpy(), reason=found.reason.to_numpy())
-    )
+    rows = rows.assign(probability=found.probability.to_numpy(), reason=found.reason.to_numpy())
+    if "status" in found:
+        instead = pd.Series(found.instead.to_numpy(), dtype=object)
+        rows = rows.assign(status=found.status.to_numpy(), instead=instead)
+        if output.format == Format.table:  # the long column comes last
+            rows["reason"] = rows.pop("reason")
+    output.write(rows)
 
 
 def _read_terms(opened: "LoadedSource", terms: list[str], n_blanks: int) -> tuple[Any, ...]:
@@ -178,11 +192,18 @@ def _read_terms(opened: "LoadedSource", terms: list[str], n_blanks: int) -> tupl
                 f"Got only {texts[0]!r}. Give an entity, the relation and the other entities, "
                 "as separate words."
             )
+        if n_blanks and texts[1] in BLANKS and texts[1] not in naming.schema.relations:
+            if any(t in BLANKS and not naming.is_entity(t) for t in texts[:1] + texts[2:]):
+                raise ValueError(f"Got {terms}. Give only one of them as ?.")
+            head, *rest = (naming.label(text, "entity") for text in texts[:1] + texts[2:])
+            return head, ..., *rest
         relation = [naming.label(texts.pop(1), "relation")]
     row = [
         ... if t in BLANKS and not naming.is_entity(t) else naming.label(t, "entity") for t in texts
     ]
-    arity = opened.facts.arities[relation[0]] if relation else len(row)
+    arity = (
+        naming.schema.arities[naming.schema.relations.encode(relation)[0]] if relation else len(row)
+    )
     if n_blanks and ... not in row and len(row) < arity:
         row.append(...)
     if len(row) != arity or row.count(...) != n_blanks:

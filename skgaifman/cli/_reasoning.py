@@ -66,7 +66,7 @@ def infer(
     types = [(e, t) for e, some in closed.types.items() for t in some if t not in before.get(e, ())]
     console.note(f"Derived {len(closed) - len(facts):,} fact(s) and {len(types):,} type(s).")
     derived = list(closed[len(facts) :])
-    if output.format == Format.nt:
+    if output.is_rdf:
         triples = derived + [(entity, _RDF_TYPE, name) for entity, name in types]
         if unfit := [fact[1] for fact in derived if len(fact) != 3]:
             raise ValueError(f"{unfit[0]!r} is not binary, so it makes no triple. Choose tsv.")

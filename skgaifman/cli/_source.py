@@ -1,6 +1,7 @@
 """A command's SOURCE: facts, and a model that is loaded or else fitted on them."""
 
 import codecs
+import csv
 import sys
 from dataclasses import fields
 from pathlib import Path
@@ -9,15 +10,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgaifman.cli._facts import read_beside, read_source, with_false, with_side_files
+from skgaifman._utils.types import Fact, Flags, Label
+from skgaifman.cli._facts import (
+    read_beside,
+    read_source,
+    read_verdicts,
+    with_false,
+    with_side_files,
+)
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
-from skgaifman.graph import twin_groups
+from skgaifman.graph import Table, twin_groups
 from skgaifman.inspection import trust_notes
-from skgaifman.io import STDIN
-from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.io import STDIN, format_of, prefixes_of
+from skgaifman.kb import Constraints, KnowledgeBase, as_table, with_verdicts
 from skgaifman.metrics import KBCompletionScorer
 from skgaifman.model_selection import spare_rows, train_valid_test_split
 from skgaifman.persistence import is_model_file, load
@@ -41,25 +49,64 @@ class LoadedSource:
         self.path, self.reading, self.n_repeats, self.format = path, reading, 0, ""
         self.saved: Any = None
         self.ranks: pd.DataFrame | None = None  # of held-out facts
+        self.graph_path, self._label_files = reading.graph or path, labels or []
+        self._open(path)
+        if reading.graph and self.saved is None:
+            raise ValueError(f"--graph is for a saved model. Run skgaifman fit {path} first.")
+        if reading.graph:
+            self.facts, self.n_repeats, self.format = read_source(reading.graph, reading)
+        self.as_read = self.facts
+        for more in reading.add or ():
+            n_before, self.facts = len(self.facts), self.facts | self.read_more(more)
+            console.note(f"Added {len(self.facts) - n_before:,} facts from {more}.")
+        self.naming = Naming(self.facts, labels, reading.encoding, self.saved)
+        if reading.false:
+            self.facts = with_false(self.facts, reading, self.naming)
+        #: The probability and the reason that each verdict's row gives.
+        self.notes: dict[Fact, tuple[float, str]] = {}
+        self._verdicts: tuple[KnowledgeBase, Table, Flags] | None = None
+        if reading.decisions:
+            self._decide(reading.decisions)
+        if self.saved is not None and self.facts is not self.saved.graph_:
+            self.saved = self._told(self.saved).with_facts(self.facts)
+
+    def _open(self, path: Path) -> None:
+        r = self.reading
         if str(path) == STDIN or path.is_dir() or not is_model_file(path):
-            source = read_source(path, reading)
-            self.facts, self.n_repeats, self.format = source
+            self.facts, self.n_repeats, self.format = read_source(path, r)
         elif isinstance(loaded := load(path), KnowledgeBase):
-            self.facts = with_side_files(loaded, reading)
+            self.facts = with_side_files(loaded, r)
         elif not hasattr(loaded, "complete") or not hasattr(loaded, "graph_"):
             raise ValueError(
                 f"{path} holds no fitted ranker or classifier. Open it with skgaifman.load."
             )
-        elif reading.types or reading.attributes or reading.nodes or reading.texts:
+        elif (r.types or r.attributes or r.nodes or r.texts) and not r.graph:
             raise ValueError(
                 f"{path} is fitted already. Give --nodes, --types, --attributes and --texts to fit."
             )
         else:
             self.saved, self.facts = loaded, loaded.graph_
-        self.naming = Naming(self.facts, labels, reading.encoding)
-        if reading.false:
-            self.facts = with_false(self.facts, reading, self.naming)
-            self.saved = self.saved and self.saved.with_facts(self.facts)
+
+    def _decide(self, path: Path) -> None:
+        if verdicts := read_verdicts(path, self.reading.encoding, self.naming):
+            rows = as_table(list(verdicts), name=str(path))
+            is_true = np.array([row.verdict for row in verdicts.values()])
+            self._verdicts, before = (self.facts, rows, is_true), self.facts
+            self.notes = {fact: (row.probability, row.reason) for fact, row in verdicts.items()}
+            self.facts = with_verdicts(before, rows, is_true)
+            if not len(self.facts):
+                raise ValueError(f"{path} rejects every fact of the graph.")
+            self.naming = Naming(self.facts, self._label_files, self.reading.encoding, self.saved)
+
+    def _told(self, model: Any) -> Any:
+        """Let a model know which of its facts, true and false, are verdicts."""
+        return model if self._verdicts is None else model._told(*self._verdicts)
+
+    def prefixes(self) -> dict[str, str]:
+        """Return the prefixes of the source and of ``--labels``, where those are RDF."""
+        paths = [path for path in self._label_files if format_of(path) == "rdf"]
+        paths += [self.graph_path] * (self.format == "rdf")
+        return {k: v for path in paths for k, v in prefixes_of(path).items()}
 
     def read_more(self, path: Path) -> KnowledgeBase:
         """Read another file as the source was read, without the text that that left aside."""
@@ -121,7 +168,7 @@ class LoadedSource:
         shared |= {"constraints": self._constraints(learning), "random_state": learning.seed}
         console.note(f"Learning from {len(facts):,} facts.")
         if learning.method == Method.classifier:
-            return self._fit_classifier(facts, learning, n, shared)
+            return self._told(self._fit_classifier(facts, learning, n, shared))
         if learning.feature:
             raise ValueError(
                 "The ranker learns its own formulas. Use --feature with --method classifier."
@@ -137,7 +184,7 @@ class LoadedSource:
                 "Using the shipped weights" + (": tuning gained nothing." if tune is True else ".")
             )
         self.ranks = model.validation_
-        return model
+        return self._told(model)
 
     def tell_quality(self, model: Any) -> None:
         """Say how far to trust a model."""
@@ -181,7 +228,15 @@ class LoadedSource:
             ]
             types[self.naming.label(relation, "relation")] = places
         functional = self.naming.relations(learning.functional) or []
-        return Constraints(types, functional) if types or functional else None
+        exclusive = [self._exclusive(text) for text in learning.exclusive or ()]
+        return (
+            Constraints(types, functional, exclusive) if types or functional or exclusive else None
+        )
+
+    def _exclusive(self, text: str) -> tuple[Label, ...]:
+        if len(names := next(csv.reader([text], skipinitialspace=True), [])) < 2:
+            raise ValueError(f"--exclusive is {text!r}. Write it like treats,worsens.")
+        return tuple(self.naming.label(name, "relation") for name in names)
 
 
 def _leaked_share(train: KnowledgeBase, held: KnowledgeBase, truth: KnowledgeBase) -> float:

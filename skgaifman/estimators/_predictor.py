@@ -417,8 +417,9 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         codes = self._relation_codes(relations)
         max_queries = check_count("max_queries", max_queries)
         rows, probabilities = self._likeliest(top, codes, per_relation, varied, max_queries)
-        reasons = [summary(some, names) for some in self._evidence_on(rows)]
-        return findings_frame(decode(self._graph, rows), probabilities, reasons)
+        return findings_frame(
+            decode(self._graph, rows), probabilities, self._summaries(rows, names)
+        )
 
     def _likeliest(
         self, top: int | None, codes: list[int], per_relation: int | None, varied: bool, n: int
@@ -435,6 +436,16 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         rows = choose(ScoredRows(rows, rough), wide, wide_each).rows
         found = ScoredRows(rows, self._probabilities(rows)).best(None, None)
         return choose(found.consistent(self._graph, self._checker), top, per_relation)
+
+    def _summaries(self, rows: Rows, names: Names) -> list[str]:
+        """Return one reason in words for each row, which may name what the graph lacks."""
+        texts = [summary(some, names) for some in self._evidence_on(rows)]
+        for row, place in np.argwhere(rows.arguments >= len(self._graph.entities))[::-1]:
+            entity = self._graph.labels_of(rows.arguments[row, [place]], rows.unseen)[0]
+            texts[row] = f"The graph has no fact about {entity}"
+        for row in np.flatnonzero(~np.isin(rows.relations, self._relation_codes(None))):
+            texts[row] = "The model did not learn this relation"
+        return texts
 
     def _evidence_on(self, rows: Rows, top: int | None = 0) -> list[list[Reason]]:
         """Return what speaks for each row and then against it; by default enough to sum up."""

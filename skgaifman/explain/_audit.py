@@ -163,7 +163,10 @@ def _new_values(
     keys = sort_keys(np.vstack([others, np.delete(new.arguments[:, :arity], place, axis=1)]).T)
     by_key = dict(groups(keys[len(others) :]))
     for row, key in enumerate(keys[: len(others)].tolist()):
-        if key in by_key and chances[best := by_key[key][chances[by_key[key]].argmax()]] >= LEAST_ALTERNATIVE:
+        if (
+            key in by_key
+            and chances[best := by_key[key][chances[by_key[key]].argmax()]] >= LEAST_ALTERNATIVE
+        ):
             # Where there are many values, any of those that are missing may be the one.
             worth = chances[best] / (1 if is_single else chances[by_key[key]].sum() + LIKELY / 2)
             yield row, worth, Alternative(new.take([best]), place, chances[best], False)

@@ -8,7 +8,6 @@ import numpy as np
 from skgaifman._utils.types import Fact, Label, Names
 from skgaifman.explain._audit import Status
 from skgaifman.explain._findings import decode
-from skgaifman.explain._reason import summary
 from skgaifman.explain._scored import LIKELY, ScoredRows
 from skgaifman.graph import Rows
 from skgaifman.kb import as_table
@@ -54,7 +53,7 @@ class Review:
         self.model, self.relations, self.names = model, relations, names
         self.proposals, self.suspects, self.min_probability = proposals, suspects, min_probability
         self._passed: list[tuple[Question, Any]] = []  # each with the model before it
-        self._verdicts: list[bool | None] = []
+        self.verdicts: list[bool | None] = []
         self._proposed: list[Fact] = []
         self._suspected: list[Fact] = []
         self._has_all_suspects = False
@@ -72,7 +71,7 @@ class Review:
     def answer(self, question: Question, is_true: bool | None) -> None:
         """Take a verdict. None skips the question."""
         self._passed.append((question, self.model))
-        self._verdicts.append(is_true)
+        self.verdicts.append(is_true)
         self._again.clear()
         if is_true is not None:
             row = self.model._as_row(question.fact)
@@ -85,7 +84,7 @@ class Review:
         if not self._passed or self._passed[-1][1] is None:
             return None
         question, self.model = self._passed.pop()
-        self._verdicts.pop()
+        self.verdicts.pop()
         self._again.append(question)
         return question
 
@@ -98,7 +97,7 @@ class Review:
         model, n_passed = self.model, len(self._passed)
         if n_passed >= self._searched_at + SEARCH_EVERY:
             codes = model._relation_codes(self.relations)
-            top = N_PROPOSALS + sum(verdict is None for verdict in self._verdicts)
+            top = N_PROPOSALS + sum(verdict is None for verdict in self.verdicts)
             found = model._likeliest(top, codes, PER_RELATION, True, MAX_QUERIES)
             self._proposed, self._searched_at = decode(model._graph, found.rows), n_passed
         if (rows := self._open(self._proposed)) is not None:
@@ -106,7 +105,7 @@ class Review:
             rows = rows.take((rows.arguments < len(model._graph.entities)).all(axis=1))
             rows, chances = ScoredRows(rows, model._probabilities(rows)).best(1, None)
             if len(chances) and chances[0] >= self.min_probability:
-                reason = summary(model._evidence_on(rows)[0], self.names)
+                reason = model._summaries(rows, self.names)[0]
                 return Question(decode(model._graph, rows)[0], chances[0], reason, "missing")
         if self._searched_at == n_passed:
             return None

@@ -11,6 +11,7 @@ from skgaifman.inspection._statistics import (
     inverse_leakage,
     quality_table,
     relation_table,
+    suggest_constraints,
 )
 
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
     "degrees",
     "inverse_leakage",
     "relation_table",
+    "suggest_constraints",
     "write_report",
 ]

@@ -19,9 +19,11 @@ class Display:
     """After ``plot``, it has the matplotlib objects ``ax_`` and ``figure_``."""
 
     _size = (6.0, 4.0)
+    _owns_figure = True  # and so may resize it
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on some axes, or on a new figure."""
+        self._owns_figure = ax is None
         if ax is None:
             from matplotlib import pyplot
 
@@ -41,6 +43,7 @@ class Display:
         from matplotlib.figure import Figure
 
         figure, content = Figure(self._size, layout="constrained"), io.BytesIO()
+        self._owns_figure = True
         with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
             if format == "svg":  # its text is left for the viewer's fonts
                 warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -12,12 +12,15 @@ from scipy.sparse.csgraph import shortest_path
 
 from skgaifman._utils.types import Fact, Floats, Label, Names
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
+from skgaifman.inspection._placement import Line, place
 from skgaifman.sampling import Neighborhood, sample
 
 LAYOUT_STEPS = 200
 #: Past this many lines, their names would hide the picture.
 MAX_NAMED_LINES = 40
 MAX_ENTITIES = 300
+#: Points around a text, for its box and a gap; and the inches to which our own figure may grow.
+MARGIN, MAX_INCHES = 12, 24
 
 
 class ExplanationDisplay(Display):
@@ -48,7 +51,9 @@ class ExplanationDisplay(Display):
 
     def _draw(self, ax: Any) -> None:
         witnesses = dict.fromkeys(fact for some in self.explanation.witnesses for fact in some)
-        _draw_facts(ax, witnesses, _arguments(self.fact), [], self.fact, self.names)
+        _draw_facts(
+            ax, witnesses, _arguments(self.fact), [], self.fact, self.names, self._owns_figure
+        )
 
 
 class NeighborhoodDisplay(Display):
@@ -76,7 +81,15 @@ class NeighborhoodDisplay(Display):
 
     def _draw(self, ax: Any) -> None:
         own, entities, facts = self.neighborhood
-        _draw_facts(ax, sorted(facts, key=repr), own, sorted(entities, key=repr), None, self.names)
+        _draw_facts(
+            ax,
+            sorted(facts, key=repr),
+            own,
+            sorted(entities, key=repr),
+            None,
+            self.names,
+            self._owns_figure,
+        )
 
 
 class _Hyperedge:
@@ -97,6 +110,7 @@ def _draw_facts(
     others: Collection[Label],
     claim: Fact | None,
     names: Names,
+    may_grow: bool,
 ) -> None:
     def name(label: Label) -> str:
         text = "".join(c if c.isprintable() else " " for c in str((names or {}).get(label, label)))
@@ -108,41 +122,67 @@ def _draw_facts(
             lines[fact[0], fact[2], fact is claim].append(name(fact[1]))
         else:
             hyperedge = _Hyperedge(fact[1])
-            for place, entity in enumerate(_arguments(fact), start=1):
-                lines[hyperedge, entity, fact is claim].append(str(place))
+            for number, entity in enumerate(_arguments(fact), start=1):
+                lines[hyperedge, entity, fact is claim].append(str(number))
     nodes = list(dict.fromkeys([*own, *others, *(end for line in lines for end in line[:2])]))
     if len(nodes) > MAX_ENTITIES:
         raise ValueError(
             f"{len(nodes):,} nodes are too many to draw; the limit is {MAX_ENTITIES}. Lower k."
         )
-    places = dict(zip(nodes, _lay_out(nodes, lines), strict=True))
-    text = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
-    boxes = {}
-    for node, place in places.items():
+    style = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
+    boxes, tags, curves = {}, [], []
+    for node in nodes:
         face, edge = ("#fde8d7", ORANGE) if node in own else ("#e3edf7", BLUE)
         if isinstance(node, _Hyperedge):
             face = edge = "white"
         box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge}
         label = name(node.relation if isinstance(node, _Hyperedge) else node)
-        boxes[node] = ax.text(
-            *place, label, fontsize=9, bbox=box, zorder=3, **text
-        ).get_bbox_patch()
+        boxes[node] = ax.text(0, 0, label, fontsize=9, bbox=box, zorder=3, **style)
+    bends = {}
     for (a, b, is_claim), labels in lines.items():
         n_parallel = sum(key in lines for key in product((a, b), (a, b), (False, True)))
         bend = 0.18 * (n_parallel > 1) * (1 + 1.5 * (is_claim and (a, b, False) in lines))
-        color = ORANGE if is_claim else GREY
-        arrow = {"arrowstyle": "-|>", "color": color, "linestyle": "--" if is_claim else "-"}
-        arrow |= {"connectionstyle": f"arc3,rad={bend}", "patchA": boxes[a], "patchB": boxes[b]}
-        ax.annotate("", places[b], places[a], arrowprops=arrow, zorder=4)
+        bends[a, b, is_claim] = bend
         if len(lines) <= MAX_NAMED_LINES:
-            dx, dy = places[b] - places[a]
-            middle = (places[a] + places[b]) / 2 + bend / 2 * np.array([dy, -dx])
             label = "\n".join(labels[:3] + ["…"] * (len(labels) > 3)) + " ?" * is_claim
             box = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none"}
-            ax.text(*middle, label, fontsize=8, color=color, bbox=box, zorder=5, **text)
-    points = np.array(list(places.values()))
-    low, high = points.min(axis=0) - 0.3, points.max(axis=0) + 0.3
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+            color = ORANGE if is_claim else GREY
+            tags.append(ax.text(0, 0, label, fontsize=8, color=color, bbox=box, zorder=5, **style))
+            curves.append(Line(nodes.index(a), nodes.index(b), bend, _size(tags[-1])))
+    _arrange(ax, _lay_out(nodes, lines), list(boxes.values()), tags, curves, may_grow)
+    for (a, b, is_claim), bend in bends.items():
+        color, dashes = (ORANGE, "--") if is_claim else (GREY, "-")
+        arrow = {"arrowstyle": "-|>", "color": color, "linestyle": dashes}
+        arrow |= {"patchA": boxes[a].get_bbox_patch(), "patchB": boxes[b].get_bbox_patch()}
+        arrow["connectionstyle"] = f"arc3,rad={bend}"
+        ax.annotate(
+            "", boxes[b].get_position(), boxes[a].get_position(), arrowprops=arrow, zorder=4
+        )
+
+
+def _size(text: Any) -> Floats:
+    """Measure a text in points, with its margin."""
+    return text.get_window_extent().size * 72 / text.figure.dpi + MARGIN
+
+
+def _arrange(
+    ax: Any, points: Floats, boxes: list[Any], tags: list[Any], curves: list[Line], may_grow: bool
+) -> None:
+    """Move the texts apart. If they then lack room, enlarge the figure, or else shrink them."""
+    room = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    found = place(points, np.array(list(map(_size, boxes))), curves, room)
+    excess = np.maximum((found.high - found.low) / room, 1)
+    if may_grow:
+        inches = ax.figure.get_size_inches()
+        ax.figure.set_size_inches(grown := np.minimum(inches * excess, MAX_INCHES))
+        excess *= inches / grown
+    for text, center in zip(boxes + tags, [*found.nodes, *found.labels], strict=True):
+        if center is None:
+            text.remove()
+        else:
+            text.set(position=center, fontsize=text.get_fontsize() / excess.max())
+    (left, bottom), (right, top) = found.low, found.high
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()
 
 

@@ -9,7 +9,12 @@ from scipy import sparse
 from skgaifman._utils.arrays import groups, sort_keys
 from skgaifman._utils.types import Facts
 from skgaifman.graph import PADDING
-from skgaifman.kb import KnowledgeBase
+from skgaifman.kb import KnowledgeBase, count_overlaps, count_values
+
+#: A suggested constraint has at least so many cases, and at most this share of exceptions.
+MIN_CASES, MAX_EXCEPTIONS = 10, 0.05
+#: In a dense graph most relations exclude each other, so only so many pairs are suggested.
+MAX_EXCLUSIVE = 20
 
 
 def degrees(facts: Facts) -> pd.Series:
@@ -74,6 +79,45 @@ def inverse_leakage(train: Facts, test: Facts = None, *, min_share: float = 0.5)
                 found.append((names[r], names[s], how, n, n / sizes[r]))
     frame = pd.DataFrame(found, columns=["relation", "given_by", "how", "facts", "share"])
     return frame.sort_values(["facts", "share"], ascending=False, kind="stable", ignore_index=True)
+
+
+def suggest_constraints(facts: Facts) -> pd.DataFrame:
+    """Find the functional and exclusive constraints that a graph nearly obeys.
+
+    Two binary relations are compared only if one of them mostly joins heads and tails of the other.
+
+    Returns
+    -------
+    constraints : DataFrame
+        ``constraint`` ("functional" or "exclusive"), ``relation``, the ``other`` one or None, the
+        ``cases`` that could have broken it, and the ``exceptions`` that do.
+
+    Examples
+    --------
+    >>> suggest_constraints([(f"p{i}", "born_in", f"city{i % 3}") for i in range(20)])
+       constraint relation other  cases  exceptions
+    0  functional  born_in  None     20           0
+    """
+    graph = KnowledgeBase(facts)._graph
+    names, arities = graph.schema.relations.labels, graph.schema.arities
+    sizes, rows, pairs = np.bincount(graph.facts.relations), [], {}
+    for r in np.flatnonzero(arities > 1):
+        n_cases, n_single = count_values(graph, r, arities[r] - 1)
+        if n_cases >= MIN_CASES and n_cases - n_single <= MAX_EXCEPTIONS * n_cases:
+            rows.append(("functional", names[r], None, n_cases, n_cases - n_single))
+    for r in np.flatnonzero(arities == 2):
+        n, shared, expected = count_overlaps(graph, r)
+        # A few shared pairs are exceptions only if both relations could share many more.
+        is_rare = shared <= MAX_EXCEPTIONS * np.minimum(n, sizes[r])
+        is_rare &= shared <= np.maximum(expected / 2, 1)
+        for s in np.flatnonzero(is_rare & (n >= np.maximum(MIN_CASES, sizes / 2))):
+            found = expected[s], ("exclusive", names[min(r, s)], names[max(r, s)], n[s], shared[s])
+            if sizes[r] >= MIN_CASES and found[0] > pairs.get(frozenset((r, s)), (0,))[0]:
+                pairs[frozenset((r, s))] = found
+    rows.sort(key=lambda row: -row[3])
+    rows += [row for _, row in sorted(pairs.values(), key=lambda p: -p[0])[:MAX_EXCLUSIVE]]
+    titles = ["constraint", "relation", "other", "cases", "exceptions"]
+    return pd.DataFrame(rows, columns=titles, dtype=object).astype(dict.fromkeys(titles[3:], int))
 
 
 def reliability(y_true: Any, probabilities: Any, n_bins: int) -> pd.DataFrame:

@@ -1,11 +1,15 @@
 """Reading facts, and saving and loading models."""
 
+from skgaifman.io._decisions import ACCEPT, REJECT, DecisionLog, read_decisions, spellings
 from skgaifman.io._files import STDIN, plain_name
+from skgaifman.io._formats import format_of
 from skgaifman.io._nodes import with_nodes
 from skgaifman.io._rdf import free_text_relations, triple_text
+from skgaifman.io._rdf_writing import RDF_ENDINGS, prefixes_of, write_rdf
 from skgaifman.io._reading import ReadOptions, read_facts, read_table
 from skgaifman.io._side_files import SideFile, read_attributes, read_labels, read_types
-from skgaifman.io._writing import as_spreadsheet_text, write_parts
+from skgaifman.io._table_editing import edited_table
+from skgaifman.io._writing import all_triples, as_spreadsheet_text, write_parts
 from skgaifman.persistence import ModelFileError, load, save
 
 __all__ = [

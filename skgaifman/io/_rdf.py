@@ -15,14 +15,22 @@ import numpy as np
 
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Fact, Label
-from skgaifman.graph import Annotations, Table, Texts, parse_attributes, parse_types
+from skgaifman.graph import Annotations, Table, Texts, parse_attributes, parse_rows, parse_types
 from skgaifman.io._collector import collect
 from skgaifman.io._files import File, Line, opened
 from skgaifman.io._layout import Layout
 from skgaifman.io._values import year_of
 from skgaifman.kb import KnowledgeBase
 
-RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+RDF, OWL = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2002/07/owl#"
+RDF_TYPE = f"{RDF}type"
+#: The start of the names of our notes about facts. They are no entities of the graph.
+OWN = "urn:skgaifman:"
+#: The parts of an ``owl:NegativePropertyAssertion``, by their places in the fact that it denies.
+_DENIED = {
+    **{f"{OWL}sourceIndividual": 0, f"{OWL}assertionProperty": 1},
+    **{f"{OWL}targetIndividual": 2, f"{OWL}targetValue": 2},
+}
 XSD = "http://www.w3.org/2001/XMLSchema#"
 #: N-Triples is a part of Turtle, and files that are named so often use the rest.
 SYNTAXES = {
@@ -81,7 +89,34 @@ def read_rdf(file: File, syntax: str | None = None) -> Table:
     names, descriptions = ({e: best[-1] for e, best in some.items()} for some in sorter.texts)
     texts = Texts.of({e: (names.get(e, ""), descriptions.get(e, "")) for e in names | descriptions})
     annotations = Annotations(parse_types(sorter.types), parse_attributes(attributes), texts=texts)
+    if false := [(own[0], own[1], own[2]) for own in sorter.denied.values() if len(own) == 3]:
+        annotations = annotations.merged(parse_rows(false).as_false())
     return replace(table, annotations=annotations)
+
+
+def statements(file: File, prefixes: dict[str, str]) -> Iterator[tuple[Fact, Any]]:
+    """Yield the quads of a file that `read_rdf` has read, with their labels; then add its prefixes.
+
+    Blank nodes are named by their labels. Denials are left out, since they are false facts now.
+    """
+    from pyoxigraph import BlankNode, Quad, RdfFormat, parse
+
+    syntax = SYNTAXES.get(file.path.suffix.lower(), "JSON_LD")
+    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
+    with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
+        base = f"file:///{sorter.scope}"
+        quads = parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
+        for quad in quads:
+            if sorter.is_quoted(quad):
+                continue
+            fact = tuple(map(sorter.label, quad.triple))
+            if fact[1] not in _DENIED and fact[2] != f"{OWL}NegativePropertyAssertion":
+                head, tail = (
+                    BlankNode(label[2:]) if label.startswith("_:") else term
+                    for label, term in zip(fact[::2], (quad.subject, quad.object), strict=True)
+                )
+                yield fact, Quad(head, quad.predicate, tail, quad.graph_name)
+        prefixes |= quads.prefixes
 
 
 def _checksum(file: File) -> str:
@@ -101,19 +136,24 @@ class _Sorter:
         self.numbers: dict[tuple[str, str], set[float]] = defaultdict(set)
         self.texts: list[dict[Label, tuple[bool, int, str]]] = [{}, {}]
         self.unread: dict[str, list[str]] = defaultdict(list)
+        self.denied: dict[str, dict[int, str]] = defaultdict(dict)
         self._blanks: dict[str, str] = {}
         self._iri = cache(_checked_iri)
 
     def facts(self, quads: Iterable[Any]) -> Iterator[Line]:
         for n, quad in enumerate(quads, start=1):
-            if self.quotes_formulas and type(quad.graph_name).__name__ != "DefaultGraph":
+            if self.is_quoted(quad):
                 self.unread["statement(s) inside formulas"].append(str(quad.triple))
                 continue
             term = quad.object
-            head, relation, tail = map(self._label, (quad.subject, quad.predicate, term))
+            head, relation, tail = map(self.label, (quad.subject, quad.predicate, term))
             kind = term.datatype.value.removeprefix(XSD) if hasattr(term, "datatype") else ""
             if not (head and relation and tail):
                 self.unread["statement(s) with a bad IRI"].append(str(quad.triple))
+            elif relation in _DENIED:
+                self.denied[head][_DENIED[relation]] = tail
+            elif head.startswith(OWN) or tail == f"{OWL}NegativePropertyAssertion":
+                continue
             elif relation == RDF_TYPE:
                 self.types.append((head, tail))
             elif kind not in _DATES and not _NUMERIC.fullmatch(kind):
@@ -135,7 +175,10 @@ class _Sorter:
                 offer = is_foreign, words.index(word), literal.value
                 found[head] = min(found.get(head, offer), offer)
 
-    def _label(self, term: Any) -> str:
+    def is_quoted(self, quad: Any) -> bool:
+        return self.quotes_formulas and type(quad.graph_name).__name__ != "DefaultGraph"
+
+    def label(self, term: Any) -> str:
         kind = type(term).__name__
         if kind != "BlankNode":
             return self._iri(term.value) if kind == "NamedNode" else str(term)
@@ -179,6 +222,11 @@ def free_text_relations(facts: KnowledgeBase, share: float = FREE_TEXT_SHARE) ->
 
 def triple_text(fact: Fact) -> str:
     """Write a fact whose labels came from RDF as a line of N-Triples."""
+    return f"{as_triple(fact)} ."
+
+
+def as_triple(fact: Fact) -> Any:
+    """Return a fact whose labels came from RDF as pyoxigraph's triple."""
     from pyoxigraph import RdfFormat, parse
 
     text = " ".join(t if t.startswith(('"', "_:")) else f"<{t}>" for t in map(str, fact)) + " ."
@@ -188,4 +236,4 @@ def triple_text(fact: Fact) -> str:
         raise ValueError(
             f"{fact!r:.160} is not an RDF triple. N-Triples is for RDF input; choose tsv."
         ) from None
-    return f"{triple.triple} ."
+    return triple.triple

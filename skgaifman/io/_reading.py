@@ -98,12 +98,7 @@ def read_facts(
 
 def read_table(source: Any, options: ReadOptions) -> Found:
     """Return the rows of a source, repeats included."""
-    columns = _listed(options.columns)
-    if options.relation_first and (columns is not None or options.relation is not None):
-        raise ValueError(
-            "`relation_first` says what all columns are. Drop it, or `columns` and `relation`."
-        )
-    shape = Shape(columns, options.relation_first, options.relation)
+    shape = shape_of(options)
     if isinstance(source, pd.DataFrame):
         return read_frame(source, "The DataFrame", shape)
     if hasattr(source, "is_multigraph"):
@@ -117,6 +112,16 @@ def read_table(source: Any, options: ReadOptions) -> Found:
         format = format_of(file.path)
         found = _read_file(file, format, options, shape)
         return found._replace(format=found.format or format)
+
+
+def shape_of(options: ReadOptions) -> Shape:
+    """Return what the options say of a table's columns."""
+    columns = _listed(options.columns)
+    if options.relation_first and (columns is not None or options.relation is not None):
+        raise ValueError(
+            "`relation_first` says what all columns are. Drop it, or `columns` and `relation`."
+        )
+    return Shape(columns, options.relation_first, options.relation)
 
 
 def _listed(names: Any) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from skgaifman._utils.files import replacing
+from skgaifman._utils.types import Fact
 from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._rdf import RDF_TYPE, XSD, triple_text
 from skgaifman.kb import KnowledgeBase
@@ -24,23 +25,25 @@ def as_spreadsheet_text(cell: str) -> str:
 
 
 def write_parts(parts: Mapping[Path, KnowledgeBase]) -> None:
-    """Write each part as N-Triples or TSV, by its name. No file changes unless all are whole.
+    """Write each part as N-Triples, CSV or TSV, by its name. No file changes unless all are whole.
 
-    The first part gets the false facts in TSV, and the types and attributes in N-Triples.
+    The first part gets the false facts in a table, and the types and attributes in N-Triples.
     """
     with ExitStack() as stack:
         for number, (path, facts) in enumerate(parts.items()):
             text = io.TextIOWrapper(stack.enter_context(replacing(path)), "utf-8", newline="")
             if path.suffix == ".nt":
                 text.writelines(
-                    f"{triple_text(triple)}\n" for triple in _triples(facts, not number)
+                    f"{triple_text(triple)}\n" for triple in all_triples(facts, not number)
                 )
             else:
-                _write_rows(facts, facts.false if not number else facts[:0], text)
+                sep = "," if path.suffix.lower() == ".csv" else "\t"
+                _write_rows(facts, facts.false if not number else facts[:0], text, sep)
             text.detach().flush()
 
 
-def _triples(facts: KnowledgeBase, is_annotated: bool) -> Iterator[tuple[object, ...]]:
+def all_triples(facts: KnowledgeBase, is_annotated: bool) -> Iterator[Fact]:
+    """Yield the facts, and if ``is_annotated`` the types and attributes as more of them."""
     yield from facts
     if is_annotated:
         types, attributes = facts._table.annotations[:2]
@@ -50,13 +53,13 @@ def _triples(facts: KnowledgeBase, is_annotated: bool) -> Iterator[tuple[object,
             yield entity, name, f'"{float(value)!r}"^^<{XSD}double>'
 
 
-def _write_rows(facts: KnowledgeBase, false: KnowledgeBase, text: IO[str]) -> None:
+def _write_rows(facts: KnowledgeBase, false: KnowledgeBase, text: IO[str], sep: str) -> None:
     labels = [str(label) for part in (facts, false) for label in [*part.entities, *part.relations]]
     for label in labels:
-        if label != label.strip() or any(mark in label for mark in "\t\r\n"):
+        if label != label.strip() or (sep == "\t" and any(mark in label for mark in "\t\r\n")):
             raise ValueError(
                 f"A TSV file cannot hold the label {label!r:.80}, with its tab, line break or "
-                "outer space. Rename it, or split in Python with train_valid_test_split."
+                "outer space, nor a CSV file the last. Rename it, or work in Python."
             )
     # The header says whether cells are escaped, so that no other file loses an apostrophe.
     escape = ESCAPE * any(_FORMULA.match(label) or label[:1] == "\ufeff" for label in labels)
@@ -69,7 +72,8 @@ def _write_rows(facts: KnowledgeBase, false: KnowledgeBase, text: IO[str]) -> No
     is_binary = {*facts.arities.values(), *false.arities.values()} <= {2}
     others = ["tail"] if is_binary else [f"argument_{n}" for n in range(2, max(width, 3))]
     marks = ["confidence"] * (sure is not None) + ["negated"] * bool(len(false))
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    # The writer quotes only the line breaks that it ends its rows with.
+    writer = csv.writer(text, delimiter=sep, lineterminator="\n" if sep == "\t" else "\r\n")
     writer.writerow([f"{escape}head", "relation", *others, *marks])
     for row, fact in enumerate(chain(facts, false)):
         own: list[object] = list(map(cell, fact) if escape else fact)

@@ -98,7 +98,7 @@ def test_ask(run, ranker):
     save(ranker, "model.gaifman")
     country = next(fact[2] for fact in ranker.graph_ if fact[1] == "city_in")
     formula = f"exists x: lives_in(s1, x) & city_in(x, '{country}')"
-    assert rows(run("ask model.gaifman", formula))[0][1:3] == ["1.000", "yes"]
+    assert rows(run("ask model.gaifman", formula))[0][1:3] == ["1.00", "yes"]
     assert "? 0." in run("ask model.gaifman --new", formula)
     first, *_ = json.loads(run("ask model.gaifman --new -f json", formula))
     assert first["s1"] == ranker.answer(formula, include_known=False).s1[0]

@@ -104,7 +104,7 @@ def test_audit_finds_planted_facts(predictor):
     facts, wrong = make_knowledge_base(200, noise=0.02, random_state=3, return_noise=True)
     model = predictor.with_facts(facts)
     found = model.audit(len(wrong))
-    assert list(found) == COLUMNS
+    assert list(found) == [*COLUMNS, "status", "instead"]
     assert np.mean([fact in wrong for fact in found.fact]) > 0.3  # chance is .02
     np.testing.assert_allclose(found.probability, model.predict_proba(list(found.fact))[:, 1])
 

@@ -1,6 +1,7 @@
 import base64
 import re
 from html.parser import HTMLParser
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -72,6 +73,23 @@ def test_drawings(classifier, ranker, train):
     assert texts(display) >= display.neighborhood.entities > {fact[0], fact[2]}
     with pytest.raises(TypeError, match="samples no neighbourhoods"):
         NeighborhoodDisplay.from_estimator(ranker, fact)
+
+
+@pytest.mark.parametrize("size", [(7, 4), (4, 3)])
+def test_no_labels_overlap(ranker, classifier, train, size):
+    names = {
+        label: f"The rather long name of {label}" for label in [*train.entities, *train.relations]
+    }
+    for n, fact in enumerate(train[:4]):
+        ax = (figure := Figure(size)).subplots()
+        if n:
+            ExplanationDisplay.from_estimator(ranker, fact, top=5, names=names, ax=ax)
+        else:
+            NeighborhoodDisplay.from_estimator(classifier, fact, ax=ax)
+        figure.draw_without_rendering()
+        boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts if text.get_text()]
+        assert len(boxes) > 4
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
 
 class Page(HTMLParser):

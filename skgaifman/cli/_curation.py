@@ -1,0 +1,197 @@
+"""The curator's commands: review, apply and score."""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from skgaifman.cli._inputs import inputs
+from skgaifman.cli._messages import console, inert
+from skgaifman.cli._options import (
+    Annotate,
+    Labels,
+    Learning,
+    Reading,
+    Relations,
+    Running,
+    Showing,
+    Source,
+)
+
+if TYPE_CHECKING:
+    from skgaifman.explain import Question, Review
+    from skgaifman.io import DecisionLog
+
+_KEYS = {"accept": "a", "reject": "r", "skip": "s", "undo": "u", "quit": "q", "yes": "y", "no": "n"}
+_VERDICTS = {"a": True, "y": True, "r": False, "n": False, "s": None}
+_DONE = {True: "accepted", False: "rejected", None: "skipped"}
+#: An audit of more facts would keep the reviewer waiting for minutes.
+MAX_AUDITED = 30_000
+
+
+class Asked(StrEnum):
+    """What a review asks about."""
+
+    proposals = "proposals"
+    suspects = "suspects"
+
+
+def review(
+    source: Source,
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    only: Annotated[Asked | None, Option(help="Default: both, mostly proposals.")] = None,
+    relation: Relations = None,
+    min_probability: Annotated[
+        float, Option(min=0, max=1, help="Ask about no less likely proposal.")
+    ] = 0.01,
+    labels: Labels = None,
+) -> None:
+    """Judge proposals and suspects one at a time. Verdicts go to --decisions, and teach."""
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.explain import Review
+    from skgaifman.io import STDIN, DecisionLog
+
+    if (path := reading.decisions) is None:
+        raise ValueError("The verdicts need a file. Give --decisions decisions.csv.")
+    if STDIN in map(str, inputs.paths):
+        raise ValueError("The answers come from stdin, so no input can. Give a file.")
+    inputs.paths.remove(path)
+    inputs.check(path)
+    is_begun = path.expanduser().exists()
+    opened = LoadedSource(source, replace(reading, decisions=path if is_begun else None), labels)
+    relations = opened.naming.relations(relation)
+    log = DecisionLog(path, reading.encoding, max(opened.facts.arities.values()))
+    model = opened.model(learning, running)
+    opened.tell_quality(model)
+    if only is None and len(opened.facts) > MAX_AUDITED:
+        console.note("The graph is large, so its audit is left out. See --only suspects.")
+        only = Asked.proposals
+    queue = Review(
+        model.set_params(verbose=False),
+        relations,
+        proposals=only != Asked.suspects,
+        suspects=only != Asked.proposals,
+        min_probability=min_probability,
+        names=opened.naming.names,
+    )
+    counts = Counter(_converse(queue, log))
+    _say("\n" + ", ".join(f"{counts[v]:,} {word}" for v, word in _DONE.items()) + ".")
+    _say(f"The verdicts are in {path}. skgaifman apply writes the graph with them.")
+
+
+def _converse(queue: "Review", log: "DecisionLog") -> list[bool | None]:
+    """Ask until the questions or the answers end; return the verdicts."""
+    from skgaifman.cli._keys import keys
+    from skgaifman.io import ACCEPT, REJECT
+
+    question = queue.next()
+    with keys(_KEYS) as pressed:
+        while question is not None or queue.verdicts:
+            _show(question, len(queue.verdicts) + 1, queue.names)
+            allowed = "uq" + "".join(_VERDICTS) * (question is not None)
+            key = next((key for key in pressed if key in allowed), "q")
+            if key == "q":
+                _say("quit")
+                return queue.verdicts
+            if key == "u":
+                was_written = any(verdict is not None for verdict in queue.verdicts[-1:])
+                if (undone := queue.undo()) and was_written:
+                    log.undo(undone.fact)
+                _say("undone" if undone else f"nothing to undo; older verdicts are in {log.path}")
+            elif question is not None:
+                if (verdict := _VERDICTS[key]) is not None:
+                    log.add(question.fact, ACCEPT if verdict else REJECT, *question[1:3])
+                _say(_DONE[verdict])
+                queue.answer(question, verdict)
+            question = queue.next()
+    _say("There is nothing to ask. See --min-probability and --only.")
+    return []
+
+
+def _show(question: "Question | None", number: int, names: Any) -> None:
+    import textwrap
+    from shutil import get_terminal_size
+
+    from skgaifman.cli._output import chance_text
+    from skgaifman.explain import fact_text
+
+    if question is None:
+        _say("\nNothing is left to ask.\n[u]ndo [q]uit > ", end="")
+        return
+    is_new = question.status == "missing"
+    fact = inert(fact_text(question.fact, names))
+    _say(f"\n{number}. {'Missing?' if is_new else 'Wrong?'}  {fact}")
+    state = "" if is_new else f"It is in the graph ({question.status}). "
+    width = get_terminal_size().columns - 1 if sys.stdout.isatty() else sys.maxsize
+    for text in (f"{state}Probability {chance_text(question.probability)}", question.reason):
+        _say(
+            textwrap.fill(
+                inert(text), max(width, 20), initial_indent="   ", subsequent_indent="   "
+            )
+        )
+    answers = "[a]ccept [r]eject" if is_new else "[a]ccept: keep it  [r]eject: remove it "
+    _say(f"{answers} [s]kip [u]ndo [q]uit > ", end="")
+
+
+def _say(text: str, end: str = "\n") -> None:
+    from skgaifman.cli._output import print_text
+
+    print_text("\n".join(map(inert, text.split("\n"))) + end, sys.stdout.encoding)
+
+
+def apply(
+    source: Source,
+    output: Annotated[
+        Path, Option("--output", "-o", help="The new file: .csv, .tsv, .gaifman, or RDF.")
+    ],
+    reading: Reading,
+    annotate: Annotate = False,
+    keep_rejected: Annotated[
+        bool, Option("--keep-rejected", help="Write the rejected facts too, marked as false.")
+    ] = False,
+) -> None:
+    """Write the graph with the verdicts of --decisions applied, as a new file."""
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.cli._write_back import write_back
+
+    if not (reading.decisions or reading.add):
+        raise ValueError("There is nothing to apply. Give --decisions FILE.")
+    opened = LoadedSource(source, replace(reading, keep_text=True))
+    write_back(opened, output, annotate=annotate, keep_rejected=keep_rejected)
+
+
+def score(
+    source: Source,
+    facts: Annotated[Path, Argument(help="The facts to score, known or not.")],
+    reading: Reading,
+    learning: Learning,
+    running: Running,
+    showing: Showing,
+    annotate: Annotate = False,
+) -> None:
+    """Give each row of a file its probability and reason."""
+    from skgaifman.cli._facts import read_listed
+    from skgaifman.cli._output import Output, fact_columns
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.kb import as_table
+
+    opened = LoadedSource(source, reading, showing.labels)
+    output = Output(showing, opened, of_facts=True, annotate=annotate)
+    listed = read_listed(facts, reading)
+    false = listed.annotations.false
+    rows = opened.naming.resolved(listed.to_facts() + (false.to_facts() if false else []), facts)
+    model = opened.model(learning, running)
+    coded = model._graph.encode(as_table(rows))
+    output.write(
+        fact_columns(rows).assign(
+            probability=model._probabilities(coded),
+            known=["yes" if is_known else "no" for is_known in model._graph.holds(coded)],
+            reason=model._summaries(coded, opened.naming.names),
+        )
+    )

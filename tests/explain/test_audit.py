@@ -1,0 +1,106 @@
+"""The audit's statuses and better values, constraints, and the evidence against a fact."""
+
+import pytest
+
+from benchmarks.curation import plant
+from skgaifman import Constraints, GaifmanRanker, load, save
+from skgaifman.inspection import suggest_constraints
+
+ORDER = ["violation", "contradicted", "unsupported"]
+DRUGS = [(f"d{i}", "treats", f"s{(i + k) % 12}") for i in range(24) for k in (0, 1, 2)]
+DRUGS += [(f"d{i}", "worsens", f"s{(i + k) % 12}") for i in range(24) for k in (5, 6)]
+DRUGS += [(f"d{i}", "made_by", f"firm{i % 4}") for i in range(24)]
+DRUGS += [("d0", "worsens", "s0"), ("d1", "made_by", "firm0")]
+
+
+def test_a_wrong_fact_is_contradicted_and_a_rare_one_is_unsupported(predictor, facts):
+    a, _, home = next(
+        f
+        for f in facts
+        if f[1] == "lives_in"
+        and facts.select(f"exists x: married_to('{f[0]}', x) & lives_in(x, '{f[2]}')")
+    )
+    elsewhere = next(t for _, r, t in facts if r == "lives_in" and t != home)
+    wrong, rare = (a, "lives_in", elsewhere), ("hermit", "speaks", "klingon")
+    graph = [f for f in facts if f[:2] != (a, "lives_in")] + [wrong, rare]
+    found = predictor.with_facts(graph).audit(None, ["lives_in", "speaks"])
+    assert found.status.map(ORDER.index).is_monotonic_increasing
+    rows = {row.fact: row for row in found.itertuples()}
+    assert (rows[wrong].status, rows[wrong].instead) == ("contradicted", home)
+    assert f"Instead: lives_in({a}, {home})" in rows[wrong].reason
+    assert (rows[rare].status, rows[rare].instead) == ("unsupported", None)
+
+
+def test_planted_errors_lead_and_the_list_does_not_depend_on_its_length(ranker, facts):
+    graph, originals = plant(facts, facts, 0)
+    model = ranker.with_facts(graph)
+    found = model.audit(3 * len(originals))
+    planted = found[found.fact.isin(originals)]
+    assert len(planted) >= 0.7 * len(originals)
+    assert sum(originals[r.fact] == r.instead for r in planted.itertuples()) >= len(planted) / 2
+    assert model.audit(3).fact.tolist() == found.fact[:3].tolist()
+
+
+def test_exclusive_relations(tmp_path):
+    constraints = Constraints(functional=["made_by"], exclusive=[("treats", "worsens")])
+    save(GaifmanRanker(constraints=constraints, random_state=0).fit(DRUGS), tmp_path / "m")
+    model = load(tmp_path / "m")
+    assert model.constraints == constraints
+    found = model.audit(5)
+    assert found.status.tolist()[:4] == ["violation"] * 4 != found.status.tolist()[1:]
+    rows = {row.fact: row for row in found.itertuples()}
+    assert "treats(d0, s0) [treats excludes worsens]" in rows["d0", "worsens", "s0"].reason
+    assert rows["d1", "made_by", "firm0"].instead == "firm1"
+    assert model.predict_proba([("d1", "worsens", "s1")])[0, 1] == 0
+    assert "s1" not in model.rank(("d1", "worsens", ...), None).entity.tolist()
+    pairs = [f[::2] for f in model.complete(300, ["treats", "worsens"]).fact]
+    assert len(set(pairs)) == len(pairs) > 100
+    assert not set(pairs) & {fact[::2] for fact in DRUGS}
+
+
+@pytest.mark.parametrize(
+    ("exclusive", "message"),
+    [
+        (("treats", "worsens"), "groups of two or more"),
+        ([("treats", "treats")], "groups of two or more"),
+        ([("treats", "worsen")], "Did you mean 'worsens'"),
+        ([("treats", "new")], "differ in arity"),
+    ],
+)
+def test_bad_exclusions(exclusive, message):
+    with pytest.raises(ValueError, match=message):
+        GaifmanRanker(constraints=Constraints(exclusive=exclusive)).fit([*DRUGS, ("d0", "new")])
+
+
+def test_constraints_that_are_nearly_obeyed_are_suggested(facts):
+    found = suggest_constraints(DRUGS).drop(columns="cases").to_numpy().tolist()
+    assert found == [["functional", "made_by", None, 1], ["exclusive", "treats", "worsens", 1]]
+    pairs = {(row.relation, row.other) for row in suggest_constraints(facts).itertuples()}
+    assert ("born_in", None) in pairs
+    assert not pairs & {("child_of", None), ("born_in", "lives_in")}
+
+
+def test_evidence_against_is_shown(predictor, train):
+    a, _, home = next(fact for fact in train if fact[1] == "lives_in")
+    elsewhere = next(t for _, r, t in train if r == "lives_in" and t != home)
+    last = predictor.explain((a, "lives_in", elsewhere), details=True).iloc[-1]
+    assert (last.kind, last.witnesses) == ("against", [(a, "lives_in", home)])
+    heads = [head for head, relation, _ in train if relation == "lives_in"]
+    n_single = sum(heads.count(head) == 1 for head in heads)
+    assert last.note == f"lives_in has one value in {n_single} of {len(set(heads))} cases"
+
+
+def test_a_blank_relation(predictor, held_out, train):
+    facts = [fact for fact in held_out if fact[1] in ("child_of", "married_to", "citizen_of")][:9]
+    tables = [predictor.rank((head, ..., tail), 3) for head, _, tail in facts]
+    assert list(tables[0]) == ["relation", "score", "probability"]
+    assert sum(t.relation[0] == f[1] for t, f in zip(tables, facts, strict=True)) >= 7
+    head, relation, tail = train[0]
+    found = predictor.rank((head, ..., tail), None)
+    assert relation not in found.relation.tolist()
+    rows = [(head, other, tail) for other in found.relation]
+    assert found.probability.tolist() == pytest.approx(predictor.predict_proba(rows)[:, 1])
+    with pytest.raises(ValueError, match="more than one"):
+        predictor.rank((head, ..., ...))
+    with pytest.raises(ValueError, match="No relation has 3"):
+        predictor.rank((head, ..., tail, tail))
