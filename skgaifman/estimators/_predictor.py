@@ -73,7 +73,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     verbose: bool
     _verdicts = Verdicts()
     #: The one reason that is shown for a fact is chosen among so many.
-    _n_reasons = 1
+    _n_reasons = 2
     #: Whether the false rows of ``fit`` are left for feedback to learn from.
     _corrects_for_zeros = True
 
@@ -121,7 +121,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def _index_verdicts(self) -> None:
         zeros = self._verdicts.zeros
-        self._zeros = FactSet(zeros, self._graph)
+        # A rejection holds on any graph that the model is moved to.
+        self._refused = FactSet(_union(zeros, self._verdicts.rejected), self._graph)
         self._feedback = Feedback(
             self._graph, self._verdicts, zeros if self._corrects_for_zeros else None
         )
@@ -145,12 +146,11 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def _false_facts(self) -> Table | None:
         """Return the graph's false facts, and the false rows of ``fit``."""
-        false, zeros = self._graph.annotations.false, self._verdicts.zeros
-        return false.concatenate(zeros).distinct() if false and zeros else false or zeros
+        return _union(self._graph.annotations.false, self._verdicts.zeros)
 
     def _is_barred(self, rows: Rows) -> Flags:
-        """Tell which rows are known, to be true or to be false in ``y``."""
-        return self._graph.holds(rows) | self._zeros.holds(rows)
+        """Tell which rows are known to be true, or were marked false in a ``y``."""
+        return self._graph.holds(rows) | self._refused.holds(rows)
 
     def _is_proposable(self, rows: Rows) -> Flags:
         return ~self._is_barred(rows) & (self._checker.violations(rows) == VALID)
@@ -427,11 +427,11 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         """Return the rows of `complete`, from ``n`` queries at most."""
         wide, wide_each = (k and SURPLUS * k + SPARE for k in (top, per_relation))
         choose, keep = (ScoredRows.varied, wide) if varied else (ScoredRows.best, wide_each or wide)
-        if keep and (self._feedback.relations or self._zeros):
+        if keep and (self._feedback.relations or self._refused):
             keep = max(keep, KEPT_FOR_FEEDBACK)
         width = self._graph.schema.arities[codes].max()
         proposed = ScoredRows.join(self._propose(codes, n, keep), width)
-        rows, rough = proposed.take(~self._zeros.holds(proposed.rows))
+        rows, rough = proposed.take(~self._refused.holds(proposed.rows))
         rough = self._feedback.corrected(self, rows, rough)
         rows = choose(ScoredRows(rows, rough), wide, wide_each).rows
         found = ScoredRows(rows, self._probabilities(rows)).best(None, None)
@@ -479,7 +479,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         facts : DataFrame
             The columns of `complete`, and two more. ``status`` is "violation" of a constraint,
             "contradicted" where the graph supports another value, or else "unsupported"; the rows
-            come in that order. ``instead`` is that other entity, or None.
+            come in that order. ``instead`` is that other entity or relation, or None.
         """
         top, per_relation = _limit("top", top), _limit("per_relation", per_relation)
         suspects, graph = self._suspects(relations, top, per_relation), self._graph
@@ -596,6 +596,10 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def _progress(self, title: str) -> str | None:
         return title if self.verbose else None
+
+
+def _union(some: Table | None, others: Table | None) -> Table | None:
+    return some.concatenate(others).distinct() if some and others else some or others
 
 
 def _limit(name: str, value: int | None) -> int | None:

@@ -32,6 +32,8 @@ SINGLE_ODDS, MANY_ODDS = 5, 200
 OVERWHELMING_ODDS, LEAST_MEANT = 10_000, 0.3
 #: Where a place has many values, an entity with fewer other facts is not known well enough.
 MIN_DEGREE = 3
+#: The known values that a fact is compared with, at one place.
+MAX_RIVALS = 4
 
 
 class Status(StrEnum):
@@ -61,7 +63,7 @@ class Alternative(NamedTuple):
     """A fact that differs from a suspect in one place, and has more support."""
 
     row: Rows
-    place: int
+    place: int | None  # None for the relation
     probability: float
     is_known: bool
 
@@ -70,7 +72,9 @@ class Alternative(NamedTuple):
         return decode(graph, self.row)[0]
 
     def value(self, graph: Graph) -> Label:
-        """Decode the entity in which it differs."""
+        """Decode the entity or the relation in which it differs."""
+        if self.place is None:
+            return self.fact(graph)[1]
         return graph.entities.labels[self.row.arguments[0, self.place]]
 
 
@@ -102,6 +106,9 @@ def find_suspects(
         rest = model._without(np.union1d(worst, facts))
         again = rest._fact_probabilities(graph.facts.take(facts))
         support[facts] = np.maximum(first[facts], again)
+        for fact in facts.tolist():
+            if clash := _clash(graph, objections, fact, first):
+                support[fact], better[fact] = support[fact] * clash[0], clash[1]
         better |= _contradictions(model, rest, objections, facts, support[facts])
     tiers = np.where(is_broken, 0, 2 - np.isin(np.arange(n), list(better)))
     listed = ScoredRows(graph.facts, -2.0 * tiers - support).take(is_asked | is_broken)
@@ -110,6 +117,23 @@ def find_suspects(
         Suspect(fact, statuses[tiers[fact]], first[fact], better.get(fact))
         for fact in graph.find(listed.best(top, per_relation).rows).tolist()
     ]
+
+
+def _clash(
+    graph: Graph, objections: Objections, fact: int, chances: Floats
+) -> tuple[float, Alternative] | None:
+    """Find a far likelier fact of the same entities whose relation seldom goes with this one's.
+
+    It comes after the likelihood ratio of such a meeting, for a right fact against a random one.
+    """
+    relation = int(graph.facts.relations[fact])
+    own = graph.facts.arguments[fact, : graph.schema.arities[relation]]
+    for other, share in sorted(objections.clashes(relation, own), key=lambda clash: clash[1]):
+        if _odds(chances[other]) > SINGLE_ODDS * _odds(chances[fact]):
+            return share, Alternative(
+                graph.facts.take(np.array([other])), None, chances[other], True
+            )
+    return None
 
 
 def _contradictions(
@@ -178,7 +202,7 @@ def _known_values(
     """Yield each fact's position with each known fact that differs from it in one place."""
     relation = int(graph.facts.relations[facts[0]])
     arguments = graph.facts.arguments[facts, : graph.schema.arities[relation]]
-    rivals = [objections.rivals(relation, own, place)[:MIN_DEGREE] for own in arguments]
+    rivals = [objections.rivals(relation, own, place)[:MAX_RIVALS] for own in arguments]
     rows = graph.facts.take(np.concatenate(rivals))
     owners = np.repeat(np.arange(len(facts)), list(map(len, rivals)))
     for at, chance in enumerate(rest._fact_probabilities(rows)):

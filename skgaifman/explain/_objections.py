@@ -12,8 +12,10 @@ from skgaifman.kb import KNOWN_FALSE, ConstraintChecker, count_overlaps, count_v
 from skgaifman.logic import Atom, Variable, conjunction, variable
 from skgaifman.rules import head_atom
 
-#: Two relations seldom meet if chance would give so many shared pairs, and they have this share.
-MIN_EXPECTED, SELDOM = 3, 0.2
+#: Two relations seldom meet if they share at most this part of the pairs that chance would give.
+SELDOM = 0.3
+#: Added to both counts, so that two small relations do not exclude each other by chance.
+HALF_CASE = 0.5
 
 
 class Objections:
@@ -86,20 +88,34 @@ class Objections:
                     weight, note = 1.0, "{} is functional"
                 yield self._reason(formula, weight, rivals[:1], note, name)
 
-    def _other_relations(self, relation: int, own: Ints) -> Iterator[Reason]:
+    def clashes(self, relation: int, own: Ints) -> Iterator[tuple[int, float]]:
+        """Yield the known facts of the same arguments whose relations this one seldom goes with.
+
+        Each comes with how often it does, as a share of what chance gives; 0 if that is declared.
+        """
         graph, declared = self._graph, self._checker.exclusive.get(relation, set())
         others = np.flatnonzero(graph.schema.arities == len(own)).astype(np.int32)
         facts = graph.find(Rows(others, np.tile(own, (len(others), 1))))
+        is_known = (facts[others == relation] != NO_FACT).any()  # and so among the shared pairs
         for at in np.flatnonzero((facts != NO_FACT) & (others != relation)):
-            other = int(others[at])
-            formula, names = head_atom(graph.schema, other), map(self._name, (other, relation))
-            if other in declared:
-                yield self._reason(formula, 1.0, facts[[at]], "{} excludes {}", *names)
+            if others[at] in declared:
+                yield facts[at], 0.0
             elif len(own) == 2:
-                n, shared, expected = (part[other] for part in self._overlaps(relation))
-                if expected >= MIN_EXPECTED and shared - 1 <= SELDOM * expected:
-                    note = f"{{}} goes with {{}} in {shared:,} of {n:,} cases"
-                    yield self._reason(formula, 1 - 1 / expected**0.5, facts[[at]], note, *names)
+                _, shared, expected = (part[others[at]] for part in self._overlaps(relation))
+                if (share := (shared - is_known + HALF_CASE) / (expected + HALF_CASE)) <= SELDOM:
+                    yield facts[at], share
+
+    def _other_relations(self, relation: int, own: Ints) -> Iterator[Reason]:
+        for fact, share in self.clashes(relation, own):
+            other, note = self._graph.facts.relations[fact], "{} excludes {}"
+            if share:
+                n, shared, _ = (part[other] for part in self._overlaps(relation))
+                note = f"{{}} goes with {{}} in {shared:,} of {n:,} cases"
+            formula, names = (
+                head_atom(self._graph.schema, other),
+                map(self._name, (other, relation)),
+            )
+            yield self._reason(formula, 1 - share, np.array([fact]), note, *names)
 
     def _name(self, relation: int) -> Label:
         return self._graph.schema.relations.labels[relation]

@@ -83,7 +83,7 @@ def summary(reasons: Sequence[Reason], names: Names) -> str:
         parts.append(f"Only {other.kind} speaks for it: {other.text(names)}")
     elif other and joining and other.weight > MUCH * joining.weight:
         parts.append(f"{other.kind.capitalize()} says more: {other.text(names)}")
-    parts = parts or ["Nothing speaks for it"]
+    parts = parts or ["No rule speaks for it"]
     return ". ".join(parts + ([f"Against: {against.text(names)}"] if against else []))
 
 

@@ -116,6 +116,9 @@ class Review:
         """Among proposals, only what the graph speaks against is worth a question."""
         model, graph = self.model, self.model._graph
 
+        if not np.isin(graph.facts.relations, model._relation_codes(self.relations)).any():
+            return None
+
         def audit(top: int, among: Any) -> list[Any]:
             found = model._suspects(self.relations, top, among=among)
             unlikely = (s for s in found if s.probability < LIKELY)

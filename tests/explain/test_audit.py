@@ -41,6 +41,12 @@ def test_planted_errors_lead_and_the_list_does_not_depend_on_its_length(ranker, 
     assert model.audit(3).fact.tolist() == found.fact[:3].tolist()
 
 
+def test_a_relation_that_seldom_goes_with_another_is_contradicted_without_a_constraint():
+    first = GaifmanRanker(text=False, random_state=0).fit(DRUGS).audit(1, ["treats", "worsens"])
+    assert (first.fact[0], first.status[0]) == (("d0", "worsens", "s0"), "contradicted")
+    assert "treats(d0, s0) [treats goes with worsens in 1 of 72 cases]" in first.reason[0]
+
+
 def test_exclusive_relations(tmp_path):
     constraints = Constraints(functional=["made_by"], exclusive=[("treats", "worsens")])
     save(GaifmanRanker(constraints=constraints, random_state=0).fit(DRUGS), tmp_path / "m")

@@ -13,7 +13,7 @@ def test_the_text_shows_the_strongest_reason_unless_a_shorter_one_is_nearly_as_s
 
     assert shown(0.5) == "s(Al, c) & s(c, b) [0.90]"
     assert shown(0.8) == "r(Al, b) [0.80]"
-    assert summary([Reason("f", 0.001, SHORT)], None) == "Nothing speaks for it"
+    assert summary([Reason("f", 0.001, SHORT)], None) == "No rule speaks for it"
 
 
 def test_a_reason_that_joins_the_ends_leads_and_any_other_says_what_it_is():
