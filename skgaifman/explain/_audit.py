@@ -30,7 +30,7 @@ LEAST_ALTERNATIVE = 0.05
 SINGLE_ODDS, MANY_ODDS = 5, 200
 #: Any other needs so many, and so does one that is less likely than this to be the one meant.
 OVERWHELMING_ODDS, LEAST_MEANT = 10_000, 0.3
-#: Where a place has many values, an entity with fewer other facts is not known well enough.
+#: An entity with fewer other facts gives way only to a clear value of a place that has one.
 MIN_DEGREE = 3
 #: The known values that a fact is compared with, at one place.
 MAX_RIVALS = 4
@@ -109,7 +109,7 @@ def find_suspects(
         for fact in facts.tolist():
             if clash := _clash(graph, objections, fact, first):
                 support[fact], better[fact] = support[fact] * clash[0], clash[1]
-        better |= _contradictions(model, rest, objections, facts, support[facts])
+        better |= _contradictions(model, rest, objections, facts, support[facts], again)
     tiers = np.where(is_broken, 0, 2 - np.isin(np.arange(n), list(better)))
     listed = ScoredRows(graph.facts, -2.0 * tiers - support).take(is_asked | is_broken)
     statuses, first = list(Status), first * ~is_broken
@@ -137,9 +137,14 @@ def _clash(
 
 
 def _contradictions(
-    model: Auditable, rest: Auditable, objections: Objections, facts: Ints, support: Floats
+    model: Auditable,
+    rest: Auditable,
+    objections: Objections,
+    facts: Ints,
+    support: Floats,
+    again: Floats,
 ) -> dict[int, Alternative]:
-    """Find the better value of each fact that has one. ``rest`` lacks all of these facts."""
+    """Find the better value of each fact that has one. ``again`` are their scores in ``rest``."""
     graph, found = model._graph, dict[int, tuple[float, Alternative]]()
     for relation, at in groups(graph.facts.relations[facts]):
         arity = graph.schema.arities[relation]
@@ -148,18 +153,21 @@ def _contradictions(
             least_odds = SINGLE_ODDS if is_single else MANY_ODDS
             # An alternative is less likely than 1, which some facts' support already rules out.
             some = at[_odds(support[at]) * least_odds < _odds(0.99)]
-            if not is_single:
-                degrees = graph.adjacency.degrees[graph.facts.arguments[facts[some], place]]
-                some = some[degrees >= MIN_DEGREE + arity - 1]
+            # Of an entity with no other fact, only popularity could say anything.
+            others = graph.adjacency.degrees[graph.facts.arguments[facts, :arity]] - (arity - 1)
+            is_well_known = others[:, place] >= MIN_DEGREE
+            some = some[np.delete(others[some], place, axis=1).any(axis=1)]
+            some = some[is_well_known[some] | is_single]
             rows = graph.facts.take(facts[some])
             for row, worth, other in _new_values(model, rest, rows, place, is_single):
                 is_clear = other.probability >= LIKELY and worth >= LEAST_MEANT
                 needed = least_odds if is_clear else OVERWHELMING_ODDS
-                if _odds(other.probability) >= needed * _odds(support[some[row]]):
+                is_better = _odds(other.probability) >= needed * _odds(support[some[row]])
+                if is_better and (is_clear or is_well_known[some[row]]):
                     _offer(found, facts[some[row]], worth, other)
             if is_single:
                 for row, other in _known_values(rest, objections, graph, facts[at], place):
-                    if other.probability >= support[at[row]]:
+                    if other.probability >= again[at[row]]:
                         _offer(found, facts[at[row]], LIKELY, other)
     return {fact: other for fact, (_, other) in found.items()}
 

@@ -1,6 +1,6 @@
 """Reading facts, and saving and loading models."""
 
-from skgaifman.io._decisions import ACCEPT, REJECT, DecisionLog, read_decisions, spellings
+from skgaifman.io._decisions import ACCEPT, REJECT, Decision, DecisionLog, read_decisions, spellings
 from skgaifman.io._files import STDIN, plain_name
 from skgaifman.io._formats import format_of
 from skgaifman.io._nodes import with_nodes

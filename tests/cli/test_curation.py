@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,8 @@ from tests.estimators.test_classifier import FAMILY
 
 # ruff: noqa: F811
 
+#: Seconds to wait for a question, which may have to compile the kernels.
+PATIENCE = 240
 ODD = ["=1+1", "'=1+1", "a\x1b[2J\nb", "a\\x1b", " x ", "'tis", "tis", '@é,"', "007", "{0}"]
 
 
@@ -63,10 +66,14 @@ class Terminal:
 
     def press(self, key, until=b"[q]uit > "):
         os.write(self.ours, key)
-        shown = b""
+        shown, deadline = b"", time.monotonic() + PATIENCE
         while until not in shown:
-            assert select.select([self.ours], [], [], 240)[0], shown
-            shown += os.read(self.ours, 4096)
+            is_running = self.process.poll() is None
+            if select.select([self.ours], [], [], 0.1)[0]:
+                shown += os.read(self.ours, 4096)
+            else:
+                assert is_running, shown
+                assert time.monotonic() < deadline, shown
         return shown.decode()
 
     def __enter__(self):
@@ -91,11 +98,7 @@ def test_review_in_a_terminal_is_interrupted_and_resumes(run, ranker, train):
     save(ranker.with_facts(graph), "odd.gaifman")
     with Terminal("odd.gaifman") as terminal:
         shown = [terminal.press(b""), terminal.press(b"a")]
-        assert re.search(
-            r"Probability .*\n.*\[held\s+in\s+\d+\s+of",
-            shown[0].replace("\r\n   ", "\n", 2).replace("\r\n  ", ""),
-            re.S,
-        )
+        assert re.search(r"Probability .* \[held in \d+ of", " ".join(shown[0].split()))
         assert [row[3] for row in verdicts()] == ["accept"]
         shown += [terminal.press(b"\x1b[Ar"), terminal.press(b"a")]  # an arrow is no answer
         assert asked(terminal.press(b"u")) == asked(shown[2])

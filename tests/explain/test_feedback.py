@@ -114,7 +114,11 @@ def test_false_facts_count_against_the_rules_that_predict_them(model):
 
 @pytest.mark.parametrize("kind", ["ranker", "classifier"])
 def test_zeros_in_y_are_never_proposed(kind, tmp_path):
-    zeros = RENTED[:2] + [(h, r, "club0") for h, r, _ in CLUBS if r != "in"]
+    zeros = (
+        RENTED[:2]
+        + [(h, r, "club0") for h, r, _ in CLUBS if r != "in"]
+        + [("club0", "in", "club1")]
+    )
     save(make(kind).fit(CLUBS + zeros, [1] * len(CLUBS) + [0] * len(zeros)), tmp_path / "m.gaifman")
     model = load(tmp_path / "m.gaifman")
     found = set(model.complete(200, ["uses"]).fact)
