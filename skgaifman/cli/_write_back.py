@@ -68,6 +68,7 @@ def _write_table(
         if content := edited_table(opened.graph_path, options, sep, added, dropped, after):
             with replacing(path) as file:
                 file.write(content)
+            console.note(f"{path} has all columns of {opened.graph_path}.")
             return
     write_parts({path: after})
     console.note(f"{path} holds the facts only: no types, numbers, texts or other columns.")

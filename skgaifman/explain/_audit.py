@@ -27,7 +27,7 @@ MIN_EXAMINED, EXAMINED_SHARE = 2000, 0.05
 #: An alternative that is less likely is not offered.
 LEAST_ALTERNATIVE = 0.05
 #: A likely alternative needs so many times the odds: where a place has one value, and elsewhere.
-SINGLE_ODDS, MANY_ODDS = 5, 200
+SINGLE_ODDS, MANY_ODDS = 20, 200
 #: Any other needs so many, and so does one that is less likely than this to be the one meant.
 OVERWHELMING_ODDS, LEAST_MEANT = 10_000, 0.3
 #: An entity with fewer other facts gives way only to a clear value of a place that has one.
@@ -144,7 +144,7 @@ def _contradictions(
     support: Floats,
     again: Floats,
 ) -> dict[int, Alternative]:
-    """Find the better value of each fact that has one. ``again`` are their scores in ``rest``."""
+    """Find the better value of each fact that has one. ``again`` is its score in ``rest``."""
     graph, found = model._graph, dict[int, tuple[float, Alternative]]()
     for relation, at in groups(graph.facts.relations[facts]):
         arity = graph.schema.arities[relation]
@@ -201,7 +201,7 @@ def _new_values(
         ):
             # Where there are many values, any of those that are missing may be the one.
             worth = chances[best] / (1 if is_single else chances[by_key[key]].sum() + LIKELY / 2)
-            yield row, worth, Alternative(new.take([best]), place, chances[best], False)
+            yield row, worth, Alternative(new.take(np.array([best])), place, chances[best], False)
 
 
 def _known_values(
@@ -214,7 +214,7 @@ def _known_values(
     rows = graph.facts.take(np.concatenate(rivals))
     owners = np.repeat(np.arange(len(facts)), list(map(len, rivals)))
     for at, chance in enumerate(rest._fact_probabilities(rows)):
-        yield owners[at], Alternative(rows.take([at]), place, chance, True)
+        yield owners[at], Alternative(rows.take(slice(at, at + 1)), place, chance, True)
 
 
 def _odds(probability: Floats | float) -> Floats:
@@ -233,5 +233,9 @@ def doubt_text(
     if better:
         why = summary([reason for reason in other if reason.kind != Kind.AGAINST], names)
         state = "known" if better.is_known else f"probability {min(better.probability, 0.99):.2f}"
-        parts.append(f"Instead: {fact_text(better.fact(graph), names)} ({state}). {why}")
+        fact = better.fact(graph)
+        if against and against[0].witnesses == [fact]:
+            parts.append(f"That one is likelier. {why}")
+        else:
+            parts.append(f"Instead: {fact_text(fact, names)} ({state}). {why}")
     return ". ".join(parts)

@@ -93,7 +93,7 @@ class Feedback:
         signatures = model._signatures(rows)
         # The graph may have been replaced since a verdict, and then it has the last word.
         is_usable = ((facts != NO_FACT) == is_true) & ~((source == 3) & self._false.holds(rows))
-        at = np.flatnonzero(is_usable & (is_judged | (signatures.getnnz(axis=1) > 0)))
+        at: Ints = np.flatnonzero(is_usable & (is_judged | (signatures.getnnz(axis=1) > 0)))
         at = _sampled(at, is_judged[at])
         chances = model._fact_probabilities(rows.take(at))
         at, chances = (a[(source[at] != 1) | (chances >= LEAST_CONFIRMED)] for a in (at, chances))
@@ -143,7 +143,8 @@ def _posterior(kernel: Floats, offsets: Floats, y: Floats, trials: Floats) -> tu
 
     def loss(pulls: Floats) -> float:
         shifts = kernel @ pulls
-        return trials @ np.logaddexp(0, (1 - 2.0 * y) * (offsets + shifts)) + pulls @ shifts / 2
+        misfit = trials @ np.logaddexp(0, (1 - 2.0 * y) * (offsets + shifts))
+        return float(misfit + pulls @ shifts / 2)
 
     pulls, eye = np.zeros(len(y)), np.eye(len(y))
     with serial_blas():

@@ -102,7 +102,7 @@ class Review:
             self._proposed, self._searched_at = decode(model._graph, found.rows), n_passed
         if (rows := self._open(self._proposed)) is not None:
             rows = rows.take(model._is_proposable(rows))
-            rows = rows.take((rows.arguments < len(model._graph.entities)).all(axis=1))
+            rows = rows.take(rows.arguments.max(axis=1) < len(model._graph.entities))
             rows, chances = ScoredRows(rows, model._probabilities(rows)).best(1, None)
             if len(chances) and chances[0] >= self.min_probability:
                 reason = model._summaries(rows, self.names)[0]

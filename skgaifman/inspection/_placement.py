@@ -46,9 +46,8 @@ def place(nodes: Floats, sizes: Floats, lines: list[Line], room: Floats) -> Plac
         centers, taken, labels = nodes * scale, sizes, list[Floats | None]()
         for line in lines:
             tried = line.points(centers[: len(nodes)])
-            is_free = (
-                (abs(tried[:, None] - centers) >= (line.size + taken) / 2).any(axis=2).all(axis=1)
-            )
+            gaps = abs(tried[:, None] - centers) - (line.size + taken) / 2
+            is_free = gaps.max(axis=2).min(axis=1) >= 0
             labels.append(tried[is_free.argmax()] if is_free.any() else None)
             if is_free.any():
                 centers = np.vstack([centers, tried[is_free.argmax()]])

@@ -100,12 +100,13 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
     """
     graph = KnowledgeBase(facts)._graph
     names, arities = graph.schema.relations.labels, graph.schema.arities
-    sizes, rows, pairs = np.bincount(graph.facts.relations), [], {}
-    for r in np.flatnonzero(arities > 1):
+    sizes, rows = np.bincount(graph.facts.relations), []
+    pairs: dict[frozenset[int], Any] = {}
+    for r in np.flatnonzero(arities > 1).tolist():
         n_cases, n_single = count_values(graph, r, arities[r] - 1)
         if n_cases >= MIN_CASES and n_cases - n_single <= MAX_EXCEPTIONS * n_cases:
             rows.append(("functional", names[r], None, n_cases, n_cases - n_single))
-    for r in np.flatnonzero(arities == 2):
+    for r in np.flatnonzero(arities == 2).tolist():
         n, shared, expected = count_overlaps(graph, r)
         # A few shared pairs are exceptions only if both relations could share many more.
         is_rare = shared <= MAX_EXCEPTIONS * np.minimum(n, sizes[r])

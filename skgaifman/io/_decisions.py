@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from skgaifman._utils.types import Fact
 from skgaifman.graph import as_boolean
-from skgaifman.io._delimited import read_lines, separator_of
+from skgaifman.io._delimited import separator_of
 from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._files import File, Line, encoding_of, unpacked
 from skgaifman.io._formats import format_of
@@ -86,15 +86,21 @@ def _title(cell: str) -> str:
 def _read(file: File, encoding: str) -> _Sheet:
     if format_of(file.path) != "delimited":
         raise ValueError(f"{file} is no delimited text. Save the verdicts as CSV.")
-    encoding = encoding_of(file, encoding)
+    content, text = file.path.read_bytes(), None
     # Our own rows are UTF-8 whatever the source is, and a spreadsheet's "CSV" is often cp1252.
-    for own in ("utf-8-sig", "utf-16", encoding, "cp1252"):
+    for own in (encoding_of(file, "utf-8-sig"), encoding, "cp1252"):
         with suppress(UnicodeError):
-            if own != "utf-16" or encoding.startswith(own):
-                file.path.read_bytes().decode(own := encoding if own == "utf-16" else own)
-                break
+            text = content.decode(own)
+            break
+    if text is None:
+        raise ValueError(f"{file} is not UTF-8 text. Save it so, or give its `encoding`.")
+    # Unlike a dump of facts, a spreadsheet's file quotes its cells between tabs too.
     sep = separator_of(file, None, own)
-    lines = list(read_lines(file, sep, own))
+    reader = csv.reader(io.StringIO(text, ""), delimiter=sep, skipinitialspace=True, strict=True)
+    try:
+        lines = [(reader.line_num, [c.strip() for c in row]) for row in reader if any(row)]
+    except csv.Error as error:
+        raise ValueError(f"{file}, line {reader.line_num}: {error}. Mend its quotes.") from None
     for at, (_, cells) in enumerate(lines[:_ABOVE]):
         if {"head", "relation", "verdict"} <= set(titles := list(map(_title, cells))):
             return _Sheet(titles, lines[at + 1 :], sep, own)

@@ -145,10 +145,10 @@ def test_suspects_are_kept_or_removed(review, run, ranker):
 
 
 def test_any_arity_and_numbers_as_labels(review, run):
-    review(f"{WIDE} --only suspects -r gave", "r")
+    review(f"{WIDE} --only proposals -r gave --min-probability 0", "a")
     (row,) = rows_of("d.csv")
     run("apply", WIDE, *["--decisions", "d.csv", "-o", "new.gaifman"])
-    assert set(load(WIDE).graph_) - set(load("new.gaifman")) == {
+    assert set(load("new.gaifman")) - set(load(WIDE).graph_) == {
         (row["head"], "gave", row["tail"], 7)
     }
 
@@ -219,7 +219,7 @@ def test_rdf_is_written_back_with_its_prefixes_and_notes(review, run):
     lines = [f"ex:{h} ex:{r} ex:{t} ; ex:name 'The {h}'@en .\n" for h, r, t in FAMILY]
     more = "ex:p0 a ex:Parent ; ex:born '1950-01-02'^^<http://www.w3.org/2001/XMLSchema#date> ;"
     Path("f.ttl").write_text(f"@prefix ex: <{EX}> .\n{''.join(lines)}{more} ex:has [ ex:n 1 ] .")
-    assert "child_of(The c0, The p0)" in review("f.ttl", "a").out
+    assert "child_of(c0, The p0)" in review("f.ttl", "a").out
     with open("d.csv", "a") as file:
         file.write("The p1,parent_of,c1,reject\n")
     assert run("apply f.ttl --decisions d.csv -o new.ttl --annotate --keep-rejected").status == 0

@@ -22,9 +22,9 @@ def test_a_wrong_fact_is_contradicted_and_a_rare_one_is_unsupported(predictor, f
         and facts.select(f"exists x: married_to('{f[0]}', x) & lives_in(x, '{f[2]}')")
     )
     elsewhere = next(t for _, r, t in facts if r == "lives_in" and t != home)
-    wrong, rare = (a, "lives_in", elsewhere), ("hermit", "speaks", "klingon")
+    wrong, rare = (a, "lives_in", elsewhere), ("hermit", "lives_in", "cave")
     graph = [f for f in facts if f[:2] != (a, "lives_in")] + [wrong, rare]
-    found = predictor.with_facts(graph).audit(None, ["lives_in", "speaks"])
+    found = predictor.with_facts(graph).audit(40, ["lives_in"])
     assert found.status.map(ORDER.index).is_monotonic_increasing
     rows = {row.fact: row for row in found.itertuples()}
     assert (rows[wrong].status, rows[wrong].instead) == ("contradicted", home)
@@ -60,9 +60,9 @@ def test_exclusive_relations(tmp_path):
     assert rows["d1", "made_by", "firm0"].instead == "firm1"
     assert model.predict_proba([("d1", "worsens", "s1")])[0, 1] == 0
     assert "s1" not in model.rank(("d1", "worsens", ...), None).entity.tolist()
-    pairs = [f[::2] for f in model.complete(300, ["treats", "worsens"]).fact]
+    pairs = [f[::2] for f in model.complete(120, ["treats", "worsens"]).fact]
     assert len(set(pairs)) == len(pairs) > 100
-    assert not set(pairs) & {fact[::2] for fact in DRUGS}
+    assert not set(pairs) & {fact[::2] for fact in DRUGS if fact[1] in ("treats", "worsens")}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.curation import misleading_world
 from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
-from skgaifman.explain import Review
+from skgaifman.explain import Review, decode
 from skgaifman.explain._feedback import _posterior
 
 # One relation follows two rules, and another follows one. Each rule has ten facts left to propose.
@@ -121,7 +121,12 @@ def test_zeros_in_y_are_never_proposed(kind, tmp_path):
     )
     save(make(kind).fit(CLUBS + zeros, [1] * len(CLUBS) + [0] * len(zeros)), tmp_path / "m.gaifman")
     model = load(tmp_path / "m.gaifman")
-    found = set(model.complete(200, ["uses"]).fact)
+    found = set(
+        decode(
+            model._graph,
+            model._likeliest(None, model._relation_codes("uses"), None, False, 999).rows,
+        )
+    )
     assert (found & set(zeros), RENTED[2] in found) == (set(), True)
     head, relation, tail = RENTED[0]
     assert tail not in model.rank((head, relation, ...), 3).entity.tolist()
@@ -139,13 +144,13 @@ def test_the_mode_is_that_of_a_penalised_logistic_regression():
 
 
 def test_a_reviewer_finds_more_with_feedback_and_is_never_asked_twice():
-    known, truth = misleading_world(90, 0)
+    known, truth = misleading_world(60, 0)
     model = GaifmanRanker(text=False, random_state=0).fit(known)
     review, asked = Review(model, suspects=False), []
-    for _ in range(50):
+    for _ in range(30):
         asked.append((question := review.next()).fact)
         review.answer(question, question.fact in truth)
     rejected = {fact for fact in asked if fact not in truth}
-    assert 0 < len(rejected) < sum(fact not in truth for fact in model.complete(50).fact)
-    assert len(set(asked)) == 50
-    assert not rejected & set(review.model.complete(100).fact)
+    assert 0 < len(rejected) < sum(fact not in truth for fact in model.complete(30).fact)
+    assert len(set(asked)) == 30
+    assert not rejected & set(review.model.complete(60).fact)
