@@ -15,7 +15,7 @@ from skgaifman.datasets import make_knowledge_base
 from skgaifman.explain import Review
 
 PLANTED_SHARE = 0.01
-SEEDS = (0, 1, 2)
+SEEDS = (0, 1)
 WORLDS = {
     "family": worlds.family,
     "firm": worlds.firm,
@@ -53,17 +53,20 @@ def audit(name: str, seeds: tuple[int, ...] = SEEDS) -> dict:
     for seed in seeds:
         facts, originals = plant(*graph_of(name, seed), seed)
         model, start = fit(facts, seed), time.process_time()
-        rows = model.audit(len(originals))
-        seconds, planted = time.process_time() - start, rows[rows.fact.isin(originals)]
-        least_likely = np.argsort(model.predict_proba(facts)[:, 1])[: len(originals)]
-        is_original = [originals[row.fact] == row.instead for row in planted.itertuples()]
+        suspects = model._suspects(None, None)  # the rows of `audit`, without their reasons
+        seconds, graph, n = time.process_time() - start, model._graph, len(originals)
+        rows = list(zip(graph.decode(np.array([s.fact for s in suspects])), suspects, strict=True))
+        planted = [(originals[fact], s.better) for fact, s in rows[:n] if fact in originals]
+        least_likely = sorted(rows, key=lambda row: row[1].probability)[:n]
         found.append(
             {
-                "planted": len(originals),
-                "share of the top rows": len(planted) / len(rows),
-                "by probability alone": np.mean([f in originals for f in facts[least_likely]]),
-                "of those, with an instead": planted.instead.notna().mean(),
-                "instead is the original": np.mean(is_original),
+                "planted": n,
+                "share of the top rows": len(planted) / n,
+                "by probability alone": np.mean([fact in originals for fact, _ in least_likely]),
+                "of those, with an instead": np.mean([b is not None for _, b in planted]),
+                "instead is the original": np.mean(
+                    [bool(b) and b.value(graph) == o for o, b in planted]
+                ),
                 "CPU seconds": seconds,
             }
         )
@@ -152,26 +155,25 @@ def reviewer(n_people: int, seed: int, n_verdicts: int) -> dict:
     }
 
 
-def feedback_speed(n_verdicts: int) -> dict:
+def feedback_speed() -> dict:
     """Time `with_feedback`, and then the first scores, which is when the verdicts are fitted."""
     warm_up()
     known, truth = misleading_world(1400, 0)
-    facts = list((model := fit(known)).complete(n_verdicts).fact)
-    start = time.process_time()
-    model = model.with_feedback(facts, [int(fact in truth) for fact in facts])
-    middle = time.process_time()
-    model.predict_proba(list({fact[1]: fact for fact in known}.values()))
-    return {
-        "facts": len(known),
-        "CPU seconds": middle - start,
-        "with a first score of each relation": time.process_time() - start,
-    }
+    model = GaifmanRanker(tune=False, random_state=0).fit(known)
+    proposed, found = list(model.complete(200).fact), {"facts": len(known)}
+    one_of_each = list({fact[1]: fact for fact in known}.values())
+    for n in (1, 200):
+        y, start = [int(fact in truth) for fact in proposed[:n]], time.process_time()
+        told = model.with_feedback(proposed[:n], y)
+        found[f"CPU seconds for {n}"] = time.process_time() - start
+        told.predict_proba(one_of_each)
+        found[f"for {n}, with a score of each relation"] = time.process_time() - start
+    return found
 
 
 if __name__ == "__main__":
-    cases: dict = {f"audit-{n}": (audit, n) for n in ("kinships", "umls", "generated")}
-    cases["audit-codex-s"] = (audit, "codex-s", SEEDS[:1])
+    cases: dict = {f"audit-{name}": (audit, name) for name in ("kinships", "generated", "umls")}
     cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *WORLDS)}
     cases |= {f"reviewer-{seed}": (reviewer, 300, seed, 200) for seed in SEEDS}
-    cases |= {f"feedback-{n}": (feedback_speed, n) for n in (1, 200)}
+    cases |= {"feedback": (feedback_speed,), "audit-codex-s": (audit, "codex-s", SEEDS[:1])}
     run_cases("curation", cases, apart=False)
