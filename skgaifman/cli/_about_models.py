@@ -36,7 +36,7 @@ def fit(
     from skgaifman.cli._source import LoadedSource
     from skgaifman.persistence import save
 
-    opened = LoadedSource(source, reading)
+    opened = LoadedSource(source, reading, learning=learning)
     opened.saved = None  # a model's graph is learned anew
     output = _destination(source, output, ".gaifman")
     model = opened.model(learning, running, validate=True)
@@ -61,7 +61,7 @@ def evaluate(
     from skgaifman.inspection import quality_table
     from skgaifman.metrics import KBCompletionScorer
 
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened)
     if test is None and opened.saved is not None:
         opened.model(learning, running)
@@ -91,17 +91,21 @@ def rules(
         int, Option(min=0, help="The most rules of one relation; 0 is no cap.")
     ] = 20,
 ) -> None:
-    """List the surest learned rules, with their support and confidence."""
+    """List the surest learned rules and their confidences. A .pl file gets them as a program."""
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
     from skgaifman.explain import surest_rules
     from skgaifman.logic import readable
+    from skgaifman.reasoning import Program
 
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, relations = Output(showing, opened), opened.naming.relations(relation)
     if not hasattr(model := opened.model(learning, running), "rules"):
         raise ValueError("Only the ranker learns rules. Fit it with --method ranker.")
     table = surest_rules(model.rules(relations, per_relation=per_relation or None), top)
+    if showing.output and showing.output.suffix.lower() == ".pl":
+        output.write_text(str(Program.from_rules(table)))
+        return
     if output.format == Format.table or opened.naming.has_files:
         for part in ("body", "head"):
             table[part] = [readable(formula, opened.naming.names) for formula in table[part]]
@@ -127,7 +131,10 @@ def report(
     from skgaifman.inspection import write_report
     from skgaifman.metrics import KBCompletionScorer
 
-    opened, output = LoadedSource(source, reading, labels), _destination(source, output, ".html")
+    opened, output = (
+        LoadedSource(source, reading, labels, learning=learning),
+        _destination(source, output, ".html"),
+    )
     held = test and opened.read_more(test)
     model = opened.model(learning, running, validate=test is None)
     ranks = KBCompletionScorer(opened.facts).ranks(model, held) if held else opened.ranks

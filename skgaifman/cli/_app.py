@@ -23,6 +23,7 @@ COMMANDS: list[Callable[..., None]] = [
     _questions.rank,
     _questions.explain,
     _questions.audit,
+    _questions.duplicates,
     _curation.review,
     _curation.apply,
     _curation.score,

@@ -64,7 +64,9 @@ def review(
     inputs.paths.remove(path)
     inputs.check(path)
     is_begun = path.expanduser().exists()
-    opened = LoadedSource(source, replace(reading, decisions=path if is_begun else None), labels)
+    opened = LoadedSource(
+        source, replace(reading, decisions=path if is_begun else None), labels, learning=learning
+    )
     relations = opened.naming.relations(relation)
     log = DecisionLog(path, reading.encoding, max(opened.facts.arities.values()))
     model = opened.model(learning, running)
@@ -181,7 +183,7 @@ def score(
     from skgaifman.cli._source import LoadedSource
     from skgaifman.kb import as_table
 
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened, of_facts=True, annotate=annotate)
     listed = read_listed(facts, reading)
     false = listed.annotations.false

@@ -152,6 +152,17 @@ class Learning:
         list[str] | None,
         _learning(help="Relations that never hold of one pair, like treats,worsens."),
     ] = None
+    encoder: Annotated[
+        str | None,
+        _learning(
+            help="Also read meaning, with a sentence model: its name, its folder, or default."
+        ),
+    ] = None
+    no_text: Annotated[bool, _learning("--no-text", help="Read no names or descriptions.")] = False
+    program: Annotated[
+        Path | None, _learning(help="Rules that are certain, in Prolog's syntax.")
+    ] = None
+    ontology: Annotated[Path | None, _learning(help="RDFS and OWL axioms, in an RDF file.")] = None
 
 
 @dataclass

@@ -18,7 +18,9 @@ from skgaifman.cli._source import LoadedSource
 from skgaifman.io import triple_text, write_rdf
 
 #: Columns that hold labels.
-_LABELS = re.compile(r"head|relation|tail|entity|instead|given_by|other|argument_\d+|s\d+")
+_LABELS = re.compile(
+    r"head|relation|tail|entity|duplicate|instead|given_by|other|argument_\d+|s\d+"
+)
 #: The width of a table that goes to no terminal.
 UNWRAPPED = 10_000
 
@@ -49,7 +51,7 @@ class Output:
 
     def write(self, frame: pd.DataFrame, *, labels: bool = True) -> None:
         """Write the rows. Without ``labels``, no column is taken for one of labels."""
-        self._emit(self._text(frame, labels))
+        self.write_text(self._text(frame, labels))
 
     def write_parts(self, frames: dict[str, pd.DataFrame]) -> None:
         """Write several tables: as one JSON object, or with an empty line between them."""
@@ -57,9 +59,9 @@ class Output:
             parts = (
                 f'"{name}": {self._text(frame, True).rstrip()}' for name, frame in frames.items()
             )
-            self._emit("{\n" + ",\n".join(parts) + "\n}\n")
+            self.write_text("{\n" + ",\n".join(parts) + "\n}\n")
         else:
-            self._emit(
+            self.write_text(
                 "\n".join(self._text(frame, True) for frame in frames.values() if len(frame))
             )
 
@@ -86,7 +88,8 @@ class Output:
         write_rdf(content, f".{self.format}", facts, prefixes=self._prefixes, notes=notes)
         return content.getvalue().decode()
 
-    def _emit(self, text: str) -> None:
+    def write_text(self, text: str) -> None:
+        """Write what is laid out already."""
         if self.path is None:
             # A table is for the screen. The other formats are UTF-8 wherever they go.
             print_text(text, sys.stdout.encoding if self.format == Format.table else "utf-8")

@@ -54,7 +54,7 @@ def complete(
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened, of_facts=True, annotate=annotate)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running, validate=learning.method == Method.classifier)
@@ -88,7 +88,7 @@ def audit(
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened, of_facts=True, annotate=annotate)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running)
@@ -96,6 +96,28 @@ def audit(
         model.audit(top, relations, per_relation=per_relation or None, names=opened.naming.names),
         output,
     )
+
+
+def duplicates(
+    source: Source,
+    reading: Reading,
+    showing: Showing,
+    top: Top = 25,
+    min_probability: Annotated[
+        float, Option(min=0, max=1, help="List no less likely pair.")
+    ] = 0.05,
+) -> None:
+    """List the pairs of entities that are likeliest to be one."""
+    from skgaifman.cli._output import Output
+    from skgaifman.cli._source import LoadedSource
+    from skgaifman.resolution import find_duplicates
+
+    opened = LoadedSource(source, reading, showing.labels)
+    output = Output(showing, opened)
+    found = find_duplicates(opened.facts._graph, top, opened.naming.names)
+    if not len(found := found[found.probability >= min_probability]):
+        console.note(f"No pair has a probability of {min_probability} or more.")
+    output.write(found)
 
 
 def rank(
@@ -117,7 +139,7 @@ def rank(
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), _read_terms(opened, pattern, n_blanks=1)
     output.write(opened.model(learning, running).rank(asked, top))
 
@@ -147,12 +169,16 @@ def explain(
             raise ValueError(
                 f"{picture} names no format of pictures. End it in .png, .svg or .pdf."
             )
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
     model, names = opened.model(learning, running), opened.naming.names
     reasons = model.explain(asked, top, details=True, names=names)
     state = "It is known, and was judged with itself hidden. " * (asked in model.graph_)
     console.note(f"{state}Probability: {model.predict_proba([asked])[0, 1]:.2f}")
+    if (reasons.kind == "proof").any():
+        proof = model.program.prove(model.graph_[[fact != asked for fact in model.graph_]], asked)
+        for line in proof.text(names).split("\n"):
+            console.note(line)
     if picture:
         from skgaifman.inspection import ExplanationDisplay
 
@@ -160,7 +186,10 @@ def explain(
             model._as_fact(asked), reasons[reasons.kind != "against"][:3], names=names
         ).save(picture)
     if output.format == Format.table:
-        reasons["formula"] = [readable(formula, names) for formula in reasons.formula]
+        reasons["formula"] = [
+            formula if kind == "proof" else readable(formula, names)
+            for formula, kind in zip(reasons.formula, reasons.kind, strict=True)
+        ]
     if output.format != Format.json:
         reasons["witnesses"] = [
             " & ".join(fact_text(f, names) for f in some) for some in reasons.witnesses

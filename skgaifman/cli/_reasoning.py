@@ -1,7 +1,5 @@
 """The commands that reason: infer, learn and ask."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,14 +10,12 @@ from skgaifman.cli._options import Format, Learning, Reading, Running, Seed, Sho
 
 if TYPE_CHECKING:
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import LoadedSource
     from skgaifman.kb import KnowledgeBase
-    from skgaifman.reasoning import Program, Proof
+    from skgaifman.reasoning import Proof
 
 #: Where no false examples are given, so many are drawn for each true one.
 N_DRAWN = 5
 _RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-_IRI = ("http:", "https:", "urn:", "file:")
 
 ProgramFile = Annotated[Path | None, Option(help="Rules in Prolog's syntax.")]
 OntologyFile = Annotated[Path | None, Option(help="RDFS and OWL axioms, in an RDF file.")]
@@ -43,12 +39,13 @@ def infer(
 ) -> None:
     """List the facts that follow by rules or an ontology, or prove one."""
     from skgaifman.cli._output import Output, fact_columns
+    from skgaifman.cli._programs import located
     from skgaifman.cli._source import LoadedSource
 
     if picture and not fact:
         raise ValueError("--picture draws the proof of one fact. Give the fact after SOURCE.")
     opened = LoadedSource(source, reading, showing.labels)
-    rules, facts = read_program(opened, program, ontology, showing.labels), opened.facts
+    rules, facts = opened.read_program(program, ontology), opened.facts
     limit = {"max_size": max_size} if max_size else {}
     output = Output(showing, opened, of_facts=not fact)
     if fact:
@@ -56,11 +53,11 @@ def infer(
             raise ValueError(f"Got only {fact[0]!r}. Give a fact as words: spoke part_of bike.")
         kinds = ["entity", "relation", *["entity"] * (len(fact) - 2)]
         asked = tuple(map(opened.naming.label, fact, kinds))
-        with _located(program):
+        with located(program):
             proof = rules.prove(facts, asked, **limit)
         _show_proof(proof, output, picture)
         return
-    with _located(program):
+    with located(program):
         closed = rules.closure(facts, **limit)
     before = facts.types
     types = [(e, t) for e, some in closed.types.items() for t in some if t not in before.get(e, ())]
@@ -142,9 +139,10 @@ def ask(
     from skgaifman.logic import parse, readable
 
     parse(formula)
-    opened = LoadedSource(source, reading, showing.labels)
+    opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), readable(formula, opened.naming.labels_by_name())
-    n_known = len(opened.facts.select(asked))  # a mistake in it costs no fit
+    # A mistake in it costs no fit.
+    n_known = 0 if learning.program or learning.ontology else len(opened.facts.select(asked))
     found = opened.model(learning, running).answer(asked, top, beam=beam, include_known=not new)
     if n_known >= top and not new:
         console.note(f"{n_known:,} answers are known already; --new lists only the others.")
@@ -160,52 +158,6 @@ def ask(
     if output.format == Format.table:
         found["known"] = ["yes" if known else "no" for known in found.known]
     output.write(found.assign(witnesses=list(map(shown, found.witnesses))))
-
-
-def read_program(
-    opened: "LoadedSource", program: Path | None, ontology: Path | None, labels: list[Path] | None
-) -> "Program":
-    """Read ``--program`` and ``--ontology`` as one program, and let the source name its labels."""
-    from skgaifman.cli._naming import Naming
-    from skgaifman.reasoning import Program
-
-    def name_also(rules: Program) -> None:
-        arities, named = facts.arities, rules._vocabulary(facts.entities[0])
-        named = [fact for fact in named if arities.get(fact[1]) in (None, len(fact) - 1)]
-        opened.naming = Naming(facts | named, labels, opened.reading.encoding)
-
-    if program is None and ontology is None:
-        raise ValueError("There are no rules. Give --program rules.pl or --ontology schema.ttl.")
-    facts, rules = opened.facts, (axioms := Program(""))
-    if ontology:
-        has_iris = any(str(name).startswith(_IRI) for name in facts.relations)
-        rules = axioms = Program.from_ontology(ontology, local_names=not has_iris)
-        console.note(f"Read {len(axioms):,} rule(s) from {ontology}.")
-        name_also(axioms)
-    if program:
-        try:
-            text = program.expanduser().read_text(opened.reading.encoding)
-        except UnicodeError:
-            raise ValueError(
-                f"{program} is not UTF-8 text. Save it so, or give --encoding."
-            ) from None
-        with _located(program):  # it may use the names that are shown, such as an IRI's last part
-            rules = Program(text)._renamed(opened.naming.labels_by_name(), axioms)
-        name_also(rules)
-    return rules
-
-
-@contextmanager
-def _located(path: Path | None) -> Iterator[None]:
-    """Put the file before the line in a message."""
-    from skgaifman.reasoning import ProgramError
-
-    try:
-        yield
-    except ProgramError as error:
-        message = str(error).replace("`max_size`", "--max-size")
-        is_located = path and message.startswith("line")
-        raise ValueError(f"{path}, {message}" if is_located else message) from None
 
 
 def _show_proof(proof: "Proof | None", output: "Output", picture: Path | None) -> None:

@@ -21,6 +21,7 @@ from skgaifman.cli._facts import (
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
+from skgaifman.cli._programs import located, read_ontology, read_rules, with_axioms
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
 from skgaifman.graph import Table, twin_groups
 from skgaifman.inspection import trust_notes
@@ -29,6 +30,8 @@ from skgaifman.kb import Constraints, KnowledgeBase, as_table, with_verdicts
 from skgaifman.metrics import KBCompletionScorer
 from skgaifman.model_selection import spare_rows, train_valid_test_split
 from skgaifman.persistence import is_model_file, load
+from skgaifman.reasoning import Program
+from skgaifman.text import SentenceEncoder
 
 #: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
 N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
@@ -39,7 +42,13 @@ MAX_CLASSIFIER_FACTS = 2000
 class LoadedSource:
     """A file of facts, or a saved model."""
 
-    def __init__(self, path: Path, reading: Reading, labels: list[Path] | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        reading: Reading,
+        labels: list[Path] | None = None,
+        learning: Learning | None = None,
+    ) -> None:
         try:
             codecs.lookup(reading.encoding)
         except LookupError:
@@ -67,6 +76,9 @@ class LoadedSource:
         self._verdicts: tuple[KnowledgeBase, Table, Flags] | None = None
         if reading.decisions:
             self._decide(reading.decisions)
+        self._program = None
+        if learning and (learning.program or learning.ontology):
+            self._program = self.read_program(learning.program, learning.ontology)
         if self.saved is not None and self.facts is not self.saved.graph_:
             self.saved = self._told(self.saved).with_facts(self.facts)
 
@@ -107,6 +119,25 @@ class LoadedSource:
         paths = [path for path in self._label_files if format_of(path) == "rdf"]
         paths += [self.graph_path] * (self.format == "rdf")
         return {k: v for path in paths for k, v in prefixes_of(path).items()}
+
+    def read_program(self, rules: Path | None, ontology: Path | None) -> Program:
+        """Read ``--program`` and ``--ontology`` as one program, whose labels can then be named."""
+
+        def name_also(program: Program) -> Program:
+            arities, named = self.facts.arities, program._vocabulary(self.facts.entities[0])
+            named = [fact for fact in named if arities.get(fact[1]) in (None, len(fact) - 1)]
+            self.naming = Naming(self.facts | named, self._label_files, self.reading.encoding)
+            return program
+
+        if rules is None and ontology is None:
+            raise ValueError(
+                "There are no rules. Give --program rules.pl or --ontology schema.ttl."
+            )
+        axioms = name_also(read_ontology(ontology, self.facts)) if ontology else Program("")
+        if rules is None:
+            return axioms
+        labels = self.naming.labels_by_name()
+        return name_also(read_rules(rules, self.reading.encoding, labels, axioms))
 
     def read_more(self, path: Path) -> KnowledgeBase:
         """Read another file as the source was read, without the text that that left aside."""
@@ -176,7 +207,11 @@ class LoadedSource:
         missing = "auto" if learning.missing_share is None else learning.missing_share
         tune = {Tune.yes: True, Tune.no: False}.get(learning.tune, "auto")
         shared |= {"tune": tune, "keep_twins": learning.keep_twins, "missing_share": missing}
-        model = GaifmanRanker(n_validation=n, **shared).fit(facts)
+        if learning.ontology and self._program:
+            shared["constraints"] = with_axioms(shared["constraints"], self._program, facts)
+        model = GaifmanRanker(n_validation=n, text=_text(learning), program=self._program, **shared)
+        with located(learning.program):
+            model.fit(facts)
         if model.tuned_:
             console.note("Using weights tuned to this graph.")
         else:
@@ -204,9 +239,11 @@ class LoadedSource:
     def _fit_classifier(
         self, facts: KnowledgeBase, learning: Learning, n: int, shared: dict[str, Any]
     ) -> Any:
-        if learning.missing_share is not None or learning.tune != Tune.auto:
-            flag = "--tune" if learning.missing_share is None else "--missing-share"
-            raise ValueError(f"{flag} is for the ranker. Drop it, or --method.")
+        for name in ("missing_share", "tune", "encoder", "program", "ontology"):
+            if getattr(learning, name) != getattr(Learning, name):
+                raise ValueError(
+                    f"--{name.replace('_', '-')} is for the ranker. Drop it, or --method."
+                )
         features = ["paper", *(learning.feature or ())]
         model = GaifmanClassifier(features=features, max_facts=MAX_CLASSIFIER_FACTS, **shared)
         order = np.random.default_rng(learning.seed).permutation(facts._table.first_rows())
@@ -237,6 +274,19 @@ class LoadedSource:
         if len(names := next(csv.reader([text], skipinitialspace=True), [])) < 2:
             raise ValueError(f"--exclusive is {text!r}. Write it like treats,worsens.")
         return tuple(self.naming.label(name, "relation") for name in names)
+
+
+def _text(learning: Learning) -> bool | str | SentenceEncoder:
+    if learning.encoder is None:
+        return False if learning.no_text else "auto"
+    if learning.no_text:
+        raise ValueError("--encoder reads text, and --no-text reads none. Drop one.")
+    encoder = SentenceEncoder(verbose=not console.is_quiet)
+    return (
+        encoder
+        if learning.encoder == "default"
+        else encoder.set_params(name_or_folder=learning.encoder)
+    )
 
 
 def _leaked_share(train: KnowledgeBase, held: KnowledgeBase, truth: KnowledgeBase) -> float:

@@ -54,6 +54,7 @@ from skgaifman.kb import (
 from skgaifman.logic import Formula, is_formula
 from skgaifman.metrics import KBCompletionScorer
 from skgaifman.reasoning import answer
+from skgaifman.resolution import find_duplicates
 
 #: The score of a candidate that breaks a constraint, which is below any other.
 BARRED = -2.0
@@ -150,7 +151,15 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def _is_barred(self, rows: Rows) -> Flags:
         """Tell which rows are known to be true, or were marked false in a ``y``."""
-        return self._graph.holds(rows) | self._refused.holds(rows)
+        return (self._graph.holds(rows) & ~self._only_follows(rows)) | self._refused.holds(rows)
+
+    def _only_follows(self, rows: Rows) -> Flags:
+        """Tell which rows are in the indexed graph only because a program entails them."""
+        return np.zeros(len(rows.relations), dtype=bool)
+
+    def _screen(self, facts: Ints) -> Floats:
+        """Return the probabilities of known facts, for an audit."""
+        return self._fact_probabilities(self._graph.facts.take(facts))
 
     def _is_proposable(self, rows: Rows) -> Flags:
         return ~self._is_barred(rows) & (self._checker.violations(rows) == VALID)
@@ -513,6 +522,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             if among is None
             else np.isin(np.arange(len(is_asked)), among)
         )
+        is_open &= ~self._only_follows(graph.facts)
         for judged in (self._verdicts.accepted, self._verdicts.confirmed):
             is_open &= ~FactSet(judged, graph).holds(graph.facts)
         return find_suspects(self, is_asked & is_open, is_broken & is_open, top, per_relation)
@@ -522,6 +532,18 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         own = self._evidence_on(graph.facts.take(np.array([s.fact for s in suspects], dtype=int)))
         others = (self._evidence_on(s.better.row)[0] if s.better else [] for s in suspects)
         return [doubt_text(graph, *some, names) for some in zip(suspects, own, others, strict=True)]
+
+    def duplicates(self, top: int | None = 100, *, names: Names = None) -> pd.DataFrame:
+        """Return the pairs of entities that are likeliest to be one, by name, text and facts.
+
+        Returns
+        -------
+        pairs : DataFrame
+            Columns ``entity``, which is the one with more facts, ``duplicate``, ``probability``
+            and ``reason``; likeliest first.
+        """
+        check_is_fitted(self)
+        return find_duplicates(self.graph_._graph, _limit("top", top), names)
 
     def explain(
         self, fact: Fact, top: int | None = 10, *, details: bool = False, names: Names = None
@@ -535,7 +557,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             How many formulas that speak for it, or None for all.
         details : bool, default=False
             Add the evidence against the fact, as the last rows, and two columns: ``kind`` is
-            "joins", "one end", "popularity" or "against", and ``note`` gives the counts in words.
+            "proof", "joins", "text", "one end", "popularity" or "against", and ``note`` gives
+            the counts in words.
         names : dict or None, default=None
             Readable names for labels, to use in the notes.
 

@@ -12,12 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 from skgaifman._utils.arrays import distinct, first_of_each, groups, sort_keys
 from skgaifman._utils.checks import check_choice, check_count, check_share
 from skgaifman._utils.parallel import run_tasks, slices
-from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
+from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label, Labels, RandomState
 from skgaifman.estimators._base import TrainingRows
 from skgaifman.estimators._predictor import Predictor
 from skgaifman.evidence import (
     EvidenceGroup,
     EvidenceModel,
+    TextGroup,
     TrainingGraph,
     check_extra_models,
     check_groups,
@@ -29,9 +30,12 @@ from skgaifman.explain import (
     RULE_COLUMNS,
     Reason,
     ScoredRows,
+    decode,
     find_reasons,
     measure_rules,
     path_signatures,
+    proof_reason,
+    text_reasons,
 )
 from skgaifman.graph import Patterns, Rows, Table
 from skgaifman.kb import VALID, ConstraintChecker, Constraints, KnowledgeBase
@@ -48,12 +52,15 @@ from skgaifman.ranking import (
     select_queries,
     with_kinds,
 )
+from skgaifman.reasoning import Entailment, Program, close
 from skgaifman.rules import MAX_LENGTH
 from skgaifman.text import SentenceEncoder
 
 MAX_SHORTLIST = 10_000
 #: ``complete`` scores so many candidates of each query, and so many times its share of the rows.
 MIN_PROPOSALS, SPREAD = 20, 8
+#: Under a program, an audit hides the facts in so many parts. Each takes a closure.
+N_PARTS = 40
 #: Hiding known facts takes a copy of the links, so a task gets at least a row for so many.
 LINKS_PER_ROW = 20_000
 
@@ -80,6 +87,9 @@ class GaifmanRanker(Predictor):
         "auto" reads the words and the spelling of the graph's ``texts``, and of its labels where
         those are words. A `SentenceEncoder` adds their meaning. An entity that has a text needs no
         fact to be asked about or proposed.
+    program : Program or None, default=None
+        Rules that are taken for certain. What follows has probability 1, with its proof as the
+        reason, and is evidence for other facts. A hidden fact takes its consequences with it.
     max_length : int or "auto", default="auto"
         The most facts in a path, up to 8. "auto" gives 3 to dense graphs and up to 6 to sparse.
     shortlist : int, default=200
@@ -159,6 +169,7 @@ class GaifmanRanker(Predictor):
         *,
         tune: bool | str = "auto",
         text: bool | str | SentenceEncoder = "auto",
+        program: Program | None = None,
         max_length: int | str = "auto",
         shortlist: int = 200,
         holdout: str = "random",
@@ -176,6 +187,7 @@ class GaifmanRanker(Predictor):
         self.estimator = estimator
         self.tune = tune
         self.text = text
+        self.program = program
         self.max_length = max_length
         self.shortlist = shortlist
         self.holdout = holdout
@@ -211,13 +223,20 @@ class GaifmanRanker(Predictor):
         estimator = None if self.estimator is None else self._base_model()
         extra = check_extra_models(self.extra_models) + check_groups(self.extra_evidence)
         text = text_groups(self.text)
+        if not isinstance(self.program, Program | None):
+            raise TypeError(f"program must be a Program(text), or None; got {self.program!r:.80}.")
         given = self._fit_graph(X, y)
         graph, (facts, false) = self._graph, self._distinct_rows(given)
+        if self._entailment:
+            facts = np.union1d(facts, np.flatnonzero(~self._entailment.is_stated))
+            self._schema = graph.schema
         settings = choose_settings(graph, facts, max_length, load_shipped().blend)
         settings = settings._replace(lists_linked=self.holdout == "random")
         config = FitConfig(settings, size, extra, self._seed, self.n_jobs, self.verbose, text)
         missing = self._given_missing_shares()
-        options = FitOptions(estimator, self.tune, bool(self.keep_twins), missing, n_validation)
+        options = FitOptions(
+            estimator, self.tune, bool(self.keep_twins), missing, n_validation, self._entailment
+        )
         fitted = fit_ranker(graph, facts, false, options, config)
 
         self._evidence, self._rerankers = fitted.evidence, fitted.rerankers
@@ -297,7 +316,16 @@ class GaifmanRanker(Predictor):
         return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
 
     def _indexed(self, facts: KnowledgeBase) -> Table:
-        return facts._table if self.text is False else facts._table.with_described_entities()
+        table = facts._table
+        if self.program is not None:
+            table = close(self.program, facts, warn=not self.__sklearn_is_fitted__())
+        return table if self.text is False else table.with_described_entities()
+
+    def _set_graph(self, facts: KnowledgeBase) -> None:
+        super()._set_graph(facts)
+        self._entailment = None
+        if self.program is not None:
+            self._entailment = Entailment.of(self.program, self.graph_, self._graph)
 
     def _default_base_model(self) -> Any:
         from skgaifman.nn import ListwiseNet
@@ -332,6 +360,7 @@ class GaifmanRanker(Predictor):
         model._evidence, model._graph = evidence, evidence.graph
         model._checker = ConstraintChecker(self.constraints, evidence.graph, strict=False)
         model.graph_, model.classes_ = self.graph_[:0], np.array([0, 1])
+        model._entailment = None
         model._index_verdicts()
         held = KnowledgeBase._from_table(self._graph.to_table(facts))
         return KBCompletionScorer(self.graph_).ranks(model, held)
@@ -350,7 +379,43 @@ class GaifmanRanker(Predictor):
                 for part in slices(len(rows), size):
                     yield scorer, rows[part]
 
+    def _hiding(self, rows: Rows) -> Iterator[tuple[Self, Rows, Ints]]:
+        """Yield models, each with some of the rows in its codes, and their positions.
+
+        A stated fact that the program uses gets a model of its own, of the other facts' closure.
+        """
+        is_apart = np.zeros(len(rows.relations), dtype=bool)
+        if self._entailment:
+            is_apart = self._entailment.needs_hiding(rows) & (len(self.graph_) > 1)
+        yield self, rows.take(~is_apart), np.flatnonzero(~is_apart)
+        for at in np.flatnonzero(is_apart)[:, None]:
+            fact = self._graph.to_table(self._graph.find(rows.take(at)))
+            model = self.with_facts(self.graph_[~self.graph_._table.find_in(fact)])
+            yield model, model._graph.encode(fact), at
+
     def _fact_probabilities(self, rows: Rows) -> Floats:
+        probabilities = np.ones(len(rows.relations))
+        for model, own, at in self._hiding(rows):
+            is_open = ~model._only_follows(own)
+            probabilities[at[is_open]] = model._estimate(own.take(is_open))
+        return probabilities
+
+    def _only_follows(self, rows: Rows) -> Flags:
+        if self._entailment is None:
+            return super()._only_follows(rows)
+        return self._entailment.only_follows(rows)
+
+    def _screen(self, facts: Ints) -> Floats:
+        rows, found = self._graph.facts.take(facts), np.zeros(len(facts))
+        if not self._entailment or self._entailment.needs_hiding(rows).sum() <= N_PARTS:
+            return super()._screen(facts)
+        parts = np.random.default_rng(self._seed).permutation(len(facts)) % N_PARTS
+        for _, at in groups(parts):
+            found[at] = self._without(facts[at])._fact_probabilities(rows.take(at))
+        return found
+
+    def _estimate(self, rows: Rows) -> Floats:
+        """Return the probabilities by the evidence, with each row's own fact hidden."""
         arities = self._graph.schema.arities[rows.relations]
         size = max(TASK_QUERIES, len(self._graph.adjacency.targets) // LINKS_PER_ROW)
         row, blank = np.nonzero(np.arange(rows.arguments.shape[1]) < arities[:, None])
@@ -377,7 +442,9 @@ class GaifmanRanker(Predictor):
                 scores[at] = result
         return scores if np.array_equal(rising, candidates) else scores[:, columns]
 
-    def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats]:
+    def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats] | None:
+        if self._entailment:  # a shortlist leaves out what follows
+            return None
         scorer = self._scorer(pattern.rows.relations[0], pattern.blanks[0])
         return scorer.best(self._evidence, pattern.rows)
 
@@ -401,10 +468,40 @@ class GaifmanRanker(Predictor):
             for queries in asked
             for part in slices(len(queries.values), TASK_QUERIES)
         ]
-        return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
+        found = run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
+        for relation in relations if self._entailment else ():
+            rows = self._graph.facts.take(self._graph.facts_of(relation))
+            rows = rows.take(self._is_proposable(rows))
+            rows = rows._replace(
+                arguments=rows.arguments[:, : self._graph.schema.arities[relation]]
+            )
+            found.append(ScoredRows(rows, np.ones(len(rows.relations))).best(keep, None))
+        return found
 
     def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        return find_reasons(self._evidence.structure, rows, top, self._false_facts())
+        found: list[list[Reason]] = [[] for _ in rows.relations]
+        for model, own, at in self._hiding(rows):
+            follows = model._only_follows(own)
+            if model._entailment and follows.any():
+                proofs = model._entailment.proofs(decode(model._graph, own.take(follows)))
+                for row, proof in zip(at[follows], proofs, strict=True):
+                    found[row] = [proof_reason(proof)] if proof else []
+            is_open = ~follows & (own.arguments < len(model._graph.entities)).all(axis=1)
+            for row, some in zip(
+                at[is_open], model._mined_reasons(own.take(is_open), top), strict=True
+            ):
+                found[row] = some
+        return found
+
+    def _mined_reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
+        found = find_reasons(self._evidence.structure, rows, top, self._false_facts())
+        if (textless := self._evidence.without_text()) is not None:
+            model = copy.copy(self)
+            model._evidence = textless
+            chances = self._estimate(rows), model._estimate(rows)
+            for row, reason in text_reasons(self._evidence, rows, *chances):
+                found[row] = sorted([*found[row], reason], key=lambda one: -one.weight)
+        return found
 
     def _signatures(self, rows: Rows) -> sparse.csr_matrix:
         return path_signatures(self._evidence.structure, rows)
@@ -415,8 +512,16 @@ class GaifmanRanker(Predictor):
 
     def _without(self, facts: Ints) -> Self:
         model = super()._without(facts)
-        structure = self._evidence.structure.with_facts(TrainingGraph(model._graph, {}, self._seed))
-        model._evidence = EvidenceModel(structure, self._evidence.others)
+        if self._entailment:
+            rest = self._entailment.without(facts)[0]
+            model._entailment = rest._replace(is_involved=np.zeros_like(rest.is_involved))
+            model._graph = rest.graph
+        graph = TrainingGraph(model._graph, {}, self._seed)
+        # Other models keep the whole graph: refitting them would cost more than the audit.
+        others = [
+            g.with_facts(graph) if isinstance(g, TextGroup) else g for g in self._evidence.others
+        ]
+        model._evidence = EvidenceModel(self._evidence.structure.with_facts(graph), others)
         return model
 
 

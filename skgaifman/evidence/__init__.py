@@ -7,6 +7,7 @@ from skgaifman.evidence.groups._meaning import MeaningEvidence, text_groups
 from skgaifman.evidence.groups._models import ModelEvidence, check_extra_models
 from skgaifman.evidence.groups._numbers import Scale
 from skgaifman.evidence.groups._structure import KINDS, StructureEvidence, kind_of
+from skgaifman.evidence.groups._text import TextGroup
 from skgaifman.evidence.groups._words import WordEvidence
 from skgaifman.evidence.structure._binary import Shortlists
 from skgaifman.evidence.structure._buffers import Budget

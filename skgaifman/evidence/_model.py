@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
-from skgaifman.evidence._protocol import EvidenceGroup, TrainingGraph
+from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.evidence.groups._numbers import NumberEvidence
 from skgaifman.evidence.groups._structure import StructureEvidence
+from skgaifman.evidence.groups._text import TextGroup
 from skgaifman.evidence.groups._types import TypeEvidence
 from skgaifman.evidence.structure._settings import Settings
 from skgaifman.graph import Graph
@@ -53,9 +55,27 @@ class EvidenceModel:
         others = [group.with_facts(graph) for group in self.others]
         return EvidenceModel(self.structure.with_facts(graph), others)
 
+    def without_text(self) -> "EvidenceModel | None":
+        """Return the evidence as if no entity had a text, or None if none has."""
+        others = [_Zeros(g.columns) if isinstance(g, TextGroup) else g for g in self.others]
+        return None if others == self.others else EvidenceModel(self.structure, others)
+
     def columns(self, arity: int) -> tuple[str, ...]:
         """Return the columns of all groups."""
         return tuple(name for group in self.groups for name in group.columns_for(arity))
+
+
+class _Zeros(EvidenceGroup):
+    """Stands in for a group of text."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns = columns
+
+    def columns_for(self, arity: int) -> Sequence[str]:
+        return self.columns if arity == 2 else ()
+
+    def transform(self, batch: QueryBatch) -> Any:
+        return np.zeros((len(batch), len(self.columns_for(batch._rows.arguments.shape[1]))))
 
 
 def check_groups(groups: Any) -> list[EvidenceGroup]:

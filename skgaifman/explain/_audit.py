@@ -52,6 +52,8 @@ class Auditable(Protocol):
 
     def _fact_probabilities(self, rows: Rows) -> Floats: ...
 
+    def _screen(self, facts: Ints) -> Floats: ...
+
     def _alternatives(self, rows: Rows, place: int) -> ScoredRows: ...
 
     def _without(self, facts: Ints) -> "Auditable": ...
@@ -93,7 +95,7 @@ def find_suspects(
     """Order the facts that are asked for, and the broken ones, of which some may not be scored."""
     graph, n = model._graph, len(is_asked)
     first = np.zeros(n)
-    first[is_asked] = model._fact_probabilities(graph.facts.take(is_asked))
+    first[is_asked] = model._screen(np.flatnonzero(is_asked))
     doubtful = np.flatnonzero(is_asked & (is_broken | (first < LIKELY)))
     doubtful = doubtful[np.lexsort([first[doubtful], ~is_broken[doubtful]])]
     doubtful = doubtful[: max(MIN_EXAMINED, int(EXAMINED_SHARE * n))]

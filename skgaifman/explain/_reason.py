@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skgaifman._utils.types import Fact, Label, Names
 from skgaifman.explain._paths import BREVITY
 from skgaifman.logic import Rule
+from skgaifman.reasoning import Proof
 
 #: A lighter reason would be shown as 0.00.
 LEAST_WEIGHT = 0.005
@@ -17,7 +18,9 @@ MUCH = 2
 class Kind(StrEnum):
     """How a reason bears on a fact. The one that is shown is of the earliest kind."""
 
+    PROOF = "proof"
     JOINS = "joins"
+    TEXT = "text"
     ONE_END = "one end"
     POPULARITY = "popularity"
     AGAINST = "against"
@@ -44,10 +47,23 @@ class Reason(NamedTuple):
 
     def text(self, names: Names) -> str:
         """Write the witnesses as a chain, and then the note."""
-        if self.kind == Kind.POPULARITY or (self.kind == Kind.AGAINST and not self.witnesses):
+        if self.kind == Kind.POPULARITY or (
+            self.kind in (Kind.AGAINST, Kind.TEXT) and not self.witnesses
+        ):
             return self.detail(names)
         chain = " & ".join(fact_text(fact, names) for fact in dict.fromkeys(self.witnesses))
         return f"{chain or self.formula} [{self.detail(names)}]"
+
+
+def proof_reason(proof: Proof) -> Reason:
+    """Give a proof's last rule, and the stated facts that the whole rests on."""
+    note = f"follows by {literal(str(proof.rule))}"
+    return Reason(str(proof.rule), 1.0, proof.witnesses, None, Kind.PROOF, note)
+
+
+def literal(text: str) -> str:
+    """Escape a user's text for a `Reason.note`."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def name_of(label: Label, names: Names) -> str:
@@ -76,10 +92,13 @@ def summary(reasons: Sequence[Reason], names: Names) -> str:
     for reason in sorted(reasons, key=_merit):
         if reason.weight >= LEAST_WEIGHT:
             best[reason.kind] = reason
-    joining, against = best.pop(Kind.JOINS, None), best.pop(Kind.AGAINST, None)
+    joining = best.pop(Kind.PROOF, None) or best.pop(Kind.JOINS, None)
+    against, text = best.pop(Kind.AGAINST, None), best.pop(Kind.TEXT, None)
     other = max(best.values(), key=lambda reason: reason.weight, default=None)
     parts = [joining.text(names)] if joining else []
-    if other and not joining:
+    if text:
+        parts.append(f"By text: {text.text(names)}")
+    elif other and not joining:
         parts.append(f"Only {other.kind} speaks for it: {other.text(names)}")
     elif other and joining and other.weight > MUCH * joining.weight:
         parts.append(f"{other.kind.capitalize()} says more: {other.text(names)}")

@@ -1,5 +1,7 @@
 """A set of facts, indexed under the relation codes that a model was fitted with."""
 
+import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -10,7 +12,7 @@ from skgaifman._utils.types import Fact, Flags, Ints, Labels
 from skgaifman.graph._adjacency import Adjacency, build_adjacency
 from skgaifman.graph._index import NO_FACT, Hidden, Index, build_index, find_facts
 from skgaifman.graph._schema import Schema
-from skgaifman.graph._table import Table, recode
+from skgaifman.graph._table import Annotations, Table, recode
 from skgaifman.graph._vocabulary import UNKNOWN
 
 
@@ -86,6 +88,12 @@ class Graph:
         rest = np.delete(np.arange(len(self._order)), facts)
         graph._order, graph.facts = self._order[rest], self.facts.take(rest)
         graph.confidence = None if self.confidence is None else self.confidence[rest]
+        return graph
+
+    def with_annotations(self, annotations: Annotations) -> "Graph":
+        """Return the same facts with other side information."""
+        graph = copy.copy(self)
+        graph._table, graph.annotations = replace(self._table, annotations=annotations), annotations
         return graph
 
     def to_table(self, facts: Ints | slice = slice(None)) -> Table:

@@ -31,6 +31,7 @@ from skgaifman.ranking._rounds import N_LABELLED, FitConfig, TrainingData, fit_e
 from skgaifman.ranking._scoring import CalibratedReranker
 from skgaifman.ranking._shipped import ShippedNets, load_shipped
 from skgaifman.ranking._tuning import FULL, calibrating_effort, choose_effort, tune_reranker
+from skgaifman.reasoning import Entailment
 
 #: With fewer training lists than this, a base model would only learn noise.
 MIN_LISTS = 10
@@ -48,6 +49,7 @@ class FitOptions(NamedTuple):
     keep_twins: bool
     missing: Floats  # by relation, or NaN
     n_validation: int
+    entailment: Entailment | None = None  # of which the graph is the closure
 
 
 class Fitted(NamedTuple):
@@ -76,7 +78,9 @@ def fit_ranker(
 ) -> Fitted:
     """Learn the relations of some of a graph's facts."""
     rng = np.random.default_rng(config.seed)
-    pool = _pool(graph, facts, config)
+    entailment = options.entailment
+    stated = facts[entailment.is_stated[facts]] if entailment else facts
+    pool = _pool(graph, stated, config)
     is_unusual = bool(config.extra_groups) or not config.settings.lists_linked
     effort = choose_effort(graph, len(facts), options.tune, is_unusual)
     effort = effort if options.estimator is None else FULL
@@ -89,11 +93,15 @@ def fit_ranker(
     data, validation = TrainingData(), None
     is_check = np.random.default_rng([config.seed, 1]).random(len(graph.facts[0])) < CHECK_SHARE
     for number, held in enumerate(rounds, start=1):
-        title, own = f"Round {number} of {len(rounds)}", np.intersect1d(held, facts)
+        title, own = f"Round {number} of {len(rounds)}", np.intersect1d(held, stated)
         lone = held[:0] if options.estimator is None else lone_twins(units, pool, held, rng)
-        held = np.union1d(held, lone)
+        held, known = np.union1d(held, lone), graph
+        if entailment:  # a fact that still follows from the rest is not held out
+            rest, held = entailment.without(held)
+            own, lone = (np.intersect1d(some, held) for some in (own, lone))
+            known = graph.with_annotations(rest.graph.annotations)
         evidence = None  # or two rounds' indexes would be held at once
-        evidence = fit_evidence(graph, facts, held, config._replace(seed=draw_seed(rng)), title)
+        evidence = fit_evidence(known, facts, held, config._replace(seed=draw_seed(rng)), title)
         fold = Fold(evidence, graph, config.shortlist, config.n_jobs)
         run_round(fold, own, false, len(rounds), data, config.progress(f"{title}: evidence"))
         for kind, part in collect_answered(fold, lone, None):
@@ -103,7 +111,7 @@ def fit_ranker(
             validation = np.sort(spared[: options.n_validation]), evidence
             is_check[validation[0]] = True
         del fold
-    if len(held) <= NEGLIGIBLE_SHARE * len(facts) and not config.extra_groups:
+    if len(held) <= NEGLIGIBLE_SHARE * len(facts) and not (config.extra_groups or entailment):
         evidence = evidence.with_facts(TrainingGraph(graph, {}, config.seed))
     else:
         evidence = fit_evidence(graph, facts, held[:0], config, "Learning formulas")

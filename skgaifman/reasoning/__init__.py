@@ -3,6 +3,7 @@
 from skgaifman.logic import ProgramError
 from skgaifman.reasoning._answering import Witness, answer
 from skgaifman.reasoning._database import Relations
+from skgaifman.reasoning._entailment import Entailment, close
 from skgaifman.reasoning._program import Program
 from skgaifman.reasoning._proof import MAX_INDENT, Proof
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.files import PathLike
 from skgaifman._utils.types import Fact, Facts, Flags, Ints, Label
 from skgaifman.graph import PADDING, Schema, Table, Vocabulary, parse_rows, recode
 from skgaifman.kb import Constraints, KnowledgeBase, is_empty
-from skgaifman.logic import Atom, Constant, Statement, parse_prolog
+from skgaifman.logic import And, Atom, Constant, Exists, Statement, Variable, parse, parse_prolog
 from skgaifman.reasoning._backward import Prover
 from skgaifman.reasoning._checking import (
     atoms_of,
@@ -117,6 +118,26 @@ class Program:
             message = f"{path}: left aside {sum(unused.values()):,} axiom(s): {kinds}."
             warnings.warn(message, stacklevel=2)
         return program
+
+    @classmethod
+    def from_rules(cls, rules: pd.DataFrame) -> Self:
+        """Make a program of some rows of `GaifmanRanker.rules`, with their measures as comments.
+
+        A program takes its rules for certain, so keep only those that you would vouch for.
+        """
+        lines = []
+        for row in rules.itertuples():
+            body = parse(row.body)
+            body = body.body if isinstance(body, Exists) else body
+            head, *atoms = map(
+                _capitalized,
+                [parse(row.head), *(body.children if isinstance(body, And) else [body])],
+            )
+            lines.append(
+                f"{Statement(head, tuple(atoms))}  % confidence {row.confidence:.2f}, "
+                f"PCA confidence {row.pca_confidence:.2f}, support {row.support}\n"
+            )
+        return cls("".join(lines))
 
     def closure(self, facts: Facts, *, max_size: int = MAX_DERIVED) -> KnowledgeBase:
         """Return the facts, and after them all that follows, by forward chaining.
@@ -236,6 +257,10 @@ class Program:
 
     def _key(self) -> tuple[frozenset[str], ...]:
         return frozenset(map(str, self._rules)), frozenset(self._types)
+
+
+def _capitalized(atom: Any) -> Atom:
+    return Atom(atom.relation, tuple(Variable(term.name.capitalize()) for term in atom.terms))
 
 
 def _graph(facts: Facts) -> KnowledgeBase:

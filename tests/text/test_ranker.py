@@ -56,6 +56,7 @@ def test_an_entity_without_links_is_asked_about_and_proposed(model):
     assert model.rank((..., "in", "t0")).entity[0] == "Library0"
     found = model.complete(2)
     assert found.fact[0] == ("Library0", "in", "t0")
+    assert f"By text: both have “{TOWNS[0]}”" in found.reason[0]
     assert found.probability[1] < 0.3 < 0.6 < found.probability[0]
 
 

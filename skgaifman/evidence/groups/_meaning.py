@@ -58,10 +58,9 @@ class MeaningEvidence(TextGroup):
     def _guesses(self) -> Ints:
         return np.empty((2, self._vectors.vectors.shape[1]), dtype=np.int32)
 
-    def describe(self, batch: QueryBatch) -> np.ndarray:
-        """Return a record of evidence for each row."""
-        out = np.zeros(len(batch), RECORD)
-        _vector_kernels.describe(self._vectors, *self._query(batch), self._guesses(), out)
+    def _describe(self, query: TextQuery, pairs: Ints) -> np.ndarray:
+        out = np.zeros(len(pairs), RECORD)
+        _vector_kernels.describe(self._vectors, query, pairs, self._guesses(), out)
         return out
 
     def transform(self, batch: QueryBatch) -> Floats:

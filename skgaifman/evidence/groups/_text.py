@@ -116,6 +116,21 @@ class TextGroup(EvidenceGroup):
             np.minimum(pairs, len(graph.entities), dtype=np.int64, order="C"),
         )
 
+    def describe(self, batch: QueryBatch) -> np.ndarray:
+        """Return a record of evidence for each row."""
+        return self._describe(*self._query(batch))
+
+    def best_voter(self, batch: QueryBatch) -> int:
+        """Return the entity most like a row's source that has its candidate, which one must."""
+        query, pairs = self._query(batch)
+        self._describe(query, pairs)
+        links, candidate = query.graph, pairs[-1, 1]
+        voters = query.voters.keys.tolist()
+        return next(v for v in voters if candidate in links.targets[links.links(v, query.role)])
+
+    def _describe(self, query: TextQuery, pairs: Ints) -> np.ndarray:
+        raise NotImplementedError
+
     def _offers(self, batch: QueryBatch) -> Ints | None:
         if batch._rows.arguments.shape[1] != 2:
             return None

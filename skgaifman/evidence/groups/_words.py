@@ -57,10 +57,9 @@ class WordEvidence(TextGroup):
         _word_kernels.match(self._words.index, first.astype(np.int64), second.astype(np.int64), out)
         return out
 
-    def describe(self, batch: QueryBatch) -> np.ndarray:
-        """Return a record of evidence for each row."""
-        out = np.zeros(len(batch), RECORD)
-        _word_kernels.describe(self._words, *self._query(batch), np.empty((N_MATCHES, 2)), out)
+    def _describe(self, query: TextQuery, pairs: Ints) -> np.ndarray:
+        out = np.zeros(len(pairs), RECORD)
+        _word_kernels.describe(self._words, query, pairs, np.empty((N_MATCHES, 2)), out)
         return out
 
     def transform(self, batch: QueryBatch) -> Floats:

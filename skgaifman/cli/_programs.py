@@ -1,0 +1,53 @@
+"""Reading ``--program`` and ``--ontology``."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from skgaifman.cli._messages import console
+from skgaifman.kb import Constraints, KnowledgeBase
+from skgaifman.reasoning import Program, ProgramError
+
+_IRI = ("http:", "https:", "urn:", "file:")
+
+
+def read_ontology(path: Path, facts: KnowledgeBase) -> Program:
+    """Read axioms, under the kind of name that the facts use."""
+    has_iris = any(str(name).startswith(_IRI) for name in facts.relations)
+    axioms = Program.from_ontology(path, local_names=not has_iris)
+    console.note(f"Read {len(axioms):,} rule(s) from {path}.")
+    return axioms
+
+
+def read_rules(path: Path, encoding: str, labels: dict[object, str], axioms: Program) -> Program:
+    """Read rules, which may use the names that are shown, and put the axioms after them."""
+    try:
+        text = path.expanduser().read_text(encoding)
+    except UnicodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it so, or give --encoding.") from None
+    with located(path):
+        return Program(text)._renamed(labels, axioms)
+
+
+def with_axioms(own: Constraints | None, program: Program, facts: KnowledgeBase) -> Constraints:
+    """Add an ontology's constraints, as far as the facts have their relations and types."""
+    own, axioms, closed = own or Constraints(), program.constraints, program.closure(facts)
+    types, relations = {t for some in closed.types.values() for t in some}, closed.arities
+    places = {
+        relation: [name if name in types else None for name in names]
+        for relation, names in axioms.types.items()
+        if relations.get(relation) == len(names)
+    }
+    functional = [*own.functional, *(r for r in axioms.functional if r in relations)]
+    return Constraints({**places, **own.types}, functional, own.exclusive)
+
+
+@contextmanager
+def located(path: Path | None) -> Iterator[None]:
+    """Put the file before the line in a message."""
+    try:
+        yield
+    except ProgramError as error:
+        message = str(error).replace("`max_size`", "--max-size")
+        islocated = path and message.startswith("line")
+        raise ValueError(f"{path}, {message}" if islocated else message) from None

@@ -1,0 +1,75 @@
+"""A graph with all that a program entails, and what is lost with some of its facts."""
+
+import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from skgaifman._utils.types import Fact, Flags, Ints
+from skgaifman.graph import NO_FACT, Annotations, Graph, Rows, Table
+from skgaifman.kb import KnowledgeBase
+from skgaifman.reasoning._backward import Prover
+from skgaifman.reasoning._program import MAX_STEPS, Program
+from skgaifman.reasoning._proof import Proof
+
+
+def close(program: Program, facts: KnowledgeBase, *, warn: bool) -> Table:
+    """Return the closure. A fact that is known to be false stays false, whatever follows."""
+    table, false = facts._table, facts._table.annotations.false
+    bare = replace(table, annotations=table.annotations._replace(false=None))
+    closed = (program if warn else _quiet(program)).closure(KnowledgeBase._from_table(bare))._table
+    return closed.take(~closed.find_in(false)).annotated(false.as_false()) if false else closed
+
+
+def _quiet(program: Program) -> Program:
+    """A part of a graph may lack a relation that is not misspelt."""
+    program = copy.copy(program)
+    program._optional = set(program._arities)
+    return program
+
+
+class Entailment(NamedTuple):
+    """The indexed closure of some stated facts."""
+
+    program: Program
+    graph: Graph
+    notes: Annotations  # as stated, without the types that follow
+    is_stated: Flags  # by fact of the graph
+    is_involved: Flags  # by relation: its stated facts must be hidden with their consequences
+
+    @classmethod
+    def of(cls, program: Program, stated: KnowledgeBase, graph: Graph) -> "Entailment":
+        """Tell the stated facts of a closure from the others."""
+        is_stated = np.zeros(len(graph.facts.relations), dtype=bool)
+        is_stated[graph.find(graph.encode(stated._table))] = True
+        names = program._arities
+        is_involved = np.array([str(name) in names for name in graph.schema.relations.labels])
+        return cls(program, graph, stated._table.annotations, is_stated, is_involved)
+
+    def only_follows(self, rows: Rows) -> Flags:
+        """Tell which rows are entailed, and not stated."""
+        return np.append(~self.is_stated, False)[self.graph.find(rows)]
+
+    def needs_hiding(self, rows: Rows) -> Flags:
+        """Tell which rows are stated facts that a rule may use or give."""
+        at = self.graph.find(rows)
+        return (at != NO_FACT) & self.is_stated[at] & self.is_involved[rows.relations]
+
+    def without(self, facts: Ints) -> tuple["Entailment", Ints]:
+        """Drop some stated facts, and what follows only from them; also return all that go."""
+        is_stated, graph = self.is_stated.copy(), self.graph
+        is_stated[facts] = False
+        rest = replace(graph.to_table(np.flatnonzero(is_stated)), annotations=self.notes)
+        closed = close(self.program, KnowledgeBase._from_table(rest), warn=False)
+        gone = np.setdiff1d(np.arange(len(is_stated)), graph.find(graph.encode(closed)))
+        smaller = graph.with_annotations(closed.annotations).without(gone)
+        return self._replace(graph=smaller, is_stated=np.delete(is_stated, gone)), gone
+
+    def proofs(self, facts: list[Fact]) -> list[Proof | None]:
+        """Prove facts from the stated ones."""
+        stated = replace(
+            self.graph.to_table(np.flatnonzero(self.is_stated)), annotations=self.notes
+        )
+        database = _quiet(self.program)._database(KnowledgeBase._from_table(stated))
+        return list(map(Prover(database, MAX_STEPS).prove, facts))
