@@ -11,10 +11,10 @@ from skgaifman._utils.types import Label
 from skgaifman.resolution._duplicates import USUAL_SHARE, WEIGHTS
 from skgaifman.resolution._pairs import describe_pairs
 from training import texts
-from training.corpus import piece, thinned
+from training.corpus import piece, public, thinned
 from training.worlds import make_cast, make_world
 
-N_GRAPHS, HIDDEN_UNITS = 300, 32
+N_GRAPHS, HIDDEN_UNITS = 400, 32
 #: Of the pairs that are no duplicates and whose names conflict, so many stand for all.
 KEPT_SHARE = 0.25
 
@@ -37,11 +37,11 @@ def variant(name: str, rng: np.random.Generator) -> str:
     """Write a name as another document might."""
     words, luck = name.split(), rng.random()
     at = int(rng.integers(len(words)))
-    if luck < 0.15:
+    if luck < 0.2:
         return " ".join(words[::-1] if luck < 0.02 else words).upper()
-    if luck < 0.25:
+    if luck < 0.28:
         extra = rng.choice(["Mr", "Dr", "The", "Inc", "Ltd", "City", "Lady"])
-        return f"{extra} {name}" if luck < 0.2 else f"{name} {extra}"
+        return f"{extra} {name}" if luck < 0.24 else f"{name} {extra}"
     if luck < 0.55 or len(words) == 1:
         is_cut = luck > 0.85 and len(name) > 6
         return name[: len(name) * 2 // 3] if is_cut else " ".join(misspelt(words, rng))
@@ -63,8 +63,11 @@ def sibling(name: str, others: list[str], rng: np.random.Generator) -> tuple[str
         return tuple(
             " ".join([words[0] + end, *words[1:]]) for end in rng.permutation(["a", "o", ""])[:2]
         )
-    given = (others[at].split()[0] for at in rng.integers(len(others), size=2))
-    return tuple(f"{word} {words[-1]}" for word in given)
+    given = [others[at].split()[0] for at in rng.integers(len(others), size=2)]
+    if luck < 0.5:  # a part, or a special kind
+        return name, f"{given[0]} {name}"
+    at = int(rng.integers(len(words) + 1)) * (luck < 0.75)
+    return tuple(" ".join([*words[:at], word, *words[at + (len(words) > 1) :]]) for word in given)
 
 
 def planted(
@@ -106,14 +109,15 @@ def planted(
 
 def draw(rng: np.random.Generator) -> tuple[KnowledgeBase, dict[Label, str]]:
     """Return a graph, and a text for each of its entities."""
-    size, luck = int(np.exp(rng.uniform(np.log(30), np.log(6000)))), rng.random()
+    size, luck = int(np.exp(rng.uniform(np.log(30), np.log(3000)))), rng.random()
     cut = piece if rng.random() < 0.5 else thinned
     if luck < 0.5:
         return (facts := cut("fb15k-237", size, rng)), texts.names(facts.entities.tolist())
     if luck < 0.6:
         return (facts := cut("wn18rr", size, rng)), texts.glosses(facts.entities.tolist())
     facts = (make_cast if luck < 0.8 else make_world)(min(size, 1500), rng)
-    return facts, texts.unrelated(facts.entities.tolist(), rng, "fb15k-237/entity_labels.tsv")
+    pool = sorted(set(texts.names(public("fb15k-237").entities.tolist()).values()))
+    return facts, dict(zip(facts.entities, rng.permutation(pool).tolist(), strict=False))
 
 
 def train(seed: int, path: Path = WEIGHTS) -> None:
@@ -133,7 +137,7 @@ def train(seed: int, path: Path = WEIGHTS) -> None:
         parts.append(features.assign(y=y, weight=weights)[rng.random(len(y)) < chances])
     X = pd.concat(parts)
     y, weights, center, scale = X.pop("y"), X.pop("weight"), X.mean(), X.std() + 0.05
-    net = MLPClassifier([HIDDEN_UNITS], alpha=0.03, batch_size=256, max_iter=60, random_state=seed)
+    net = MLPClassifier([HIDDEN_UNITS], alpha=0.1, batch_size=512, max_iter=30, random_state=seed)
     net.fit(((X - center) / scale).to_numpy(), y, sample_weight=weights.to_numpy())
     hidden = net.coefs_[0] / scale.to_numpy()[:, None]
     np.savez(

@@ -29,9 +29,9 @@ def names(entities: list[Label]) -> dict[Label, str]:
     return {e: _pairs("fb15k-237/entity_labels.tsv")[e] for e in entities}
 
 
-def unrelated(entities: list[Label], rng: np.random.Generator, path: str = "") -> dict[Label, str]:
+def unrelated(entities: list[Label], rng: np.random.Generator) -> dict[Label, str]:
     """Give each entity a real name or gloss that is another's."""
-    path = path or rng.choice(["wn18rr/entity_texts.tsv", "fb15k-237/entity_labels.tsv"])
+    path = rng.choice(["wn18rr/entity_texts.tsv", "fb15k-237/entity_labels.tsv"])
     pool = list(_pairs(path).values())
     return {
         e: pool[at]

@@ -96,10 +96,13 @@ def describe_pairs(graph: Graph) -> tuple[Ints, pd.DataFrame]:
 
 
 def _with_rivals(pairs: Ints, features: pd.DataFrame, n: int) -> pd.DataFrame:
-    """Add how a pair stands among the others of its two entities: "Smith" may fit several."""
+    """Add whether the names fit, and how that stands among other pairs: "Smith" may fit several."""
     fits = (features.least_unmatched == 0).to_numpy() * features.named.to_numpy()
+    is_whole = fits * (features.most_unmatched == 0)
+    is_same = is_whole * (features.misspelt + features.shortened == 0)
     rivals = np.bincount(pairs.ravel(), fits.repeat(2), n)[pairs] - fits[:, None]
-    columns = {"least_rivals": np.log1p(rivals.min(1)), "most_rivals": np.log1p(rivals.max(1))}
+    columns = {"fits": fits, "is_whole": is_whole, "is_same": is_same}
+    columns |= {"least_rivals": np.log1p(rivals.min(1)), "most_rivals": np.log1p(rivals.max(1))}
     for name in ("spelling", "traits"):
         best, own = np.zeros(n), features[name].to_numpy()
         np.maximum.at(best, pairs.ravel(), own.repeat(2))
