@@ -37,6 +37,7 @@ from skgaifman.persistence._record import (
     within,
 )
 from skgaifman.ranking import (
+    KNOTS,
     Adjustment,
     CalibratedReranker,
     Calibrator,
@@ -94,6 +95,7 @@ def _check_reranker(reranker: Reranker) -> None:
 
 def _check_adjustment(adjustment: Adjustment) -> None:
     """Each relation has an intercept, and shares that are shares."""
+    finite(adjustment.heights, KNOTS.shape, "calibration")
     finite(adjustment.intercepts, shape := (len(adjustment.missing),), "calibration")
     for shares in (adjustment.missing, adjustment.limits, adjustment.guesses):
         finite(shares, shape, "calibration")
@@ -184,7 +186,7 @@ RANKER_RECORDS = {
     "platt_scaler": plain_record(PlattScaler, "slope intercept"),
     "shipped_nets": plain_record(ShippedNets, "reranker scaler calibration"),
     "adjustment": plain_record(
-        Adjustment, "slope trust intercepts missing limits guesses", _check_adjustment
+        Adjustment, "slope trust heights intercepts missing limits guesses", _check_adjustment
     ),
     "calibrator": plain_record(Calibrator, "nets adjustment"),
     "pu_calibrator": plain_record(

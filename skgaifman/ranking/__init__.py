@@ -1,6 +1,6 @@
 """The steps of the ranker's fit: hold-out, training lists, reranker and calibration."""
 
-from skgaifman.ranking._calibration import Adjustment, Calibrator
+from skgaifman.ranking._calibration import KNOTS, Adjustment, Calibrator
 from skgaifman.ranking._format1_calibration import PUCalibrator
 from skgaifman.ranking._lists import TASK_QUERIES
 from skgaifman.ranking._plain_net import PlainNet

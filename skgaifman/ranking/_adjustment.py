@@ -10,22 +10,22 @@ Every parameter has a normal prior, and the fit is the mode of their posterior.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit, logit
 
 from skgaifman._utils.parallel import serial_blas
 from skgaifman._utils.types import Floats, Ints
-from skgaifman.ranking._calibration import TYPICAL_MISSING, Adjustment, Terms
+from skgaifman.ranking._calibration import KNOTS, TYPICAL_MISSING, Adjustment, Terms
 from skgaifman.ranking._lists import RankingLists
 
 #: Standard deviations of the priors: of the slope and the trust, and, for the graph and for each
 #: relation about that, of the intercept and of the log-odds of the missing share.
-SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.2, 0.3, (0.6, 0.4), (0.6, 0.6)
+SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.2, 0.3, (0.6, 0.55), (0.6, 0.8)
 PRIOR_TRUST = 0.5
-#: A candidate counts for this much of a trial: it recurs from its other end, and in other rounds.
-TRIAL = 0.4
+#: That of each step's height. A lower step than the second figure could reverse the order.
+STEP_SD, LEAST_STEP = 1.5, -1.0
 #: No model fits exactly, so however many facts are held out, they count as so many hits at most.
-MAX_HITS = 3000
+MAX_HITS = 10_000
 #: Candidates of lower log-odds are left out, so that the fit suits those that are shown.
 MIN_LOG_ODDS = -3.5
 #: Wrong candidates that are drawn for each right one, and right ones at most.
@@ -74,9 +74,11 @@ def fit_adjustment(
     kept = terms.typical + np.maximum(terms.change, 0) > MIN_LOG_ODDS
     terms = Terms(*(part[kept] for part in terms))
     posterior = _Posterior(terms, relations[kept], targets[kept], held_share, given)
-    start = np.zeros(4 + 2 * len(given))
+    start = np.zeros(4 + len(KNOTS) + 2 * len(given))
+    least = np.full(len(start), -np.inf)
+    least[2 : 2 + len(KNOTS)] = LEAST_STEP / STEP_SD
     with serial_blas():
-        mode = minimize(posterior, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+        mode = minimize(posterior, start, jac=True, bounds=Bounds(least), options={"ftol": 1e-7}).x
     return posterior.adjustment(mode)
 
 
@@ -95,20 +97,21 @@ class _Posterior:
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
         design_effect = 1 + hits @ hits / max(hits.sum(), 1)
         self.weights = weights * min(
-            TRIAL / design_effect, MAX_HITS / max(weights @ self.is_held, 1)
+            1 / design_effect, MAX_HITS / max(weights @ self.is_held, 1)
         )
 
     def adjustment(self, parameters: Floats) -> Adjustment:
         intercepts, missing = (
             sds[0] * part[0] + sds[1] * np.append(part[1:], 0)
             for sds, part in zip(
-                (INTERCEPT_SDS, MISSING_SDS), np.split(parameters[2:], 2), strict=True
+                (INTERCEPT_SDS, MISSING_SDS), np.split(parameters[2 + len(KNOTS) :], 2), strict=True
             )
         )
         given, ones = np.append(self.given, np.nan), np.ones(len(missing))
         missing = np.where(np.isnan(given), expit(logit(TYPICAL_MISSING) + missing), given)
         slope, trust = 1 + SLOPE_SD * parameters[0], PRIOR_TRUST + TRUST_SD * parameters[1]
-        return Adjustment(max(float(slope), 0.1), float(trust), intercepts, missing, ones, ones)
+        heights = STEP_SD * parameters[2 : 2 + len(KNOTS)]
+        return Adjustment(max(float(slope), 0.1), float(trust), heights, intercepts, missing, ones, ones)
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         adjustment, terms, h = self.adjustment(parameters), self.terms, self.held_share
@@ -123,6 +126,7 @@ class _Posterior:
         by_missing = (by_odds * terms.response - pull) * m / unseen  # by the log-odds of `m`
         by_missing *= np.isnan(self.given)[self.relations]
         gradient = [[SLOPE_SD * by_odds @ terms.typical, TRUST_SD * by_odds @ terms.change]]
+        gradient.append(STEP_SD * by_odds @ terms.steps())
         for sds, each in ((INTERCEPT_SDS, by_odds), (MISSING_SDS, by_missing)):
             by_relation = np.bincount(self.relations, each, len(self.given))
             gradient += [[sds[0] * each.sum()], sds[1] * by_relation]

@@ -23,6 +23,8 @@ MAX_CHANGE = 10
 #: The highest probability of a relation that came after the fit, and so had no fact held out.
 UNTESTED_LIMIT = 0.95
 SHARPNESS = 4
+#: A graph may bend the log-odds by a smooth step at each of these.
+KNOTS = np.array([-1.5, 0.0, 1.5, 3.0])
 #: The columns that hold the adjusted confidence of the surest path, where there is one.
 _SUREST = "log(adjusted_best)", "most log(adjusted_best)"
 
@@ -34,6 +36,10 @@ class Terms(NamedTuple):
     response: Floats  # their rise with the log-odds of the missing share
     change: Floats  # this graph's reranker's score, less the shipped one's
 
+    def steps(self) -> Floats:
+        """Return how far each candidate is past each of the ``KNOTS``, from 0 to 1."""
+        return expit(2 * ((self.typical + self.change / 2)[:, None] - KNOTS))
+
 
 def shipped_terms(nets: ShippedNets, inputs: Floats, columns: tuple[str, ...]) -> Terms:
     """Apply the shipped nets. ``change`` is minus their score, until another is added to it."""
@@ -44,10 +50,11 @@ def shipped_terms(nets: ShippedNets, inputs: Floats, columns: tuple[str, ...]) -
 
 
 class Adjustment(NamedTuple):
-    """What one graph adds. The arrays go by relation, and their last entry serves later ones."""
+    """What one graph adds. The last four go by relation, with a last entry for later ones."""
 
     slope: float  # on the shipped log-odds
     trust: float  # the weight of `Terms.change`
+    heights: Floats  # of `Terms.steps`
     intercepts: Floats
     missing: Floats  # the share of the true facts that the graph lacks
     limits: Floats  # of any probability, from the number of facts
@@ -57,10 +64,10 @@ class Adjustment(NamedTuple):
         """Combine the terms, for the given missing shares."""
         shift = terms.response * (logit(missing) - logit(TYPICAL_MISSING))
         linear = self.slope * terms.typical + self.trust * terms.change
-        return linear + shift + self.intercepts[relation]
+        return linear + (terms.steps() * self.heights).sum(axis=1) + shift + self.intercepts[relation]
 
 
-UNADJUSTED = Adjustment(1.0, 0.0, *np.array([[0], [TYPICAL_MISSING], [UNTESTED_LIMIT], [1]]))
+UNADJUSTED = Adjustment(1.0, 0.0, 0 * KNOTS, *np.array([[0], [TYPICAL_MISSING], [UNTESTED_LIMIT], [1]]))
 
 
 class Calibrator(NamedTuple):

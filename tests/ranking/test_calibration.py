@@ -100,7 +100,7 @@ def test_the_posterior_s_gradient():
     rng = np.random.default_rng(0)
     terms, given = Terms(*rng.normal(size=(3, 40))), np.array([np.nan, 0.3, np.nan])
     posterior = _Posterior(terms, rng.integers(3, size=40), rng.normal(size=40), 0.1, given)
-    at = rng.normal(size=10)
+    at = rng.normal(size=14)
     expected = approx_fprime(at, lambda parameters: posterior(parameters)[0])
     np.testing.assert_allclose(posterior(at)[1], expected, atol=1e-4)
 
