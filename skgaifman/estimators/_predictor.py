@@ -166,7 +166,8 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
 
     def _probabilities(self, rows: Rows) -> Floats:
         plain = self._fact_probabilities(rows) * (self._checker.violations(rows) == VALID)
-        return self._feedback.corrected(self, rows, plain)
+        corrected = self._feedback.corrected(self, rows, plain)
+        return np.where(self._only_follows(rows), plain, corrected)
 
     def _corrected_scores(self, pattern: Patterns, candidates: Ints, scores: Floats) -> Floats:
         """Apply feedback to those of one pattern's scores that are chances.

@@ -96,9 +96,7 @@ class _Posterior:
         # A few candidates that each stand for many tell less than the many would (Kish).
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
         design_effect = 1 + hits @ hits / max(hits.sum(), 1)
-        self.weights = weights * min(
-            1 / design_effect, MAX_HITS / max(weights @ self.is_held, 1)
-        )
+        self.weights = weights * min(1 / design_effect, MAX_HITS / max(weights @ self.is_held, 1))
 
     def adjustment(self, parameters: Floats) -> Adjustment:
         intercepts, missing = (
@@ -111,7 +109,9 @@ class _Posterior:
         missing = np.where(np.isnan(given), expit(logit(TYPICAL_MISSING) + missing), given)
         slope, trust = 1 + SLOPE_SD * parameters[0], PRIOR_TRUST + TRUST_SD * parameters[1]
         heights = STEP_SD * parameters[2 : 2 + len(KNOTS)]
-        return Adjustment(max(float(slope), 0.1), float(trust), heights, intercepts, missing, ones, ones)
+        return Adjustment(
+            max(float(slope), 0.1), float(trust), heights, intercepts, missing, ones, ones
+        )
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         adjustment, terms, h = self.adjustment(parameters), self.terms, self.held_share

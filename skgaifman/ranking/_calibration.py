@@ -64,10 +64,14 @@ class Adjustment(NamedTuple):
         """Combine the terms, for the given missing shares."""
         shift = terms.response * (logit(missing) - logit(TYPICAL_MISSING))
         linear = self.slope * terms.typical + self.trust * terms.change
-        return linear + (terms.steps() * self.heights).sum(axis=1) + shift + self.intercepts[relation]
+        return (
+            linear + (terms.steps() * self.heights).sum(axis=1) + shift + self.intercepts[relation]
+        )
 
 
-UNADJUSTED = Adjustment(1.0, 0.0, 0 * KNOTS, *np.array([[0], [TYPICAL_MISSING], [UNTESTED_LIMIT], [1]]))
+UNADJUSTED = Adjustment(
+    1.0, 0.0, 0 * KNOTS, *np.array([[0], [TYPICAL_MISSING], [UNTESTED_LIMIT], [1]])
+)
 
 
 class Calibrator(NamedTuple):
@@ -85,7 +89,9 @@ class Calibrator(NamedTuple):
             scores = reranker.log_odds(inputs, columns, featurizer.role)
         r = min(featurizer.relation, len(own.missing) - 1)
         log_odds = own.log_odds(with_scores(terms, scores), r, own.missing[r])
-        ruled = [np.exp(inputs[:, columns.index(name)]) for name in _SUREST if name in columns]
+        # Where a graph shows no pattern, one of its many relations has a lucky rule. So a rule's
+        # confidence is squared, which costs a well-founded one little.
+        ruled = [np.exp(2 * inputs[:, columns.index(name)]) for name in _SUREST if name in columns]
         most = np.minimum(np.maximum(own.guesses[r], ruled[0] if ruled else 0), own.limits[r])
         # A smooth minimum, so that candidates at the limit keep their order.
         return -np.logaddexp(-SHARPNESS * log_odds, -SHARPNESS * logit(most)) / SHARPNESS

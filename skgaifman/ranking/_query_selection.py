@@ -42,8 +42,8 @@ class Queries(NamedTuple):
 def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -> Queries:
     """List patterns, each with a rough chance that it lacks an answer.
 
-    A binary one has a source that has the role, or is like those that do. One of any other arity
-    is a known fact with a blank in it.
+    A binary one has a source that has the role, is like those that do, or has only a text. One of
+    any other arity is a known fact with a blank in it.
     """
     graph, arity = structure.graph, structure.graph.schema.arities[relation]
     if arity != 2:
@@ -59,8 +59,9 @@ def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -
     roles = [target.role, *sorted(chances, key=lambda role: -chances[role])]
     chances[target.role] = np.clip(1 - 1 / max(target.rates.answers_per_source, 1), 0.1, 0.6)
     holders = [structure.holders.get(role, nobody) for role in roles]
+    holders.append(structure.unlinked)
     sources, first = np.unique(np.concatenate(holders), return_index=True)
-    values = np.repeat([chances[role] for role in roles], list(map(len, holders)))[first]
+    values = np.repeat([*map(chances.get, roles), MIN_FIT], list(map(len, holders)))[first]
     return Queries(relation, blank, np.column_stack([sources, sources]).astype(np.int32), values)
 
 

@@ -36,7 +36,8 @@ def test_what_follows_is_certain_and_has_its_proof(model):
 def test_what_follows_is_evidence(model):
     fact = "s0", "made_in", "t0"
     assert ("s0", "part_of", "b0") in model.explain(fact).witnesses[0]
-    assert model.predict_proba([fact])[0, 1] > 0.6
+    plain = GaifmanRanker(max_length=2, random_state=0).fit(model.graph_)
+    assert model.predict_proba([fact])[0, 1] > 10 * plain.predict_proba([fact])[0, 1]
 
 
 def test_a_hidden_fact_takes_its_consequences_along():

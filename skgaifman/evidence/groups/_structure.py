@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
@@ -86,6 +88,12 @@ class StructureEvidence(EvidenceGroup):
         """The entities that each role leaves."""
         owners = self.graph.adjacency.owners()
         return {role: owners[at] for role, at in groups(self.graph.adjacency.roles)}
+
+    @cached_property
+    def unlinked(self) -> Ints:
+        """The entities that have a text and no link."""
+        codes = np.flatnonzero(self.graph.adjacency.degrees[:-1] == 0)
+        return codes[self.graph.annotations.texts.find(self.graph.entities.labels[codes]) != ""]
 
     def has_learned(self, relation: int) -> bool:
         """Tell whether a relation, which may be ``UNKNOWN``, was learned."""
