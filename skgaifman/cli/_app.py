@@ -1,6 +1,8 @@
 """Putting the commands together, and ending each failure with one line."""
 
+import atexit
 import errno
+import gc
 import inspect
 import os
 import sys
@@ -51,6 +53,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app.callback()(_about)
     for command in COMMANDS:
         app.command()(_with_groups(command))
+    if arguments is None:
+        # This is the whole process. Collections among the imports, and at exit, cost a tenth.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     listed = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with warnings.catch_warnings():

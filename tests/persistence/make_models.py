@@ -16,6 +16,9 @@ from skgaifman import (
     GaifmanRanker,
     GaifmanTransformer,
     KnowledgeBase,
+    Program,
+    ProgramLearner,
+    SentenceEncoder,
     add_negatives,
     features,
     save,
@@ -70,6 +73,13 @@ def fitted_models():
             n_validation=5,
             random_state=0,
         ).fit(facts),
+        "informed": GaifmanRanker(
+            text=SentenceEncoder(),
+            program=Program("child_of(C, P) :- gave(P, C, _)."),
+            random_state=0,
+        )
+        .fit(facts)
+        .with_feedback([("c1", "child_of", "p3")], [0]),
         "classifier": GaifmanClassifier(
             GaifmanNet(module__hidden_units=(4,), max_epochs=20), features=families, random_state=0
         ).fit(facts),
@@ -83,4 +93,7 @@ if __name__ == "__main__":
     for name, model in fitted_models().items():
         save(model, folder / f"{name}.gaifman")
         scores[name] = model.predict_proba(ROWS)[:, 1].tolist()
+    pairs = [(f"c{i}", f"p{j}") for i in range(9) for j in range(9)]
+    learner = ProgramLearner("heir", background=graph(), random_state=0)
+    save(learner.fit(pairs, [c[1:] == p[1:] for c, p in pairs]), folder / "learner.gaifman")
     (folder / "scores.json").write_text(json.dumps(scores, indent=1) + "\n")

@@ -22,7 +22,7 @@ from tests.estimators.test_classifier import FAMILY
 from tests.persistence.make_models import FOLDER, ROWS, graph
 from tests.test_package import python
 
-NAMES = ["ranker", "classifier", "pipeline"]
+NAMES = ["ranker", "classifier", "pipeline", "informed"]
 
 
 def members_of(name):
@@ -37,8 +37,7 @@ def write(path, members, compression=zipfile.ZIP_STORED):
     return path
 
 
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize(("version", "name"), [(1, n) for n in NAMES[:3]] + [(2, n) for n in NAMES])
 def test_files_of_every_version_give_their_scores(version, name):
     model = load(FOLDER / f"v{version}" / f"{name}.gaifman")
     expected = json.loads((FOLDER / f"v{version}" / "scores.json").read_text())[name]
@@ -53,8 +52,13 @@ def test_files_of_every_version_give_their_scores(version, name):
         assert kb.attributes.equals(whole.attributes)
 
 
+def test_a_saved_learner_keeps_its_program():
+    learner = load(FOLDER / "v2" / "learner.gaifman")
+    assert learner.predict([("c20", "p20"), ("c20", "p21")]).tolist() == [True, False]
+
+
 def test_the_sample_files_hold_every_kind_of_record():
-    text = b"".join(members_of(name)["model.json"] for name in NAMES).decode()
+    text = b"".join(members_of(name)["model.json"] for name in [*NAMES, "learner"]).decode()
     # A file of format 1 brings its own kind of calibrator, which no fit makes.
     assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == ["pu_calibrator"]
 
