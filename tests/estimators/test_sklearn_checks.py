@@ -26,13 +26,12 @@ class OnNumbers:
     def fit(self, X, y=None):
         facts = self.as_facts(X, reset=True)
         seen = {name: value for name, value in vars(self).items() if name.endswith("_in_")}
-        if y is not None and np.shape(y) == (len(facts),):
+        if len(marks := np.asarray(y).ravel()) == len(facts):
             # Rounding makes some rows equal, and one fact cannot be both true and false.
-            marks = {}
-            kept = [marks.setdefault(f, mark) == mark for f, mark in zip(facts, y, strict=True)]
+            first = {}
             facts = [
-                f if is_kept else (*f[:2], f"{f[2]}'")
-                for f, is_kept in zip(facts, kept, strict=True)
+                fact if first.setdefault(fact, mark) == mark else (*fact[:2], f"{fact[2]}'")
+                for fact, mark in zip(facts, marks, strict=True)
             ]
         super().fit(facts, y)
         vars(self).update(seen)

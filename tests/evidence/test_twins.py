@@ -23,6 +23,7 @@ from skgaifman.graph._graph import Graph
 from skgaifman.kb._knowledge_base import as_table
 from skgaifman.ranking import _query_selection
 from skgaifman.ranking._plain_net import affine
+from skgaifman.rules import adjusted_confidence
 from tests import reference, strategies
 from tests.evidence.test_binary import SETTINGS
 
@@ -134,7 +135,7 @@ def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
             np.testing.assert_allclose(a, b, rtol=1e-5)
 
 
-def test_the_weights_of_reasons_are_their_rules_confidences():
+def test_the_weights_of_reasons_are_their_rules_adjusted_confidences():
     facts = [(f"p{i}", "born", "rome") for i in range(9)] + [
         (f"p{i}", "speaks", "latin") for i in range(1, 7)
     ]
@@ -143,9 +144,14 @@ def test_the_weights_of_reasons_are_their_rules_confidences():
         evidence.structure, evidence.graph.encode(as_table([("p0", "speaks", "latin")])), None
     )
     weights = {reason.formula: reason.weight for reason in reasons}
-    assert weights["born(s1, 'rome') & s2 = 'latin'"] == pytest.approx(6 / (8 + 4))
+    # The trait's rule held in 6 of 8 cases, and 6 of the 11 entities speak latin anyway.
+    adjusted = adjusted_confidence(6, 8, len(evidence.graph.adjacency.roles), 6 / 11)
+    assert weights["born(s1, 'rome') & s2 = 'latin'"] == pytest.approx(adjusted)
+    assert 6 / 11 < adjusted < 7 / 10
     rules = evidence.structure.targets[2].rules
-    assert weights["exists x, y: born(s1, x) & born(y, x) & speaks(y, s2)"] in rules.apart
+    (node,) = [n for n in range(len(rules.adjusted)) if rules.trie.path(n) == [0, 1, 2]]
+    path = "exists x, y: born(s1, x) & born(y, x) & speaks(y, s2)"
+    assert weights[path] == pytest.approx(rules.adjusted[node])
 
 
 def test_scouting_puts_first_the_queries_that_a_sure_path_answers():

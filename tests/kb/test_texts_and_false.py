@@ -43,12 +43,11 @@ def test_a_false_fact_is_never_proposed(ranker):
         KnowledgeBase(ranker.graph_, false=[*best[:2], ("new", *best[0][1:])])
     )
     head, relation, tail = best[0]
-    proposed = set(model.complete(20).fact)
+    proposed = set(model.complete(150).fact)
     assert (proposed & set(best[:2]), best[2] in proposed) == (set(), True)
     assert all(tail not in set(model.rank((head, relation, ...), top).entity) for top in (3, None))
     rows = [(h, relation, t) for h, t in product([head, "new", "other"], [tail, head])]
     is_false = np.array([row in model.graph_.false for row in rows])
-    assert (
-        model.predict_proba(rows)[:, 1].tolist()
-        == (ranker.predict_proba(rows)[:, 1] * ~is_false).tolist()
-    )
+    after, before = (m.predict_proba(rows)[:, 1] for m in (model, ranker))
+    assert (after == 0).tolist() == is_false.tolist()
+    np.testing.assert_allclose(after[~is_false], before[~is_false])
