@@ -15,7 +15,6 @@ from skgaifman.datasets import make_knowledge_base
 from skgaifman.explain import Review
 
 PLANTED_SHARE = 0.01
-SEEDS = (0, 1)
 WORLDS = {
     "family": worlds.family,
     "firm": worlds.firm,
@@ -48,29 +47,22 @@ def plant(known: KnowledgeBase, truth: KnowledgeBase, seed: int) -> tuple[Knowle
     return KnowledgeBase(rows), originals
 
 
-def audit(name: str, seeds: tuple[int, ...] = SEEDS) -> dict:
-    found = []
-    for seed in seeds:
-        facts, originals = plant(*graph_of(name, seed), seed)
-        model, start = fit(facts, seed), time.process_time()
-        suspects = model._suspects(None, None)  # the rows of `audit`, without their reasons
-        seconds, graph, n = time.process_time() - start, model._graph, len(originals)
-        rows = list(zip(graph.decode(np.array([s.fact for s in suspects])), suspects, strict=True))
-        planted = [(originals[fact], s.better) for fact, s in rows[:n] if fact in originals]
-        least_likely = sorted(rows, key=lambda row: row[1].probability)[:n]
-        found.append(
-            {
-                "planted": n,
-                "share of the top rows": len(planted) / n,
-                "by probability alone": np.mean([fact in originals for fact, _ in least_likely]),
-                "of those, with an instead": np.mean([b is not None for _, b in planted]),
-                "instead is the original": np.mean(
-                    [bool(b) and b.value(graph) == o for o, b in planted]
-                ),
-                "CPU seconds": seconds,
-            }
-        )
-    return {name: float(np.mean([own[name] for own in found])) for name in found[0]}
+def audit(name: str, seed: int = 0) -> dict:
+    facts, originals = plant(*graph_of(name, seed), seed)
+    model, start = fit(facts, seed), time.process_time()
+    suspects = model._suspects(None, None)  # the rows of `audit`, without their reasons
+    seconds, graph, n = time.process_time() - start, model._graph, len(originals)
+    rows = list(zip(graph.decode(np.array([s.fact for s in suspects])), suspects, strict=True))
+    planted = [(originals[fact], s.better) for fact, s in rows[:n] if fact in originals]
+    least_likely = sorted(rows, key=lambda row: row[1].probability)[:n]
+    return {
+        "planted": n,
+        "share of the top rows": len(planted) / n,
+        "by probability alone": np.mean([fact in originals for fact, _ in least_likely]),
+        "of those, with an instead": np.mean([b is not None for _, b in planted]),
+        "instead is the original": np.mean([bool(b) and b.value(graph) == o for o, b in planted]),
+        "CPU seconds": seconds,
+    }
 
 
 def joins_ends(fact: tuple, witnesses: list[tuple], graph: KnowledgeBase) -> bool:
@@ -172,8 +164,8 @@ def feedback_speed() -> dict:
 
 
 if __name__ == "__main__":
-    cases: dict = {f"audit-{name}": (audit, name) for name in ("kinships", "generated", "umls")}
+    cases: dict = {"audit-kinships": (audit, "kinships"), "reviewer": (reviewer, 300, 0, 200)}
     cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *WORLDS)}
-    cases |= {f"reviewer-{seed}": (reviewer, 300, seed, 200) for seed in SEEDS}
-    cases |= {"feedback": (feedback_speed,), "audit-codex-s": (audit, "codex-s", SEEDS[:1])}
+    cases["feedback"] = (feedback_speed,)
+    cases |= {f"audit-{name}": (audit, name) for name in ("generated", "umls", "codex-s")}
     run_cases("curation", cases, apart=False)
