@@ -13,7 +13,7 @@ from skgaifman._utils.types import Fact
 from skgaifman.graph import as_boolean
 from skgaifman.io._delimited import separator_of
 from skgaifman.io._dialects import ESCAPE
-from skgaifman.io._files import File, Line, encoding_of, unpacked
+from skgaifman.io._files import File, Line, encoding_of, plain_name, unpacked
 from skgaifman.io._formats import format_of
 from skgaifman.io._values import read_number
 from skgaifman.io._writing import as_spreadsheet_text
@@ -145,6 +145,8 @@ class DecisionLog:
     def __init__(self, path: Path, encoding: str, max_arity: int) -> None:
         self.path = path.expanduser()
         self._sheet, self._sizes = _Sheet([], [], ",", "utf-8"), list[tuple[int, int]]()
+        if format_of(path) != "delimited" or plain_name(path) != path:
+            raise ValueError(f"Verdicts are written as plain text. End the name of {path} in .csv.")
         if self.path.exists():
             self._sheet = _read(File(self.path, str(path)), encoding)._replace(rows=[])
         needed = ["head", "relation", "tail", *(f"argument_{n}" for n in range(3, max_arity + 1))]

@@ -272,6 +272,7 @@ def test_a_saved_model_on_more_facts_and_on_another_graph(run, train):
         ("review family.tsv --decisions family.tsv", "is an input of this command"),
         ("review family.tsv --decisions test.tsv", "is no file of verdicts"),
         ("review family.tsv --decisions no/d.csv", "folder that does not exist"),
+        ("review family.tsv --decisions new.xlsx", "written as plain text"),
         ("review - --decisions d.csv", "answers come from stdin"),
         ("complete family.tsv --decisions none.csv", "none.csv: No such file"),
         ("complete family.tsv --decisions bad.csv", "line 2: the verdict is 'maybe'"),

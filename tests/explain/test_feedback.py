@@ -8,6 +8,7 @@ from benchmarks.curation import misleading_world
 from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
 from skgaifman.explain import Review, decode
 from skgaifman.explain._feedback import _posterior
+from tests.persistence.make_models import FOLDER
 
 # One relation follows two rules, and another follows one. Each rule has ten facts left to propose.
 CLUBS = [(f"{r}{i}", r, f"x{r}{i}") for r in ("owns", "rents", "sees") for i in range(40)]
@@ -133,6 +134,15 @@ def test_zeros_in_y_are_never_proposed(kind, tmp_path):
     assert relation not in model.rank((head, ..., tail)).relation.tolist()
     with pytest.raises(ValueError, match=r"'owns0'.* both true and false"):
         make(kind).fit(CLUBS + CLUBS[:1], [1] * len(CLUBS) + [0])
+
+
+def test_verdicts_on_facts_of_any_arity():
+    model = load(FOLDER / "v1" / "ranker.gaifman")
+    for relation in ("minor", "gave"):
+        first, second, third = model.complete(3, [relation]).fact
+        told = model.with_feedback([first], [0])
+        assert 0 < chances(told, [second])[0] < chances(model, [second])[0]
+        assert first not in told.with_feedback([third], [1]).complete(3, [relation]).fact.tolist()
 
 
 def test_the_mode_is_that_of_a_penalised_logistic_regression():
