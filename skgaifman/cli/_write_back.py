@@ -1,6 +1,5 @@
 """Writing a source with its changes, in its own form where that can be kept."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from skgaifman._utils.files import replacing
@@ -29,8 +28,7 @@ def write_back(opened: LoadedSource, path: Path, *, annotate: bool, keep_rejecte
         raise ValueError("--annotate is for RDF. End the file's name in .ttl, or drop it.")
     added, dropped = _lacking(after, before), set(_lacking(before, after))
     false = list(after.false) if keep_rejected else _lacking(before.false, after)
-    bare = replace(after._table, annotations=after._table.annotations._replace(false=None))
-    after = KnowledgeBase(KnowledgeBase._from_table(bare), false=false)
+    after = KnowledgeBase(after._without_false(), false=false)
     source = opened.graph_path
     if ending in RDF_ENDINGS:
         is_rdf = opened.format == "rdf"

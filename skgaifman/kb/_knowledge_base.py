@@ -97,6 +97,10 @@ class KnowledgeBase:
         kb._table = _consistent(table.distinct())
         return kb
 
+    def _without_false(self) -> Self:
+        annotations = self._table.annotations._replace(false=None)
+        return self._from_table(replace(self._table, annotations=annotations))
+
     @cached_property
     def _graph(self) -> Graph:
         return Graph(self._table)
