@@ -30,7 +30,7 @@ class ModelEvidence(EvidenceGroup):
         """Fit the model on the graph: on its facts if it ranks, and else on false rows too."""
         self.model = seeded_clone(self.model, graph.seed)
         if hasattr(self.model, "score_candidates"):
-            self.model.fit(graph.facts)
+            self.model.fit(graph.facts._without_false())
         else:
             self.model.fit(*add_negatives(graph.facts, random_state=graph.seed))
         return self
@@ -38,7 +38,8 @@ class ModelEvidence(EvidenceGroup):
     def with_facts(self, graph: TrainingGraph) -> Self:
         """Pass a new graph on to a model that can use one."""
         can = hasattr(self.model, "with_facts")
-        return type(self)(self.model.with_facts(graph.facts), self.number) if can else self
+        facts = graph.facts._without_false()  # their barred scores would distort the others' z
+        return type(self)(self.model.with_facts(facts), self.number) if can else self
 
     def transform(self, batch: QueryBatch) -> Floats:
         """Describe the entity at a place of each row."""
