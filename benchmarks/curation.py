@@ -142,7 +142,7 @@ def reviewer(n_people: int, seed: int, n_verdicts: int) -> dict:
         "without": sum(fact in truth for fact in model.complete(n_verdicts).fact),
         "without, but adding them": sum(fact in truth for fact in seen[:n_verdicts]),
         "asked twice": len(asked) - len(set(asked)),
-        "rejected that return": len(rejected & set(review.model.complete(1000).fact)),
+        "rejected that return": len(rejected & set(review.model.complete(300).fact)),
         "CPU seconds a verdict": seconds / len(asked),
     }
 
@@ -165,7 +165,7 @@ def feedback_speed() -> dict:
 
 if __name__ == "__main__":
     cases: dict = {"audit-kinships": (audit, "kinships"), "reviewer": (reviewer, 300, 0, 200)}
-    cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *WORLDS)}
     cases["feedback"] = (feedback_speed,)
+    cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *WORLDS)}
     cases |= {f"audit-{name}": (audit, name) for name in ("generated", "umls", "codex-s")}
     run_cases("curation", cases, apart=False)

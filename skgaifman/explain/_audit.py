@@ -30,6 +30,9 @@ LEAST_ALTERNATIVE = 0.05
 SINGLE_ODDS, MANY_ODDS = 20, 200
 #: Any other needs so many, and so does one that is less likely than this to be the one meant.
 OVERWHELMING_ODDS, LEAST_MEANT = 10_000, 0.3
+#: Of two facts that clash, the weaker is blamed if the other has so many times its odds. The ratio
+#: of the clash counts to this power, since very low probabilities overstate a model's doubt.
+CLASH_ODDS, CLASH_POWER = 2, 3
 #: An entity with fewer other facts gives way only to a clear value of a place that has one.
 MIN_DEGREE = 3
 #: The known values that a fact is compared with, at one place.
@@ -110,7 +113,7 @@ def find_suspects(
         support[facts] = np.maximum(first[facts], again)
         for fact in facts.tolist():
             if clash := _clash(graph, objections, fact, first):
-                support[fact], better[fact] = support[fact] * clash[0], clash[1]
+                support[fact], better[fact] = support[fact] * clash[0] ** CLASH_POWER, clash[1]
         better |= _contradictions(model, rest, objections, facts, support[facts], again)
     tiers = np.where(is_broken, 0, 2 - np.isin(np.arange(n), list(better)))
     listed = ScoredRows(graph.facts, -2.0 * tiers - support).take(is_asked | is_broken)
@@ -124,14 +127,14 @@ def find_suspects(
 def _clash(
     graph: Graph, objections: Objections, fact: int, chances: Floats
 ) -> tuple[float, Alternative] | None:
-    """Find a far likelier fact of the same entities whose relation seldom goes with this one's.
+    """Find a likelier fact of the same entities whose relation seldom goes with this one's.
 
     It comes after the likelihood ratio of such a meeting, for a right fact against a random one.
     """
     relation = int(graph.facts.relations[fact])
     own = graph.facts.arguments[fact, : graph.schema.arities[relation]]
     for other, share in sorted(objections.clashes(relation, own), key=lambda clash: clash[1]):
-        if _odds(chances[other]) > SINGLE_ODDS * _odds(chances[fact]):
+        if _odds(chances[other]) > CLASH_ODDS * _odds(chances[fact]):
             return share, Alternative(
                 graph.facts.take(np.array([other])), None, chances[other], True
             )

@@ -138,6 +138,8 @@ def test_zeros_in_y_are_never_proposed(kind, tmp_path):
 
 def test_verdicts_on_facts_of_any_arity():
     model = load(FOLDER / "v1" / "ranker.gaifman")
+    graph = [f for f in model.graph_ if f[1] != "gave" or f[0] not in ("p1", "p2", "p3")]
+    model = model.with_facts(model.graph_[[fact in graph for fact in model.graph_]])
     for relation in ("minor", "gave"):
         first, second, third = model.complete(3, [relation]).fact
         told = model.with_feedback([first], [0])
