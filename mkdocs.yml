@@ -49,6 +49,7 @@ nav:
       - reasoning.md
       - evaluation.md
       - baselines.md
+      - neurosymbolic.md
       - scale.md
   - Reference:
       - ranker.md

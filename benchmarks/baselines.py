@@ -35,7 +35,8 @@ def measure(name: str, method: str) -> dict:
 
 
 if __name__ == "__main__":
-    pairs = [(name, method) for name in ("umls", "kinships", "codex-s") for method in METHODS]
+    methods = [method for method in METHODS if method != "adversarial_sets"]  # no rules: ComplEx
+    pairs = [(name, method) for name in ("umls", "kinships", "codex-s") for method in methods]
     pairs += [(name, method) for name in ("wn18rr", "fb15k-237") for method in AFFORDABLE]
     pairs += [("codex-s", "longer")]
     cases = {"-".join(pair): (measure, *pair) for pair in pairs}

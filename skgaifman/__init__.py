@@ -49,6 +49,7 @@ _PARTS = {
     "logic": [],
     "metrics": ["KBCompletionScorer"],
     "model_selection": ["add_negatives"],
+    "neurosymbolic": [],
     "nn": [],
     "reasoning": ["Program"],
     "text": ["SentenceEncoder"],

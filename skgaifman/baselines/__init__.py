@@ -1,17 +1,37 @@
 """The field's other methods, as estimators that `KBCompletionScorer` can rank with."""
 
-from skgaifman.baselines._comparison import METHODS, compare
+from typing import TYPE_CHECKING, Any
+
+from skgaifman.baselines._comparison import METHODS, REASONERS, compare, reasoner
 from skgaifman.baselines._configurations import path_ranking, universal_schema
-from skgaifman.baselines._embedding import EmbeddingModel
 from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
+from skgaifman.link_prediction import EmbeddingModel
+
+if TYPE_CHECKING:
+    from skgaifman.neurosymbolic import (
+        AdversarialSets,
+        LogicTensorNetwork,
+        NeuralTheoremProver,
+        RecursiveReasoningNetwork,
+    )
 
 __all__ = [
     "METHODS",
+    "AdversarialSets",
     "EmbeddingModel",
+    "LogicTensorNetwork",
+    "NeuralTheoremProver",
     "Popularity",
+    "RecursiveReasoningNetwork",
     "RulesOnly",
     "Similarity",
     "compare",
     "path_ranking",
     "universal_schema",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name in REASONERS.values():
+        return reasoner(name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

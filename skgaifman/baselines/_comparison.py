@@ -13,15 +13,31 @@ from tqdm.auto import tqdm
 
 from skgaifman._utils.types import Facts
 from skgaifman.baselines._configurations import path_ranking, universal_schema
-from skgaifman.baselines._embedding import RECIPES, EmbeddingModel
 from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
 from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
 from skgaifman.features import INDICES
 from skgaifman.kb import KnowledgeBase
+from skgaifman.link_prediction import RECIPES, EmbeddingModel
 from skgaifman.metrics import KBCompletionScorer
 
 #: True rows of each relation that the classifiers train on; more gain little.
 MAX_FACTS = 2000
+
+#: The link predictors of `skgaifman.neurosymbolic`.
+REASONERS = {
+    "ntp": "NeuralTheoremProver",
+    "rrn": "RecursiveReasoningNetwork",
+    "ltn": "LogicTensorNetwork",
+    "adversarial_sets": "AdversarialSets",
+}
+
+
+def reasoner(name: str) -> Any:
+    """Return the class of one of `REASONERS`. This imports torch."""
+    from skgaifman import neurosymbolic
+
+    return getattr(neurosymbolic, name)
+
 
 #: What `compare` knows by name. Each value makes an unfitted estimator.
 METHODS: Mapping[str, Callable[[], Any]] = MappingProxyType(
@@ -35,6 +51,7 @@ METHODS: Mapping[str, Callable[[], Any]] = MappingProxyType(
         "popularity": Popularity,
         **{index: partial(Similarity, index) for index in INDICES},
         **{name.lower(): partial(EmbeddingModel, name) for name in RECIPES},
+        **{key: partial(lambda name: reasoner(name)(), name) for key, name in REASONERS.items()},
         "stacked": lambda: GaifmanRanker(extra_models=[EmbeddingModel()]),
         "additive": lambda: GaifmanRanker(
             LogisticRegression(max_iter=300), extra_models=[EmbeddingModel()]

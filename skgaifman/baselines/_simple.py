@@ -7,9 +7,10 @@ import numpy as np
 from skgaifman._utils.arrays import groups, places_in_groups
 from skgaifman._utils.checks import check_choice, check_count, draw_seed
 from skgaifman._utils.types import Floats, Ints, RandomState
-from skgaifman.baselines._base import Baseline
 from skgaifman.evidence import choose_settings, learn_relations
 from skgaifman.features import INDICES, Similarities
+from skgaifman.kb import KnowledgeBase
+from skgaifman.link_prediction import LinkPredictor, require_binary
 from skgaifman.rules import MAX_LENGTH, allocate_walks, walk
 from skgaifman.sampling import whole_graph
 
@@ -18,7 +19,7 @@ TIE_BREAK = 1e-3
 N_TIE_BREAKERS = 4
 
 
-class Popularity(Baseline):
+class Popularity(LinkPredictor):
     """Score a candidate by how many facts of the relation have it at the blank.
 
     Parameters
@@ -37,7 +38,7 @@ class Popularity(Baseline):
     def __init__(self, *, query: Any = None) -> None:
         self.query = query
 
-    def _learn(self) -> None:
+    def _learn(self, facts: KnowledgeBase) -> None:
         """The graph is all there is to know."""
 
     def _can_score(self, known: Ints) -> np.ndarray:
@@ -49,7 +50,7 @@ class Popularity(Baseline):
         return np.tile(counts, (len(known), 1))
 
 
-class Similarity(Baseline):
+class Similarity(LinkPredictor):
     """Score a candidate by its similarity to the known arguments, whatever the relation.
 
     Parameters
@@ -61,7 +62,7 @@ class Similarity(Baseline):
     def __init__(self, index: str = "adamic_adar") -> None:
         self.index = index
 
-    def _learn(self) -> None:
+    def _learn(self, facts: KnowledgeBase) -> None:
         check_choice("index", self.index, INDICES)
         owners = np.zeros(len(self._graph.entities), dtype=np.int64)
         self._similarities = Similarities(whole_graph(self._graph.index), owners)
@@ -72,7 +73,7 @@ class Similarity(Baseline):
         return getattr(self._similarities, self.index)(sources).T
 
 
-class RulesOnly(Baseline):
+class RulesOnly(LinkPredictor):
     """Score a candidate by the surest of the ranker's path rules that predicts it.
 
     Rules go by their PCA confidence, which is smoothed. The next surest ones break ties.
@@ -96,16 +97,16 @@ class RulesOnly(Baseline):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _learn(self) -> None:
-        self._require_binary()
+    def _learn(self, facts: KnowledgeBase) -> None:
+        require_binary(self, facts)
         if self.max_length is not None:
             check_count("max_length", self.max_length, most=MAX_LENGTH)
         graph, self._seed = self._graph, draw_seed(self.random_state)
-        facts = dict(groups(graph.facts.relations))
+        by_relation = dict(groups(graph.facts.relations))
         settings = choose_settings(
             graph, np.arange(len(graph.facts.relations)), self.max_length, {}
         )
-        self._targets = learn_relations(graph, facts, settings, self._seed, self.n_jobs, None)
+        self._targets = learn_relations(graph, by_relation, settings, self._seed, self.n_jobs, None)
         self._width = settings.budget.step
 
     def _scores(self, relation: int, blank: int, known: Ints) -> Floats:

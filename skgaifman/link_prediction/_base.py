@@ -1,4 +1,4 @@
-"""What the baselines that are no Gaifman models share: labels in and out."""
+"""What the link predictors that are no Gaifman models share: labels in and out."""
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Iterable
@@ -11,23 +11,23 @@ from sklearn.utils.validation import check_is_fitted
 from skgaifman._utils.arrays import groups, sort_keys
 from skgaifman._utils.checks import check_truth
 from skgaifman._utils.parallel import slices
-from skgaifman._utils.types import Facts, Floats, Ints, Label
-from skgaifman.graph import PADDING, UNKNOWN, encode_patterns, parse_candidates, parse_rows
-from skgaifman.kb import as_table, build_graph, target_name
+from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label
+from skgaifman.graph import PADDING, UNKNOWN, Table, encode_patterns, parse_candidates, parse_rows
+from skgaifman.kb import KnowledgeBase, as_table, build_graph, target_name
 from skgaifman.metrics import KBCompletionScorer
 
 #: Scores that are computed at once.
 CELLS = 2**19
 
 
-class Baseline(BaseEstimator, metaclass=ABCMeta):
+class LinkPredictor(BaseEstimator, metaclass=ABCMeta):
     """Scores all entities for a pattern. What it has not seen gets a neutral score."""
 
     query: Any = None
 
     @abstractmethod
-    def _learn(self) -> None:
-        """Learn from ``_graph``."""
+    def _learn(self, facts: KnowledgeBase) -> None:
+        """Learn from ``facts``, which ``_graph`` indexes."""
 
     @abstractmethod
     def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
@@ -40,9 +40,9 @@ class Baseline(BaseEstimator, metaclass=ABCMeta):
         is_true, _ = check_truth(y, len(table))
         if not is_true.any():
             raise ValueError("y has no true row. Mark some with 1, or pass y=None.")
-        facts = build_graph(table.take(is_true), None)
+        facts = self._training_facts(table, is_true)
         self._graph = facts._graph
-        self._learn()
+        self._learn(facts)
         self.entities_, self.graph_ = facts.entities, facts
         return self
 
@@ -73,6 +73,9 @@ class Baseline(BaseEstimator, metaclass=ABCMeta):
         check_is_fitted(self, "graph_")
         return cast(float, KBCompletionScorer(self.graph_, query=self.query)(self, X, y))
 
+    def _training_facts(self, table: Table, is_true: Flags) -> KnowledgeBase:
+        return build_graph(table.take(is_true), None)
+
     def _can_score(self, known: Ints) -> np.ndarray:
         return known.max(axis=1, initial=0) < len(self.entities_)
 
@@ -80,10 +83,12 @@ class Baseline(BaseEstimator, metaclass=ABCMeta):
         """Return the score of an unseen candidate: that of an isolated node."""
         return np.zeros(len(scores))
 
-    def _require_binary(self) -> None:
-        schema = self._graph.schema
-        if len(others := schema.relations.labels[schema.arities != 2]):
+
+def require_binary(model: Any, facts: KnowledgeBase, *, or_unary: bool = False) -> None:
+    """Raise if a relation has another arity."""
+    for relation, arity in facts.arities.items():
+        if arity > 2 or (arity == 1 and not or_unary):
             raise ValueError(
-                f"{type(self).__name__} takes binary facts only, and {others[0]!r} is not. Leave "
-                "such relations out, or use GaifmanRanker."
+                f"{type(model).__name__} takes {'unary and ' * or_unary}binary facts only, and "
+                f"{relation!r} is not. Leave such relations out, or use GaifmanRanker."
             )

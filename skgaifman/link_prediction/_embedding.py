@@ -1,5 +1,6 @@
 """PyKEEN's embedding models as estimators."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from skgaifman._utils.checks import check_count, draw_seed
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Floats, Ints, RandomState
-from skgaifman.baselines._base import Baseline
+from skgaifman.kb import KnowledgeBase
+from skgaifman.link_prediction._base import LinkPredictor, require_binary
 
 #: By default training takes about so many steps, but at least so many epochs.
 N_STEPS, MIN_EPOCHS, MAX_EPOCHS = 600, 10, 200
@@ -40,7 +42,7 @@ RECIPES = {
 }
 
 
-class EmbeddingModel(Baseline):
+class EmbeddingModel(LinkPredictor):
     """A knowledge-graph embedding, trained by PyKEEN. It needs the extra ``embeddings``.
 
     Relations get inverses, and the loss is a softmax over the candidates. ComplEx has the N3
@@ -91,13 +93,13 @@ class EmbeddingModel(Baseline):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _learn(self) -> None:
+    def _learn(self, facts: KnowledgeBase) -> None:
         name = next((n for n in RECIPES if n.casefold() == str(self.name).casefold()), None)
         if name is None:
             raise ValueError(f"Unknown model {self.name!r}. Choose one of {', '.join(RECIPES)}.")
-        self._require_binary()
+        require_binary(self, facts)
         try:
-            from skgaifman.baselines import _pykeen
+            from skgaifman.link_prediction import _pykeen
         except ImportError as error:
             raise ImportError(
                 "EmbeddingModel needs PyKEEN. Run pip install pykeen, or install the extra "
@@ -118,12 +120,17 @@ class EmbeddingModel(Baseline):
             device=self.device,
             seed=draw_seed(self.random_state),
             verbose=self.verbose,
+            penalty=self._penalty(facts),
         )
         triples = np.insert(graph.facts.arguments, 1, graph.facts.relations, axis=1)
         self.model_ = _pykeen.train(name, options | (self.model_kwargs or {}), triples, config)
 
+    def _penalty(self, facts: KnowledgeBase) -> Callable[[Any], Any] | None:
+        """Return a function of PyKEEN's model that is added to the loss of each batch."""
+        return None
+
     def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
-        from skgaifman.baselines import _pykeen
+        from skgaifman.link_prediction import _pykeen
 
         pairs = np.insert(known, blank, relation, axis=1)
         parts = slices(len(pairs), CELLS // len(self.entities_))

@@ -3,7 +3,7 @@
 import gc
 import random
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ class FitConfig(NamedTuple):
     device: str
     seed: int
     verbose: bool
+    penalty: Callable[[Any], torch.Tensor] | None
 
 
 class _BatchedLoop(LCWATrainingLoop):
@@ -81,6 +82,9 @@ def train(name: str, options: dict[str, Any], triples: Ints, config: FitConfig) 
         loop = kind(
             model=model, triples_factory=facts, automatic_memory_optimization=False, **setup
         )
+        if penalty := config.penalty:
+            loss = loop._process_batch
+            loop._process_batch = lambda *batch, **more: loss(*batch, **more) + penalty(model)
         size = min(config.batch_size, len(np.unique(triples[:, :2], axis=0)) + 1)
         loop.train(
             facts,
