@@ -44,6 +44,8 @@ nav:
       - files.md
       - databases.md
       - findings.md
+      - review.md
+      - text.md
       - command-line.md
       - formulas.md
       - reasoning.md
@@ -53,6 +55,7 @@ nav:
       - scale.md
   - Reference:
       - ranker.md
+      - weights.md
       - classifier.md
       - model-file.md
       - benchmarks.md

@@ -23,7 +23,7 @@ def text_reasons(
 ) -> Iterator[tuple[int, Reason]]:
     """Yield a reason for each row that text makes much likelier. Its weight is the gain."""
     gains = chances - without_text
-    for row in np.flatnonzero(gains >= np.maximum(LEAST_GAIN, LEAST_SHARE * chances)):
+    for row in np.flatnonzero(gains >= np.maximum(LEAST_GAIN, LEAST_SHARE * chances)).tolist():
         own = Rows(rows.relations[[row]], rows.arguments[[row], :2])
         batches = [QueryBatch(evidence.graph, int(own.relations[0]), p, own) for p in (1, 0)]
         groups = [group for group in evidence.others if isinstance(group, TextGroup)]
@@ -63,12 +63,13 @@ def _ways(group: TextGroup, batch: QueryBatch) -> Iterator[Reason]:
 def _shared_words(group: WordEvidence, a: int, b: int) -> str:
     """Quote the rarest words of two texts, as the first has them."""
     texts, frequencies = group._texts.texts, (group.frequencies_ or [])[0]
-    theirs, shared = set(map(stem, split_words(texts[b]))), {}
+    theirs = set(map(stem, split_words(texts[b])))
+    shared: dict[str, str] = {}
     for token in texts[a].split():
         for word in (words := split_words(token)):
             if stem(word) in theirs:
                 shared.setdefault(stem(word), token.strip(".,;:()\"'") if len(words) == 1 else word)
-    counts = frequencies.of(np.array(list(shared), dtype=object))
+    counts = frequencies.of(np.array(list(shared), dtype=np.object_))
     # Beside a rare word, a common one says nothing.
     kept = [w for w, n in zip(shared.values(), counts, strict=True) if n <= 5 * counts.min()]
     return ", ".join(f"“{literal(word)}”" for word in kept[:N_QUOTED])

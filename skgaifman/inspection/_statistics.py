@@ -111,7 +111,7 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
         # A few shared pairs are exceptions only if both relations could share many more.
         is_rare = shared <= MAX_EXCEPTIONS * np.minimum(n, sizes[r])
         is_rare &= shared <= np.maximum(expected / 2, 1)
-        for s in np.flatnonzero(is_rare & (n >= np.maximum(MIN_CASES, sizes / 2))):
+        for s in np.flatnonzero(is_rare & (n >= np.maximum(MIN_CASES, sizes / 2))).tolist():
             found = expected[s], ("exclusive", names[min(r, s)], names[max(r, s)], n[s], shared[s])
             if sizes[r] >= MIN_CASES and found[0] > pairs.get(frozenset((r, s)), (0,))[0]:
                 pairs[frozenset((r, s))] = found

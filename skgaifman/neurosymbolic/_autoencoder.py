@@ -22,9 +22,9 @@ p(A, B) :- q(A, B).
 p(A, B) :- q(B, A).
 p(A, B) :- q(A, C), r(C, B).
 """
-#: Ground rules in one pass of forward chaining. It takes about 1 GB.
 #: Truths are kept so far from 0 and 1, or a few lost facts would drown the cost of the core.
 MARGIN = 0.2
+#: Ground rules over all rounds of forward chaining. They take about 1 GB.
 MAX_GROUNDINGS = 50_000_000
 
 

@@ -29,7 +29,7 @@ MAX_CLAUSES = 20_000
 #: and the head start of having no base clause.
 NOISE, DECAY, NO_BASE = 4.0, 0.03, 5.0
 #: A short memory, so that a clause of tiny weight still rises at the full rate.
-ADAM = {"betas": (0.5, 0.9), "eps": 1e-20}
+ADAM: dict[str, Any] = {"betas": (0.5, 0.9), "eps": 1e-20}
 
 
 class _Space(NamedTuple):

@@ -7,7 +7,7 @@ sure candidates therefore tells ``m``, and that of the others tells how far the 
 Every parameter has a normal prior, and the fit is the mode of their posterior.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -95,8 +95,9 @@ class _Posterior:
         self.is_held, self.given, weights = targets > 0, given, abs(targets)
         # A few candidates that each stand for many tell less than the many would (Kish).
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
-        design_effect = 1 + hits @ hits / max(hits.sum(), 1)
-        self.weights = weights * min(1 / design_effect, MAX_HITS / max(weights @ self.is_held, 1))
+        design_effect = float(1 + hits @ hits / max(hits.sum(), 1))
+        n_hits = float(weights @ self.is_held)
+        self.weights = weights * min(1 / design_effect, MAX_HITS / max(n_hits, 1))
 
     def adjustment(self, parameters: Floats) -> Adjustment:
         intercepts, missing = (
@@ -125,6 +126,7 @@ class _Posterior:
         by_odds = pull * expit(-log_odds)
         by_missing = (by_odds * terms.response - pull) * m / unseen  # by the log-odds of `m`
         by_missing *= np.isnan(self.given)[self.relations]
+        gradient: list[Any]
         gradient = [[SLOPE_SD * by_odds @ terms.typical, TRUST_SD * by_odds @ terms.change]]
         gradient.append(STEP_SD * by_odds @ terms.steps())
         for sds, each in ((INTERCEPT_SDS, by_odds), (MISSING_SDS, by_missing)):

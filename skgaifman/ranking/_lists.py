@@ -139,7 +139,8 @@ def _padded(inputs: Floats, role: int, targets: Floats, facts: Ints) -> RankingL
     """Give all lists one length, even those of a graph with fewer entities than that."""
     if short := LIST_LENGTH - targets.shape[1]:
         inputs = np.pad(inputs, ((0, 0), (0, short), (0, 0)))
-        targets, facts = (np.pad(part, ((0, 0), (0, short))) for part in (targets, facts))
+        widths = (0, 0), (0, short)
+        targets, facts = np.pad(targets, widths), np.pad(facts, widths)
     return RankingLists(inputs, np.full(len(inputs), role), targets, facts)
 
 

@@ -63,8 +63,8 @@ class Reranker(NamedTuple):
         scores = np.zeros(lists.targets.shape)
         for role, own in groups(lists.roles):
             for part in slices(len(own), LISTS_AT_ONCE):
-                at, places = np.nonzero(lists.targets[own[part]])
-                at = own[part][at]
+                rows, places = np.nonzero(lists.targets[own[part]])
+                at = own[part][rows]
                 scores[at, places] = self.log_odds(lists.inputs[at, places], columns, role)
         return scores
 

@@ -111,7 +111,8 @@ def fit_ranker(
             validation = np.sort(spared[: options.n_validation]), evidence
             is_check[validation[0]] = True
         del fold
-    if len(held) <= NEGLIGIBLE_SHARE * len(facts) and not (config.extra_groups or entailment):
+    is_negligible = len(held) <= NEGLIGIBLE_SHARE * len(facts)
+    if evidence and is_negligible and not (config.extra_groups or entailment):
         evidence = evidence.with_facts(TrainingGraph(graph, {}, config.seed))
     else:
         evidence = fit_evidence(graph, facts, held[:0], config, "Learning formulas")

@@ -28,7 +28,7 @@ def find_duplicates(graph: Graph, top: int | None, names: Names = None) -> pd.Da
     pairs = np.where(degrees[pairs[:, :1]] >= degrees[pairs[:, 1:]], pairs, pairs[:, ::-1])
     rows = zip(pairs.tolist(), features.iloc[best].itertuples(), strict=True)
     first, second = (pd.Series(graph.entities.labels[some], dtype=object) for some in pairs.T)
-    reasons = pd.Series([_reason(graph, *pair, row, names) for pair, row in rows], dtype=object)
+    reasons = pd.Series([_reason(graph, a, b, row, names) for (a, b), row in rows], dtype=object)
     return pd.DataFrame(
         {
             "entity": first,
@@ -82,8 +82,8 @@ def _reason(graph: Graph, a: int, b: int, row: Any, names: Names) -> str:
 def _shared_facts(graph: Graph, a: int, b: int, names: Names) -> list[str]:
     """Write what holds of both, with ``_`` in their place, the rarest first."""
     links, roles, found = graph.adjacency, graph.schema.roles, []
-    own = (links.back[links.starts[links.offsets[e]] :][: links.degrees[e]] for e in (a, b))
-    for trait in sorted(np.intersect1d(*own), key=lambda trait: links.sizes[trait]):
+    own = [links.back[links.starts[links.offsets[e]] :][: links.degrees[e]] for e in (a, b)]
+    for trait in sorted(np.intersect1d(own[0], own[1]), key=lambda trait: links.sizes[trait]):
         role, other = links.roles[trait], links.offsets.searchsorted(trait, "right") - 1
         labels = graph.schema.relations.labels[roles.relation[role]], graph.entities.labels[other]
         relation, entity = (str((names or {}).get(label, label)) for label in labels)

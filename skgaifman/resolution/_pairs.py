@@ -1,5 +1,7 @@
 """Candidate pairs by blocking, and their features."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -29,7 +31,7 @@ MIN_COSINE = 0.2
 FUNCTIONAL = 1.15
 ROWS_AT_ONCE = 4096
 
-Matrix = sparse.csr_matrix
+Matrix: TypeAlias = sparse.csr_matrix
 
 
 def describe_pairs(graph: Graph) -> tuple[Ints, pd.DataFrame]:

@@ -61,7 +61,8 @@ class SentenceEncoder(BaseEstimator):
 
             # Texts of one length need no padding.
             new = sorted((text for text in keys if find(text) is None), key=lambda t: (len(t), t))
-            model, is_quiet = new and self._load(), None if self.verbose and new else True
+            model: Any = self._load() if new else None
+            is_quiet = None if self.verbose and new else True
             with tqdm(desc="Encoding texts", total=len(new), disable=is_quiet, leave=False) as bar:
                 for some in (new[part] for part in slices(len(new), CHUNK)):
                     vectors = model.encode(some, normalize_embeddings=True, show_progress_bar=False)

@@ -36,7 +36,9 @@ class MeaningEvidence(TextGroup):
         texts = self._texts.texts
         if self.index_ is not None:
             index = build_vector_index(texts, self.encoder, self.index_)
-        elif (index := shared.get(key := repr(self.encoder.get_params()))) is None:
+        elif (key := repr(self.encoder.get_params())) in shared:
+            index = shared[key]
+        else:
             index = shared[key] = build_vector_index(texts, self.encoder, None)
         self.index_, rows = index, index.texts.encode([*texts, ""])
         # A text's neighbours stand for the first entity that has each of theirs.

@@ -72,6 +72,7 @@ class TextGroup(EvidenceGroup):
         relations, (heads, tails) = graph.facts.relations[at], graph.facts.arguments[at, :2].T
         follows = np.flatnonzero(relations[1:] == relations[:-1])
         # Each comparison has pairs of facts in one relation, and two such facts taken by chance.
+        compared: list[tuple[Ints, Ints, Ints, Ints, int]]
         compared = [(heads, tails, follows, follows, len(self._reversed))]
         for own, other in ((heads, tails), (tails, heads)):
             order = stable_order(keys := sort_keys([relations, other]))

@@ -41,7 +41,7 @@ class WordEvidence(TextGroup):
 
     def _attach(self, shared: dict[Any, Any], holders: sparse.csc_matrix) -> None:
         if self._indexed == self._texts[:2]:  # facts have changed, and no text
-            index = self._words.index
+            index = self._words.terms
         elif self.frequencies_ is not None:
             index, self.frequencies_ = build_term_index(self._texts, self.frequencies_)
         else:
@@ -54,7 +54,7 @@ class WordEvidence(TextGroup):
 
     def _similarities(self, first: Ints, second: Ints) -> Floats:
         out = np.empty((len(first), N_MATCHES))
-        _word_kernels.match(self._words.index, first.astype(np.int64), second.astype(np.int64), out)
+        _word_kernels.match(self._words.terms, first.astype(np.int64), second.astype(np.int64), out)
         return out
 
     def _describe(self, query: TextQuery, pairs: Ints) -> np.ndarray:
@@ -73,5 +73,5 @@ class WordEvidence(TextGroup):
 
     def _search(self, query: TextQuery, sources: Ints) -> Ints:
         out = vacancies(query, sources, N_MATCHES + 1)
-        _word_kernels.propose(self._words.index, query, sources, out)
+        _word_kernels.propose(self._words.terms, query, sources, out)
         return out

@@ -113,7 +113,7 @@ def _support(c: Context, cells: Floats, row: Int) -> float:
 
 
 @inline
-def _blend(c: Context, prior_and_fit: tuple[float, float], is_self: bool, support: float) -> float:
+def _blend(c: Context, prior_and_fit: tuple[float, float], is_self: Any, support: float) -> float:
     """Return the cheap, positive score that shortlists go by."""
     prior, suits = prior_and_fit
     return float((support + prior) * suits + is_self * c.profile.rates.self_loop_rate)

@@ -54,10 +54,10 @@ class VectorGraph(NamedTuple):
 
 @inline
 def _dot(a: Ints, i: Int, b: Ints, j: Int) -> float:
-    total = 0
+    total = np.int64(0)
     for at in range(a.shape[1]):
         total += np.int64(a[i, at]) * np.int64(b[j, at])
-    return total / UNIT**2
+    return float(total / UNIT**2)
 
 
 @subkernel
@@ -99,7 +99,7 @@ def _survey(v: VectorGraph, q: TextQuery, source: Int, guesses: Ints) -> tuple[f
         start, size = answers_of(q, voter) if q.voters.values[at] else (0, 0)
         for link in range(start, start + min(size, MAX_VOTES)):
             answer = np.int64(q.graph.targets[link])
-            weight = np.int64(FULL_WEIGHT * q.voters.values[at] ** 2 / min(size, MAX_VOTES))
+            weight = int(FULL_WEIGHT * q.voters.values[at] ** 2 / min(size, MAX_VOTES))
             expected, total = expected + weight * _cosine(v, voter, answer), total + weight
             for d in range(guesses.shape[1]):
                 moved = v.vectors[answer, d] - v.vectors[voter, d] + v.vectors[source, d]

@@ -42,7 +42,7 @@ RECORD = np.dtype(
 class WordGraph(NamedTuple):
     """The texts of a graph."""
 
-    index: TermIndex
+    terms: TermIndex
     by_role: Terms  # how many of the entities that a role leaves have each word
 
 
@@ -84,14 +84,14 @@ def _search(index: TermIndex, field: Int, source: Int, q: TextQuery) -> None:
 @subkernel
 def _fit(words: WordGraph, q: TextQuery, entity: Int, role: Int) -> tuple[float, float, Int]:
     """Return the best and the mean share of a word's other holders that a role leaves."""
-    rows, counts, best, total = words.index.rows, words.by_role, 0.0, 0.0
+    rows, counts, best, total = words.terms.rows, words.by_role, 0.0, 0.0
     own = q.graph.sizes[group_of(q.graph, entity, role)] > 0
     start, stop = rows.offsets[entity], rows.offsets[entity + 1]
     for i in range(start, stop):
         at = locate(counts.keys, counts.offsets[role], counts.offsets[role + 1], rows.keys[i])
         if at >= 0:
             others = counts.weights[at] - own
-            fit = others / (max(words.index.holders[rows.keys[i]] - 1, others) + FIT_SMOOTHING)
+            fit = others / (max(words.terms.holders[rows.keys[i]] - 1, others) + FIT_SMOOTHING)
             best, total = max(best, fit), total + fit
     return best, total / max(stop - start, 1), stop - start
 
@@ -128,7 +128,7 @@ def _compare(
 @kernel
 def describe(words: WordGraph, q: TextQuery, pairs: Ints, rivals: Floats, out: Any) -> None:
     """Describe the second of each pair as an answer for the first, as if that were not known."""
-    index, last, whole = words.index, -1, np.int64(WORDS)
+    index, last, whole = words.terms, -1, np.int64(WORDS)
     for i in range(len(pairs)):
         source, entity, row = pairs[i, 0], pairs[i, 1], out[i]
         n_hidden = is_answer(q, source, entity) * (1 + (source == entity))
