@@ -19,6 +19,20 @@ MAX_ATTEMPTS = 4
 _blas_lock = threading.Lock()
 
 
+class WorkspacePool(list[T]):
+    """Work space that no thread is using. The cost of making it anew grows with the graph."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+    def take(self, make: Callable[[], T]) -> T:
+        """Return spare work space, or make some. Append it when it is free again."""
+        try:
+            return self.pop()
+        except IndexError:
+            return make()
+
+
 class _Common:
     """The arguments that all tasks of a job have, such as the graph, by their positions."""
 

@@ -93,7 +93,8 @@ class GaifmanRanker(Predictor):
     max_length : int or "auto", default="auto"
         The most facts in a path, up to 8. "auto" gives 3 to dense graphs and up to 6 to sparse.
     shortlist : int, default=200
-        Candidates of a query that the base model orders. The others follow in the blend's order.
+        Candidates of a query that the reranker orders, beside those that text or another group
+        proposes. The others follow in the blend's order.
     holdout : {"random", "unlinked"}, default="random"
         Which facts the base model learns from. "unlinked" takes only those whose two entities
         share no other fact, and shortlists only such candidates. It suits test sets that were

@@ -19,11 +19,14 @@ from skgaifman.ranking._calibration import KNOTS, TYPICAL_MISSING, Adjustment, T
 from skgaifman.ranking._lists import RankingLists
 
 #: Standard deviations of the priors: of the slope and the trust, and, for the graph and for each
-#: relation about that, of the intercept and of the log-odds of the missing share.
-SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.2, 0.3, (0.6, 0.55), (0.6, 0.8)
+#: relation about that, of the log-odds of the missing share.
+SLOPE_SD, TRUST_SD, MISSING_SDS = 0.2, 0.3, (0.7, 0.9)
 PRIOR_TRUST = 0.5
-#: That of each step's height. A lower step than the second figure could reverse the order.
-STEP_SD, LEAST_STEP = 1.5, -1.0
+#: Those of each step's height, and of the intercepts. Steps can explain a low hit rate as well as
+#: a missing share can, so they are free only where a reranker of the graph's own needs them.
+SHIPPED_SDS, TUNED_SDS = (0.25, (0.6, 0.55)), (1.5, (1.0, 1.5))
+#: A lower step could reverse the order.
+LEAST_STEP = -1.0
 #: No model fits exactly, so however many facts are held out, they count as so many hits at most.
 MAX_HITS = 10_000
 #: Candidates of lower log-odds are left out, so that the fit suits those that are shown.
@@ -76,7 +79,7 @@ def fit_adjustment(
     posterior = _Posterior(terms, relations[kept], targets[kept], held_share, given)
     start = np.zeros(4 + len(KNOTS) + 2 * len(given))
     least = np.full(len(start), -np.inf)
-    least[2 : 2 + len(KNOTS)] = LEAST_STEP / STEP_SD
+    least[2 : 2 + len(KNOTS)] = LEAST_STEP / posterior.step_sd
     with serial_blas():
         mode = minimize(posterior, start, jac=True, bounds=Bounds(least), options={"ftol": 1e-7}).x
     return posterior.adjustment(mode)
@@ -92,6 +95,8 @@ class _Posterior:
         self, terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
     ) -> None:
         self.terms, self.relations, self.held_share = terms, relations, held_share
+        is_tuned = abs(terms.change).max(initial=0) > 0.01  # more than rounding
+        self.step_sd, self.intercept_sds = TUNED_SDS if is_tuned else SHIPPED_SDS
         self.is_held, self.given, weights = targets > 0, given, abs(targets)
         # A few candidates that each stand for many tell less than the many would (Kish).
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
@@ -103,13 +108,15 @@ class _Posterior:
         intercepts, missing = (
             sds[0] * part[0] + sds[1] * np.append(part[1:], 0)
             for sds, part in zip(
-                (INTERCEPT_SDS, MISSING_SDS), np.split(parameters[2 + len(KNOTS) :], 2), strict=True
+                (self.intercept_sds, MISSING_SDS),
+                np.split(parameters[2 + len(KNOTS) :], 2),
+                strict=True,
             )
         )
         given, ones = np.append(self.given, np.nan), np.ones(len(missing))
         missing = np.where(np.isnan(given), expit(logit(TYPICAL_MISSING) + missing), given)
         slope, trust = 1 + SLOPE_SD * parameters[0], PRIOR_TRUST + TRUST_SD * parameters[1]
-        heights = STEP_SD * parameters[2 : 2 + len(KNOTS)]
+        heights = self.step_sd * parameters[2 : 2 + len(KNOTS)]
         return Adjustment(
             max(float(slope), 0.1), float(trust), heights, intercepts, missing, ones, ones
         )
@@ -128,8 +135,8 @@ class _Posterior:
         by_missing *= np.isnan(self.given)[self.relations]
         gradient: list[Any]
         gradient = [[SLOPE_SD * by_odds @ terms.typical, TRUST_SD * by_odds @ terms.change]]
-        gradient.append(STEP_SD * by_odds @ terms.steps())
-        for sds, each in ((INTERCEPT_SDS, by_odds), (MISSING_SDS, by_missing)):
+        gradient.append(self.step_sd * by_odds @ terms.steps())
+        for sds, each in ((self.intercept_sds, by_odds), (MISSING_SDS, by_missing)):
             by_relation = np.bincount(self.relations, each, len(self.given))
             gradient += [[sds[0] * each.sum()], sds[1] * by_relation]
         return loss + parameters @ parameters / 2, np.concatenate(gradient) + parameters

@@ -14,7 +14,7 @@ from skgaifman import (
     add_negatives,
     disjoint_union,
 )
-from skgaifman.explain._findings import fact_text
+from skgaifman.explain import fact_text
 from skgaifman.model_selection import train_valid_test_split
 from tests.estimators.test_classifier import FAMILY
 
@@ -173,7 +173,7 @@ def test_constraints(kind, typed):
     assert "c2" not in children
     reasons = {fact_text(row.fact): row.reason for row in model.audit(3).itertuples()}
     assert "p4 is not of type child" in reasons["parent_of(p3, p4)"]
-    assert "functional, and child_of(c1, p1) is known" in reasons["child_of(c1, p2)"]
+    assert "child_of(c1, p1) [child_of is functional]" in reasons["child_of(c1, p2)"]
 
 
 def test_negatives_have_the_declared_types(typed):

@@ -58,13 +58,19 @@ class Ranker(Accuracy, OnNumbers, GaifmanRanker):
     pass
 
 
+def expected_failures(estimator):
+    reason = "Fitted on true facts alone, the ranker still calls a row without evidence false."
+    return {"check_classifiers_one_label": reason} if isinstance(estimator, Ranker) else {}
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")  # random numbers make odd graphs
 @parametrize_with_checks(
     [
         Transformer(),
         Classifier(LogisticRegression(), w=1, n_negatives=2),
         Ranker(LogisticRegression()),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -138,13 +138,12 @@ def test_zeros_in_y_are_never_proposed(kind, tmp_path):
 
 def test_verdicts_on_facts_of_any_arity():
     model = load(FOLDER / "v1" / "ranker.gaifman")
-    graph = [f for f in model.graph_ if f[1] != "gave" or f[0] not in ("p1", "p2", "p3")]
-    model = model.with_facts(model.graph_[[fact in graph for fact in model.graph_]])
     for relation in ("minor", "gave"):
-        first, second, third = model.complete(3, [relation]).fact
+        first, second = [fact for fact in model.graph_ if fact[1] == relation][:2]
         told = model.with_feedback([first], [0])
-        assert 0 < chances(told, [second])[0] < chances(model, [second])[0]
-        assert first not in told.with_feedback([third], [1]).complete(3, [relation]).fact.tolist()
+        untold = model.with_facts(model.graph_[[fact != first for fact in model.graph_]])
+        assert 0 < chances(told, [second])[0] < chances(untold, [second])[0]
+        assert first not in told.complete(3, [relation]).fact.tolist()
 
 
 def test_the_mode_is_that_of_a_penalised_logistic_regression():

@@ -1,7 +1,8 @@
 """The base of the groups that read text: which text, and how telling it is for each relation."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -9,9 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._utils.arrays import places_in_groups, sort_keys, stable_order
+from skgaifman._utils.parallel import WorkspacePool
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
-from skgaifman.evidence.structure._buffers import allocate_totals
+from skgaifman.evidence.structure._buffers import Totals, allocate_totals
 from skgaifman.evidence.structure._kernels import VACANT
 from skgaifman.evidence.text._voting import N_VOTERS, Best, TextQuery
 from skgaifman.graph import Graph, Vocabulary
@@ -36,6 +38,7 @@ class TextGroup(EvidenceGroup):
     lifts_: dict[int, Floats]  # by relation; empty for a graph without text
     _reversed: Sequence[int]  # the order of the similarities when the two ends change places
     _texts: EntityTexts
+    _spare: WorkspacePool[Totals]
 
     def columns_for(self, arity: int) -> Sequence[str]:
         """Return no column for a graph without text."""
@@ -51,6 +54,7 @@ class TextGroup(EvidenceGroup):
         group, coded = copy.copy(self), graph._graph
         shared, links = _shared(coded), coded.adjacency
         group._texts, group._is_given = shared["texts"], np.append(shared["texts"].is_given, False)
+        group._spare = WorkspacePool()
         parts = np.ones(len(links.roles), np.int32), links.roles, links.offsets
         group._attach(shared, sparse.csr_matrix(parts, (len(links.degrees), len(links.reverse))).T)
         binary = {r: at for r, at in graph._facts.items() if coded.schema.arities[r] == 2}
@@ -76,7 +80,7 @@ class TextGroup(EvidenceGroup):
         compared = [(heads, tails, follows, follows, len(self._reversed))]
         for own, other in ((heads, tails), (tails, heads)):
             order = stable_order(keys := sort_keys([relations, other]))
-            rows = np.flatnonzero(np.diff(keys[order]) == 0)
+            rows: Ints = np.flatnonzero(np.diff(keys[order]) == 0)
             compared.append((own, own, order[rows], order[rows + 1], 1))
         parts = []
         for left, right, rows, partners, n in compared:
@@ -103,28 +107,31 @@ class TextGroup(EvidenceGroup):
         lifts, n = self.lifts_[batch._relation], len(self._reversed)
         return lifts if batch.place else lifts[[*self._reversed, n + 1, n]]
 
-    def _query(self, batch: QueryBatch) -> tuple[TextQuery, Ints]:
-        """Return work space, and each row's source and candidate."""
+    @contextmanager
+    def _query(self, batch: QueryBatch) -> Iterator[tuple[TextQuery, Ints]]:
+        """Lend work space, and each row's source and candidate."""
         graph, n_offered = batch._graph, batch._size // PLACES_PER_OFFER + 1
         role = graph.schema.role(batch._relation, 1 - batch.place, batch.place)
         voters, offered = (
             Best(np.empty(n, np.int64), np.empty(n, np.float32)) for n in (N_VOTERS, n_offered)
         )
-        alike = allocate_totals(len(self._is_given))
+        alike = self._spare.take(lambda: allocate_totals(len(self._is_given)))
         pairs = batch._rows.arguments[:, :: 2 * batch.place - 1]
-        return (
+        yield (
             TextQuery(graph.adjacency, int(role), self._is_given, alike, voters, offered),
             np.minimum(pairs, len(graph.entities), dtype=np.int64, order="C"),
         )
+        self._spare.append(alike)
 
     def describe(self, batch: QueryBatch) -> np.ndarray:
         """Return a record of evidence for each row."""
-        return self._describe(*self._query(batch))
+        with self._query(batch) as (query, pairs):
+            return self._describe(query, pairs)
 
     def best_voter(self, batch: QueryBatch) -> int:
         """Return the entity most like a row's source that has its candidate, which one must."""
-        query, pairs = self._query(batch)
-        self._describe(query, pairs)
+        with self._query(batch) as (query, pairs):
+            self._describe(query, pairs)
         links, candidate = query.graph, pairs[-1, 1]
         voters = query.voters.keys.tolist()
         return next(v for v in voters if candidate in links.targets[links.links(v, query.role)])
@@ -135,8 +142,8 @@ class TextGroup(EvidenceGroup):
     def _offers(self, batch: QueryBatch) -> Ints | None:
         if batch._rows.arguments.shape[1] != 2:
             return None
-        query, pairs = self._query(batch)
-        return self._search(query, pairs[:, 0].copy()).reshape(len(batch), -1)
+        with self._query(batch) as (query, pairs):
+            return self._search(query, pairs[:, 0].copy()).reshape(len(batch), -1)
 
     def _search(self, query: TextQuery, sources: Ints) -> Ints:
         """Return candidates by source, rank and way of proposing."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from skgaifman._utils.arrays import groups
+from skgaifman._utils.parallel import WorkspacePool
 from skgaifman._utils.sparse_set import allocate_set
 from skgaifman._utils.types import Flags, Floats, Int, Ints
 from skgaifman.evidence.structure import _kernels
@@ -30,20 +31,13 @@ class Shortlists(NamedTuple):
     evidence: Floats  # by query, place and column
 
 
-class WorkspacePool(list[Workspace]):
-    """Work space that no thread is using. The cost of making it anew grows with the graph."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), ()
-
-
 class CandidateIndex(NamedTuple):
     """A graph as queries need it."""
 
     graph: Adjacency
     keys: Ints
     popular: dict[int, Ints]
-    spare: WorkspacePool
+    spare: WorkspacePool[Workspace]
 
 
 def build_candidate_index(graph: Adjacency, keys: Ints, roles: Iterable[int]) -> CandidateIndex:
@@ -72,7 +66,7 @@ class BinaryExtractor(NamedTuple):
     """Gives the evidence for queries of one role. Unseen entities may have any higher code."""
 
     context: Context
-    spare: WorkspacePool
+    spare: WorkspacePool[Workspace]
 
     @classmethod
     def of(
@@ -165,10 +159,7 @@ class BinaryExtractor(NamedTuple):
     def _borrow(self, size: int) -> Iterator[Workspace]:
         """Lend spare work space for shortlists of a size, or make some."""
         graph, trie = self.context.graph, self.context.rules.trie
-        try:
-            work = self.spare.pop()
-        except IndexError:
-            work = self.allocate(size)
+        work = self.spare.take(lambda: self.allocate(size))
         if len(work.walks.starts) <= len(trie.roles):
             work = work._replace(walks=allocate_walks(graph, trie, self.context.budget.step))
         yield work._replace(heap=np.empty(size, dtype=np.int64))
