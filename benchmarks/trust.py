@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import RESULTS, load, resumable, run_cases
-from benchmarks.worlds import WORLDS, hide, random_graph
+from benchmarks.worlds import UNSURE_WORLDS, WORLDS, hide, random_graph
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
@@ -59,14 +59,16 @@ def summary(found: pd.DataFrame) -> dict[str, Any]:
     return {
         "calibration error": calibration_error(found.true, found.probability),
         "true above .9": found.true[found.probability > 0.9].mean(),
+        "true above .5": found.true[found.probability > 0.5].mean(),
+        "said above .5": found.probability[found.probability > 0.5].mean(),
         "rows": len(found),
         "curve": reliability(found.true, found.probability, 10).to_dict("list"),
     }
 
 
-def worlds(sizes: tuple[int, ...]) -> dict[str, Any]:
+def worlds(sizes: tuple[int, ...], makers: list[Any] = WORLDS) -> dict[str, Any]:
     parts, sure = [], []
-    for size, (number, make) in product(sizes, enumerate(WORLDS)):
+    for size, (number, make) in product(sizes, enumerate(makers)):
         for repeat in range(max(250 // size, 1)):
             rng = np.random.default_rng([SEED, size, number, repeat])
             world = make(size, rng)
@@ -77,7 +79,7 @@ def worlds(sizes: tuple[int, ...]) -> dict[str, Any]:
                 if set(re.findall(r"(\w+)\(", body)) <= set(seen.relations):
                     given = {(head, relation, tail) for head, tail in seen.select(body)}
                     sure += [fact in likely for fact in given - known]
-    return {"sure facts at .5 or more": np.mean(sure), **summary(pd.concat(parts))}
+    return summary(pd.concat(parts)) | ({"sure facts at .5 or more": np.mean(sure)} if sure else {})
 
 
 def complete_graph(name: str) -> dict[str, Any]:
@@ -107,6 +109,7 @@ CASES: dict[str, tuple[Any, ...]] = {
     "skewed noise": (noise, 0.8),
     "worlds of 30 to 120": (worlds, SIZES[:3]),
     "worlds of 250 to 2,000": (worlds, SIZES[3:]),
+    "worlds with no sure rule": (worlds, SIZES, UNSURE_WORLDS),
     **{name: (complete_graph, name) for name in COMPLETE},
     "both ways": (both_ways,),
 }

@@ -91,7 +91,35 @@ def atlas(n_facts: int, rng: np.random.Generator) -> World:
     return World(facts, sure)
 
 
+def studio(n_facts: int, rng: np.random.Generator) -> World:
+    """Films whose directors have favourite actors and composers. No rule is sure."""
+    n = max(n_facts // 5, 5)
+    directors = rng.integers(n_directors := max(n // 4, 2), size=n)
+    regulars = rng.integers(n_actors := 3 * n_directors, size=(n_directors, 3))
+    facts: list[Fact] = []
+    for film, d in enumerate(directors):
+        cast = {*regulars[d][rng.random(3) < 0.5], rng.integers(n_actors)}
+        composer = d if rng.random() < 0.75 else rng.integers(n_directors)
+        facts += [(f"d{d}", "directed", f"f{film}"), (f"f{film}", "music", f"c{composer}")]
+        facts += [(f"a{actor}", "acted_in", f"f{film}") for actor in sorted(cast)]
+    return World(facts, {})
+
+
+def pharmacy(n_facts: int, rng: np.random.Generator) -> World:
+    """Drugs of a class share some of their uses and side effects. No rule is sure."""
+    n = max(n_facts // 5, 5)
+    classes = rng.integers(n_classes := max(n // 5, 2), size=n)
+    facts: list[Fact] = [(f"d{drug}", "class", f"k{k}") for drug, k in enumerate(classes)]
+    for relation, n_values, chance in (("treats", 3 * n_classes, 0.6), ("causes", 20, 0.35)):
+        usual = rng.integers(n_values, size=(n_classes, 4))
+        for drug, k in enumerate(classes):
+            values = np.unique(usual[k][rng.random(4) < chance])
+            facts += [(f"d{drug}", relation, f"{relation[0]}{value}") for value in values]
+    return World(facts, {})
+
+
 WORLDS: list[Callable[[int, np.random.Generator], World]] = [family, firm, library, atlas]
+UNSURE_WORLDS: list[Callable[[int, np.random.Generator], World]] = [studio, pharmacy]
 
 
 def hide(facts: KnowledgeBase, rng: np.random.Generator) -> KnowledgeBase:

@@ -28,6 +28,8 @@ MIN_EXAMINED, EXAMINED_SHARE = 2000, 0.05
 LEAST_ALTERNATIVE = 0.05
 #: A likely alternative needs so many times the odds: where a place has one value, and elsewhere.
 SINGLE_ODDS, MANY_ODDS = 20, 200
+#: Where there are many values, a lack of support is odd only if so many known facts have some.
+SUPPORTED_SHARE = 0.85
 #: Any other needs so many, and so does one that is less likely than this to be the one meant.
 OVERWHELMING_ODDS, LEAST_MEANT = 10_000, 0.3
 #: Of two facts that clash, the weaker is blamed if the other has so many times its odds. The ratio
@@ -106,6 +108,11 @@ def find_suspects(
         : int(WORST_SHARE * is_asked.sum())
     ]
     support, better, objections = first.copy(), {}, Objections(graph, model._checker)
+    relations = graph.facts.relations
+    n_supported = np.bincount(relations, first >= LEAST_ALTERNATIVE)
+    is_predictable = n_supported >= SUPPORTED_SHARE * np.bincount(relations, is_asked)
+    # The facts of one head are evidence for each other, so they go to different passes.
+    doubtful = doubtful[np.argsort(graph.facts.arguments[doubtful, 0], kind="stable")]
     n_passes = -(-len(doubtful) // max(int(PASS_SHARE * n), 1))
     for facts in (doubtful[start::n_passes] for start in range(n_passes)):
         rest = model._without(np.union1d(worst, facts))
@@ -114,7 +121,9 @@ def find_suspects(
         for fact in facts.tolist():
             if clash := _clash(graph, objections, fact, first):
                 support[fact], better[fact] = support[fact] * clash[0] ** CLASH_POWER, clash[1]
-        better |= _contradictions(model, rest, objections, facts, support[facts], again)
+        better |= _contradictions(
+            model, rest, objections, facts, support[facts], again, is_predictable
+        )
     tiers = np.where(is_broken, 0, 2 - np.isin(np.arange(n), list(better)))
     listed = ScoredRows(graph.facts, -2.0 * tiers - support).take(is_asked | is_broken)
     statuses, first = list(Status), first * ~is_broken
@@ -148,6 +157,7 @@ def _contradictions(
     facts: Ints,
     support: Floats,
     again: Floats,
+    is_predictable: Flags,
 ) -> dict[int, Alternative]:
     """Find the better value of each fact that has one. ``again`` is its score in ``rest``."""
     graph, found = model._graph, dict[int, tuple[float, Alternative]]()
@@ -155,7 +165,8 @@ def _contradictions(
         arity = graph.schema.arities[relation]
         for place in range(arity) if arity > 1 else ():
             is_single = objections.is_single(relation, place)
-            least_odds = SINGLE_ODDS if is_single else MANY_ODDS
+            least_odds = MANY_ODDS if is_predictable[relation] else OVERWHELMING_ODDS
+            least_odds = SINGLE_ODDS if is_single else least_odds
             # An alternative is less likely than 1, which some facts' support already rules out.
             some = at[_odds(support[at]) * least_odds < _odds(0.99)]
             # Of an entity with no other fact, only popularity could say anything.
@@ -169,11 +180,12 @@ def _contradictions(
                 needed = least_odds if is_clear else OVERWHELMING_ODDS
                 is_better = _odds(other.probability) >= needed * _odds(support[some[row]])
                 if is_better and (is_clear or is_well_known[some[row]]):
-                    _offer(found, facts[some[row]], worth, other)
+                    # The one value of a place excludes the fact, which one of many does not.
+                    _offer(found, facts[some[row]], worth + (is_single and is_clear), other)
             if is_single:
                 for row, other in _known_values(rest, objections, graph, facts[at], place):
                     if other.probability >= again[at[row]]:
-                        _offer(found, facts[at[row]], LIKELY, other)
+                        _offer(found, facts[at[row]], LIKELY + 1, other)
     return {fact: other for fact, (_, other) in found.items()}
 
 

@@ -39,7 +39,7 @@ names: NAME ("," NAME)*
 term: NAME -> variable | CONSTANT -> constant
 NAME: /[^\W\d]\w*/
 QUOTED: /`(?:[^`]|``)*`/
-CONSTANT: /'(?:[^']|'')*'/
+CONSTANT: /'(?:[^']|'')*'/ | /"(?:[^"]|"")*"/
 %ignore /\s+/
 """
 _EXAMPLE = "exists x: born_in(s1, x) & ~city_in(x, 'italy')"
@@ -68,7 +68,7 @@ _BUILDERS: Any = SimpleNamespace(
 
 def _unquoted(token: str) -> str:
     quote = token[0]
-    return token[1:-1].replace(2 * quote, quote) if quote in "`'" else str(token)
+    return token[1:-1].replace(2 * quote, quote) if quote in "`'\"" else str(token)
 
 
 @cache

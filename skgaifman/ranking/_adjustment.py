@@ -24,7 +24,10 @@ SLOPE_SD, TRUST_SD, MISSING_SDS = 0.2, 0.3, (0.7, 0.9)
 PRIOR_TRUST = 0.5
 #: Those of each step's height, and of the intercepts. Steps can explain a low hit rate as well as
 #: a missing share can, so they are free only where a reranker of the graph's own needs them.
-SHIPPED_SDS, TUNED_SDS = (0.25, (0.6, 0.55)), (1.5, (1.0, 1.5))
+SHIPPED_SDS, TUNED_SDS = (0.3, (0.6, 0.55)), (1.5, (1.0, 1.5))
+#: A rule tells nothing of the missing share if it held in fewer of its cases than the first figure,
+#: since its exceptions look like missing facts. From the second on, it counts in full.
+SURE_SHARES = 0.55, 0.85
 #: A lower step could reverse the order.
 LEAST_STEP = -1.0
 #: No model fits exactly, so however many facts are held out, they count as so many hits at most.
@@ -70,13 +73,22 @@ def draw_candidates(
     return Sample(*map(np.concatenate, zip(*drawn, strict=True)))
 
 
+def sureness(inputs: Floats, columns: tuple[str, ...]) -> Floats:
+    """Tell how far each candidate's best rule is a sure one, from 0 to 1."""
+    if "log(adjusted_support)" in columns:
+        at = [columns.index(f"log(adjusted_{name})") for name in ("support", "misses")]
+        right, wrong = np.expm1(inputs[:, at]).T
+        return np.interp(right / np.maximum(right + wrong, 1), SURE_SHARES, (0, 1))
+    return np.ones(len(inputs))  # unary and wide relations have no such counts
+
+
 def fit_adjustment(
-    terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
+    terms: Terms, relations: Ints, targets: Floats, sure: Floats, held_share: float, given: Floats
 ) -> Adjustment:
     """Fit to candidates of the rounds. ``given`` has each relation's missing share, or NaN."""
     kept = terms.typical + np.maximum(terms.change, 0) > MIN_LOG_ODDS
     terms = Terms(*(part[kept] for part in terms))
-    posterior = _Posterior(terms, relations[kept], targets[kept], held_share, given)
+    posterior = _Posterior(terms, relations[kept], targets[kept], sure[kept], held_share, given)
     start = np.zeros(4 + len(KNOTS) + 2 * len(given))
     least = np.full(len(start), -np.inf)
     least[2 : 2 + len(KNOTS)] = LEAST_STEP / posterior.step_sd
@@ -92,12 +104,20 @@ class _Posterior:
     """
 
     def __init__(
-        self, terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
+        self,
+        terms: Terms,
+        relations: Ints,
+        targets: Floats,
+        sure: Floats,
+        held_share: float,
+        given: Floats,
     ) -> None:
         self.terms, self.relations, self.held_share = terms, relations, held_share
         is_tuned = abs(terms.change).max(initial=0) > 0.01  # more than rounding
         self.step_sd, self.intercept_sds = TUNED_SDS if is_tuned else SHIPPED_SDS
         self.is_held, self.given, weights = targets > 0, given, abs(targets)
+        self.is_estimated = np.isnan(given)[relations]
+        self.sure = np.where(self.is_estimated, sure, 1)
         # A few candidates that each stand for many tell less than the many would (Kish).
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
         design_effect = float(1 + hits @ hits / max(hits.sum(), 1))
@@ -123,7 +143,8 @@ class _Posterior:
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         adjustment, terms, h = self.adjustment(parameters), self.terms, self.held_share
-        m = adjustment.missing[self.relations]
+        shifts = (logit(adjustment.missing) - logit(TYPICAL_MISSING))[self.relations]
+        m = expit(logit(TYPICAL_MISSING) + self.sure * shifts)
         unseen = m + (1 - m) * h  # the missing share of a round's graph
         log_odds = adjustment.log_odds(terms, self.relations, unseen)
         log_held = np.log((1 - m) * h / unseen) + log_expit(log_odds)
@@ -132,7 +153,7 @@ class _Posterior:
         pull = self.weights * np.where(self.is_held, -1, 1 / not_held - 1)  # by `log_held`
         by_odds = pull * expit(-log_odds)
         by_missing = (by_odds * terms.response - pull) * m / unseen  # by the log-odds of `m`
-        by_missing *= np.isnan(self.given)[self.relations]
+        by_missing *= self.sure * self.is_estimated
         gradient: list[Any]
         gradient = [[SLOPE_SD * by_odds @ terms.typical, TRUST_SD * by_odds @ terms.change]]
         gradient.append(self.step_sd * by_odds @ terms.steps())

@@ -12,7 +12,7 @@ from skgaifman._utils.checks import draw_seed
 from skgaifman._utils.types import Flags, Floats, Ints
 from skgaifman.evidence import EvidenceModel, QueryFeaturizer, TrainingGraph, kind_of
 from skgaifman.graph import Graph, Rows, twin_groups
-from skgaifman.ranking._adjustment import Sample, draw_candidates, fit_adjustment
+from skgaifman.ranking._adjustment import Sample, draw_candidates, fit_adjustment, sureness
 from skgaifman.ranking._calibration import (
     UNADJUSTED,
     UNTESTED_LIMIT,
@@ -234,7 +234,7 @@ def _adjust(
 ) -> Adjustment:
     """Fit one adjustment to the candidates of all kinds."""
     roles = evidence.graph.schema.roles
-    parts: list[tuple[Any, ...]] = [(*np.empty((3, 0)), np.empty(0, int), np.empty(0))]
+    parts: list[tuple[Any, ...]] = [(*np.empty((3, 0)), np.empty(0, int), *np.empty((2, 0)))]
     for kind, own in trained.items():
         if len((sample := own.sample).roles):
             terms = with_scores(shipped_terms(own.nets, sample.inputs, kinds[kind]), sample.scores)
@@ -242,9 +242,10 @@ def _adjust(
             for role, at in groups(sample.roles) if kind == "binary" else ():
                 featurizer = QueryFeaturizer(evidence, roles.relation[role], roles.target[role])
                 weights[at] = 2 * featurizer.weight
-            parts.append((*terms, relations, weights * sample.targets))
-    *columns, relations, targets = map(np.concatenate, zip(*parts, strict=True))
-    return fit_adjustment(Terms(*columns), relations, targets, held_share, missing)
+            sure = sureness(sample.inputs, kinds[kind])
+            parts.append((*terms, relations, weights * sample.targets, sure))
+    *columns, relations, targets, sure = map(np.concatenate, zip(*parts, strict=True))
+    return fit_adjustment(Terms(*columns), relations, targets, sure, held_share, missing)
 
 
 def _limited(

@@ -1,8 +1,10 @@
 """The audit's statuses and better values, constraints, and the evidence against a fact."""
 
+import numpy as np
 import pytest
 
 from benchmarks.curation import plant
+from benchmarks.worlds import studio
 from skgaifman import Constraints, GaifmanRanker, load, save
 from skgaifman.inspection import suggest_constraints
 
@@ -46,6 +48,12 @@ def test_a_relation_that_seldom_goes_with_another_is_contradicted_without_a_cons
     first = GaifmanRanker(text=False, random_state=0).fit(DRUGS).audit(1, ["treats", "worsens"])
     assert (first.fact[0], first.status[0]) == (("d0", "worsens", "s0"), "contradicted")
     assert "treats(d0, s0) [treats goes with worsens in 1 of 72 cases]" in first.reason[0]
+
+
+def test_one_of_many_values_is_not_contradicted_where_many_lack_support():
+    facts = studio(150, np.random.default_rng(0)).facts
+    found = GaifmanRanker(text=False, random_state=0).fit(facts).audit(30, ["acted_in"])
+    assert set(found.status) == {"unsupported"}
 
 
 def test_exclusive_relations(tmp_path):

@@ -28,6 +28,7 @@ def test_any_label_can_be_written(relation, constant):
         ("a(x) -> b(x) -> c(x)", "a(x) -> (b(x) -> c(x))"),
         ("a(x) & exists y: b(y) | c(x)", "a(x) & (exists y: (b(y) | c(x)))"),
         ("x != 'paris'", "~(x = 'paris')"),
+        ('x = "l\'Île ""A"""', "x = 'l''Île \"A\"'"),
         ("existsx(y)", "`existsx`(y)"),
     ],
 )

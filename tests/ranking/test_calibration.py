@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from benchmarks.worlds import WORLDS, hide, random_graph
+from benchmarks.worlds import UNSURE_WORLDS, WORLDS, hide, random_graph
 from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman.inspection import calibration_error
 from skgaifman.ranking._adjustment import _Posterior, fit_adjustment
@@ -72,6 +72,15 @@ def test_small_worlds_are_calibrated_and_not_timid():
     assert np.sum(true, where=np.array(probabilities) >= 0.5) > 0.4 * n_hidden
 
 
+@pytest.mark.parametrize("make", UNSURE_WORLDS)
+def test_exceptions_to_a_rule_are_not_taken_for_missing_facts(make):
+    truth = KnowledgeBase(make(600, rng := np.random.default_rng(0)).facts)
+    model = fit(seen := truth[rng.random(len(truth)) > 0.2])
+    found = model.complete(len(truth) - len(seen))
+    assert model.missing_share_ < 0.25
+    assert found.probability.mean() < found.fact.isin(set(truth)).mean() + 0.15
+
+
 def test_each_relation_has_its_own_missing_share():
     rng = np.random.default_rng(0)
     facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(600) if rng.random() > 0.05]
@@ -92,14 +101,20 @@ def test_held_out_facts_move_the_prior_as_far_as_their_number_warrants(n, least,
     rng = np.random.default_rng(0)
     terms = Terms(rng.choice([-2.0, 0, 8], n), np.zeros(n), np.zeros(n))
     is_held = rng.random(n) < expit(terms.typical) * 0.05 / 0.55  # half are missing
-    fitted = fit_adjustment(terms, np.zeros(n, int), 2.0 * is_held - 1, 0.1, np.array([np.nan]))
-    assert least < fitted.missing[0] < most
+    sure, unsure = (
+        fit_adjustment(terms, np.zeros(n, int), 2.0 * is_held - 1, each, 0.1, np.array([np.nan]))
+        for each in (np.ones(n), np.zeros(n))
+    )
+    assert least < sure.missing[0] < most
+    assert unsure.missing[0] == pytest.approx(0.2)
 
 
 def test_the_posterior_s_gradient():
     rng = np.random.default_rng(0)
     terms, given = Terms(*rng.normal(size=(3, 40))), np.array([np.nan, 0.3, np.nan])
-    posterior = _Posterior(terms, rng.integers(3, size=40), rng.normal(size=40), 0.1, given)
+    posterior = _Posterior(
+        terms, rng.integers(3, size=40), rng.normal(size=40), rng.random(40), 0.1, given
+    )
     at = rng.normal(size=14)
     expected = approx_fprime(at, lambda parameters: posterior(parameters)[0])
     np.testing.assert_allclose(posterior(at)[1], expected, atol=1e-4)
