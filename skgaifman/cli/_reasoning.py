@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from skgaifman.kb import KnowledgeBase
     from skgaifman.reasoning import Proof
 
-#: Where no false examples are given, so many are drawn for each true one.
+#: Where no false examples are given, so many are drawn for each true one, in each of two ways.
 N_DRAWN = 5
 _RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 
@@ -133,7 +133,7 @@ def ask(
     beam: Annotated[int, Option(min=1, help="The most queries to rank for each atom.")] = 32,
 ) -> None:
     """Answer a formula over known and predicted facts. A ? marks a predicted witness."""
-    from skgaifman.cli._output import Output
+    from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
     from skgaifman.explain import fact_text
     from skgaifman.logic import parse, readable
@@ -151,7 +151,7 @@ def ask(
         if output.format == Format.json:
             return [witness._asdict() for witness in witnesses]
         return " & ".join(
-            fact_text(fact, opened.naming.names) + f"? {probability:.2f}" * (not known)
+            fact_text(fact, opened.naming.names) + f"? {chance_text(probability)}" * (not known)
             for fact, probability, known in witnesses
         )
 
@@ -201,6 +201,10 @@ def _examples(facts: "KnowledgeBase", target: Any, seed: int) -> tuple[Any, Any]
     if false:
         return true + false, np.repeat([1, 0], [len(true), len(false)])
     console.note("No fact is marked false, so unlisted ones count as false. See --false.")
-    return add_negatives(
+    X, y = add_negatives(
         true, n_negatives=N_DRAWN, random_state=seed, query=target, background=facts
     )
+    # A random entity is mostly of the wrong kind, so a test of kinds alone would fit those rows.
+    mixed = np.random.default_rng(seed).permuted(np.tile(X[y == 1], (N_DRAWN, 1)), axis=0)
+    rows = list(dict.fromkeys(map(tuple, [*X, *mixed])))
+    return rows, np.arange(len(rows)) < y.sum()

@@ -106,6 +106,14 @@ def test_ask(run, ranker):
     assert not all(witness["known"] for witness in first["witnesses"])
 
 
+def test_learn_is_not_content_with_the_kinds_of_the_entities(run, tmp_path):
+    rows = [f"p{n},born_in,t{n}\nt{n},town_in,c{n % 4}\n" for n in range(10)]
+    rows += [f"p{n},citizen_of,c{(n + (n < 2)) % 4}\n" for n in range(10)]
+    rows += [f"x{n},likes,y{n}\n" for n in range(40)]
+    (tmp_path / "people.csv").write_text("".join(rows))
+    assert "town_in(C, B), born_in(A, C)" in run("learn people.csv citizen_of")
+
+
 def test_learn_uses_the_facts_that_are_marked_false(run, tmp_path):
     def write(name, rows):
         (tmp_path / name).write_text("head,relation,tail\n" + "".join(f"{r}\n" for r in rows))
