@@ -16,6 +16,7 @@ from skgaifman.logic import Atom
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, variables_of
 from skgaifman.neurosymbolic._rules import Rules, as_program, horn_rules, with_relations
 from skgaifman.neurosymbolic._training import Trainable, check_positive
+from skgaifman.reasoning import Program
 
 TEMPLATES = """\
 p(A, B) :- q(A, B).
@@ -51,6 +52,8 @@ class RuleAutoencoder(Trainable, BaseEstimator):
     min_confidence : float, default=1.0
         A learned rule is kept if the graph has this share of what it concludes in one step. Below
         1, the closure may have new facts.
+    n_restarts : int, default=8
+        Trainings from other starts. The one with the smallest core is kept.
     n_steps : int, default=200
     lr : float, default=0.4
     device : str, default="cpu"
@@ -76,6 +79,7 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         depth: int = 3,
         alpha: float = 0.6,
         min_confidence: float = 1.0,
+        n_restarts: int = 8,
         n_steps: int = 200,
         lr: float = 0.4,
         device: str = "cpu",
@@ -88,6 +92,7 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         self.depth = depth
         self.alpha = alpha
         self.min_confidence = min_confidence
+        self.n_restarts = n_restarts
         self.n_steps = n_steps
         self.lr = lr
         self.device = device
@@ -110,33 +115,34 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         size = (size + n_relations * n * n) * check_count("depth", self.depth)
         advice = "GaifmanRanker.rules() gives the rules of a larger graph"
         check_limit(self, size, MAX_GROUNDINGS, "ground rules over all rounds", advice)
+        observed, runs = torch.stack([truth_table(graph, r) for r in range(n_relations)]), []
         with self._seeded():
-            observed = torch.stack([truth_table(graph, r) for r in range(n_relations)])
             observed = observed.to(self.device)
-            core, choices = self._descend(observed, templates, known, codes)
-        kept = [with_relations(rule, (atom.relation for atom in rule)) for rule in known]
+            for _ in range(check_count("n_restarts", self.n_restarts)):
+                core, choices = self._descend(observed, templates, known, codes)
+                kept = self._exact_rules(observed, templates, choices, relations.labels)
+                runs.append((*_lossless(facts, core, known, kept), self.loss_curve_))
+        self.program_, self.core_, self.n_restored_, self.loss_curve_ = min(
+            runs, key=lambda run: (len(run[1]), len(str(run[0])))
+        )
+        return self
+
+    def _exact_rules(
+        self,
+        observed: Tensor,
+        templates: list[list[Atom]],
+        choices: list[list[list[int]]],
+        labels: np.ndarray,
+    ) -> list[Any]:
+        """Return the learned rules that reach ``min_confidence``."""
+        kept = []
         for template, some in zip(templates, choices, strict=True):
             for head, *body in some:
                 concluded = _conclusions(template, observed[body])
                 n_right = (concluded * observed[head]).sum()
                 if 0 < n_right >= self.min_confidence * concluded.sum():
-                    kept.append(with_relations(template, relations.labels[[head, *body]]))
-        rows = graph.encode(facts._table)
-        is_core = core[rows.relations, *rows.arguments.T] > 0
-
-        def derived(rules: list[Any]) -> np.ndarray:
-            closure = set(as_program(rules, facts.relations).closure(facts[is_core]))
-            return np.array([fact in closure for fact in facts])
-
-        kept = list(dict.fromkeys(kept))
-        is_restored = ~derived(kept)
-        is_core |= is_restored
-        for rule in kept[len(known) :]:
-            if derived(rest := [other for other in kept if other != rule]).all():
-                kept = rest
-        self.program_, self.core_ = as_program(kept), facts[is_core]
-        self.n_restored_ = int(is_restored.sum())
-        return self
+                    kept.append(with_relations(template, labels[[head, *body]]))
+        return kept
 
     def _descend(
         self,
@@ -177,6 +183,27 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         self._train(nn.ParameterList([core, strengths, *bodies]), loss)
         choices = [torch.vstack([heads, body.argmax(dim=2).cpu()]).T.tolist() for body in bodies]
         return core.cpu().numpy(), choices
+
+
+def _lossless(
+    facts: KnowledgeBase, core: np.ndarray, known: list[list[Atom]], learned: list[Any]
+) -> tuple[Program, KnowledgeBase, int]:
+    """Put back into the core what does not follow, count that, and drop the needless rules."""
+    rows = facts._graph.encode(facts._table)
+    is_core = core[rows.relations, *rows.arguments.T] > 0
+
+    def derived(rules: list[Any]) -> np.ndarray:
+        closure = set(as_program(rules, facts.relations).closure(facts[is_core]))
+        return np.array([fact in closure for fact in facts])
+
+    given = [with_relations(rule, (atom.relation for atom in rule)) for rule in known]
+    kept = list(dict.fromkeys(given + learned))
+    is_restored = ~derived(kept)
+    is_core |= is_restored
+    for rule in kept[len(known) :]:
+        if derived(rest := [other for other in kept if other != rule]).all():
+            kept = rest
+    return as_program(kept), facts[is_core], int(is_restored.sum())
 
 
 def _conclusions(rule: list[Atom], tables: Tensor) -> Tensor:

@@ -39,7 +39,7 @@ def test_ilp_uses_known_rules_and_types():
 
 
 def test_the_autoencoder_recovers_a_taxonomy(example):
-    found = example("rule_autoencoder")["main"]()
+    found = example("rule_autoencoder")["main"](1, n_restarts=4)
     assert found["lossless"]
     assert found["is the taxonomy"]
     assert found["restored"] == 0
@@ -48,14 +48,14 @@ def test_the_autoencoder_recovers_a_taxonomy(example):
 @pytest.mark.parametrize("n_steps", [1, 30])
 def test_the_autoencoder_loses_and_invents_nothing(n_steps):
     facts = KnowledgeBase(np.random.default_rng(0).integers([8, 2, 8], size=(30, 3)))
-    model = RuleAutoencoder(n_steps=n_steps, random_state=0).fit(facts)
+    model = RuleAutoencoder(n_restarts=1, n_steps=n_steps, random_state=0).fit(facts)
     assert model.program_.closure(model.core_) == facts
 
 
 def test_the_autoencoder_compresses_by_a_known_rule():
     rule = Program("child_of(A, B) :- parent_of(B, A).")
     facts = rule.closure([(n, "parent_of", n + 1) for n in range(6)])
-    model = RuleAutoencoder([], rules=rule, n_steps=60, random_state=0).fit(facts)
+    model = RuleAutoencoder([], rules=rule, n_restarts=1, n_steps=60, random_state=0).fit(facts)
     assert (model.program_, model.core_) == (rule, facts[:6])
 
 
