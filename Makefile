@@ -2,15 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bounds oldest lint docs
+.PHONY: demo kernels test bounds oldest lint docs
 
 demo: $(VENV)/installed
 	$(BIN)/python -m skgaifman demo
 
-# The ranker's kernels are compiled first, or each test process and Dask worker would do it.
-# Two test processes fill the cores, and more threads would only wait for each other.
-test: $(VENV)/installed
+# Compiled once here, or each test process and Dask worker would do it.
+kernels: $(VENV)/installed
 	$(BIN)/python -c "from benchmarks.common import warm_up; warm_up()"
+
+# Two test processes fill the cores, and more threads would only wait for each other.
+test: kernels
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2
 
 # The kernels' own tests, compiled so that an index out of bounds raises.
@@ -36,6 +38,6 @@ lint: $(VENV)/installed
 # The pinned torch goes in first, so that the package's range does not pick another.
 $(VENV)/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
-	$(BIN)/python -m pip install --quiet --editable ".[all]"
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[all]"
 	touch $@

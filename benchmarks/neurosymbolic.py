@@ -79,7 +79,7 @@ OTHER_EXAMPLES = sorted({path.stem for path in EXAMPLES.glob("*.py")} - {"differ
 #: The number of seeds, the function and its other arguments.
 CASES = {
     **{name: (3, run_example, name) for name in OTHER_EXAMPLES},
-    "rule_autoencoder": (10, run_example, "rule_autoencoder"),
+    **{name: (10, run_example, name) for name in ("adversarial_sets", "rule_autoencoder")},
     "families": (3, families),
     **{f"nations-{method}": (3, link_prediction, "nations", method) for method in METHODS},
     **{f"countries-{task}": (3, countries, task) for task in ("s1", "s2", "s3")},
