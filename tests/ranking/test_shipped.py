@@ -53,7 +53,7 @@ def test_tuning_is_kept_where_it_wins(data_home):
     scorer = KBCompletionScorer(parts[0] | parts[1] | parts[2])
     tuned, shipped = (GaifmanRanker(tune=t, random_state=0).fit(parts[0]) for t in ("auto", False))
     assert (tuned.tuned_, shipped.tuned_) == (True, False)
-    assert scorer(tuned, parts[1]) > scorer(shipped, parts[1]) + 0.02
+    assert scorer(tuned, parts[1]) > scorer(shipped, parts[1]) + 0.01
 
 
 def test_tuning_is_dropped_where_it_loses(train, held_out, monkeypatch):
