@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats, Ints
@@ -22,6 +23,13 @@ def reciprocal_ranks(lists: RankingLists, scores: Floats) -> tuple[Ints, Floats]
     ranks = 1 + (ahead * np.maximum(-lists.targets[at[0]], 0)).sum(axis=1)
     # A weight above 1 stands for right candidates that the list had no room for.
     return lists.facts[at], np.maximum(lists.targets[at], 1) / ranks
+
+
+def listwise_losses(lists: RankingLists, scores: Floats) -> Floats:
+    """Return the log loss of each right candidate against its list's wrong ones."""
+    rivals = logsumexp(scores, axis=1, b=np.maximum(-lists.targets, 0))
+    at = np.nonzero(lists.targets > 0)
+    return lists.targets[at] * np.logaddexp(0, rivals[at[0]] - scores[at])
 
 
 def judge_quality(

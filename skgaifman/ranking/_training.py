@@ -25,7 +25,7 @@ from skgaifman.ranking._calibration import (
 from skgaifman.ranking._holdout import hold_out, lone_twins, unlinked
 from skgaifman.ranking._lists import LIST_LENGTH, Fold, RankingLists, collect_answered, stack
 from skgaifman.ranking._platt import PlattScaler, scale_candidates, scale_facts
-from skgaifman.ranking._quality import MIN_FACTS, judge_quality, reciprocal_ranks
+from skgaifman.ranking._quality import MIN_FACTS, judge_quality, listwise_losses, reciprocal_ranks
 from skgaifman.ranking._reranker import Reranker, fit_reranker
 from skgaifman.ranking._rounds import N_LABELLED, FitConfig, TrainingData, fit_evidence, run_round
 from skgaifman.ranking._scoring import CalibratedReranker
@@ -175,7 +175,9 @@ def _train(
             own_scores = own[0].score_lists(lists, columns)
             # A fact that was trained on keeps its rank by the shipped weights, which is fair.
             own_ranks = np.where(is_check[facts], reciprocal_ranks(lists, own_scores)[1], ranks)
-            if estimator is not None or own_ranks.sum() > ranks.sum():
+            # Ranks would be too noisy a judge: the gain is often a few thousandths.
+            gains = listwise_losses(lists, scores) - listwise_losses(lists, own_scores)
+            if estimator is not None or gains[is_check[facts]].sum() > 0:
                 (reranker, scaler), scores, ranks = own, own_scores, own_ranks
     scored = [(lists, scores)]
     if parts := data.unanswered.pop(kind, []):

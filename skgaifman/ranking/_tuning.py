@@ -16,8 +16,10 @@ FULL = Effort(27_000, 10)
 DENSE, SPARSE = Effort(12_000, 10), Effort(6000, 2)
 #: Tuning pays from so many facts on, or from ``MIN_DENSE_FACTS`` with ``DENSITY`` for each entity.
 MIN_FACTS, MIN_DENSE_FACTS, DENSITY = 10_000, 500, 10
-#: The rate, the passes over the lists, and the pull towards the shipped weights.
-RATE, N_EPOCHS, PULL = 0.003, 6, 0.5
+#: The passes over the lists, and the pull towards the shipped weights.
+N_EPOCHS, PULL = 6, 0.5
+#: The rate; and that with columns whose weights start from nothing.
+RATE, NEW_COLUMN_RATE = 0.001, 0.003
 
 
 def choose_effort(graph: Graph, n_facts: int, tune: bool | str, is_unusual: bool) -> Effort | None:
@@ -52,7 +54,7 @@ def tune_reranker(
     X -= center
     X /= scale
     net = ListwiseNet(
-        lr=RATE,
+        lr=NEW_COLUMN_RATE if is_new.any() else RATE,
         max_epochs=N_EPOCHS,
         optimizer__weight_decay=PULL,
         module__hidden_units=plain.hidden_units,
