@@ -20,14 +20,14 @@ from skgaifman.ranking._lists import RankingLists
 
 #: Standard deviations of the priors: of the slope and the trust, and, for the graph and for each
 #: relation about that, of the log-odds of the missing share.
-SLOPE_SD, TRUST_SD, MISSING_SDS = 0.2, 0.3, (0.7, 0.9)
+SLOPE_SD, TRUST_SD, MISSING_SDS = 0.15, 0.3, (0.7, 0.9)
 PRIOR_TRUST = 0.5
 #: Those of each step's height, and of the intercepts. Steps can explain a low hit rate as well as
 #: a missing share can, so they are free only where a reranker of the graph's own needs them.
-SHIPPED_SDS, TUNED_SDS = (0.3, (0.6, 0.55)), (1.5, (1.0, 1.5))
-#: A rule tells nothing of the missing share if it held in fewer of its cases than the first figure,
-#: since its exceptions look like missing facts. From the second on, it counts in full.
-SURE_SHARES = 0.55, 0.85
+SHIPPED_SDS, TUNED_SDS = (0.4, (0.8, 0.15)), (1.5, (1.0, 1.5))
+#: An unsure candidate tells nothing of the missing share, since exceptions to its rules look like
+#: missing facts. Between these shares of its best rule's cases, or these log-odds, it becomes sure.
+SURE_SHARES, SURE_LOG_ODDS = (0.65, 0.85), (0.8, 2.0)
 #: A lower step could reverse the order.
 LEAST_STEP = -1.0
 #: No model fits exactly, so however many facts are held out, they count as so many hits at most.
@@ -73,22 +73,35 @@ def draw_candidates(
     return Sample(*map(np.concatenate, zip(*drawn, strict=True)))
 
 
-def sureness(inputs: Floats, columns: tuple[str, ...]) -> Floats:
-    """Tell how far each candidate's best rule is a sure one, from 0 to 1."""
-    if "log(adjusted_support)" in columns:
-        at = [columns.index(f"log(adjusted_{name})") for name in ("support", "misses")]
-        right, wrong = np.expm1(inputs[:, at]).T
-        return np.interp(right / np.maximum(right + wrong, 1), SURE_SHARES, (0, 1))
-    return np.ones(len(inputs))  # unary and wide relations have no such counts
+def sureness(terms: Terms, inputs: Floats, columns: tuple[str, ...]) -> Floats:
+    """Tell how sure each candidate is, from 0 to 1."""
+    if "log(adjusted_support)" not in columns:  # unary and wide relations have no such counts
+        return np.ones(len(inputs))
+    at = [columns.index(f"log(adjusted_{name})") for name in ("support", "misses")]
+    right, wrong = np.expm1(inputs[:, at]).T
+    return np.maximum(
+        np.interp(right / np.maximum(right + wrong, 1), SURE_SHARES, (0, 1)),
+        np.interp(terms.typical + terms.change / 2, SURE_LOG_ODDS, (0, 1)),
+    )
 
 
 def fit_adjustment(
     terms: Terms, relations: Ints, targets: Floats, sure: Floats, held_share: float, given: Floats
 ) -> Adjustment:
-    """Fit to candidates of the rounds. ``given`` has each relation's missing share, or NaN."""
-    kept = terms.typical + np.maximum(terms.change, 0) > MIN_LOG_ODDS
+    """Fit the missing shares to the sure candidates of the rounds, and then the rest to all.
+
+    ``given`` has each relation's missing share, or NaN.
+    """
+    missing = _mode(terms, relations, sure * targets, held_share, given).missing
+    return _mode(terms, relations, targets, held_share, missing[:-1])._replace(missing=missing)
+
+
+def _mode(
+    terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
+) -> Adjustment:
+    kept = (terms.typical + np.maximum(terms.change, 0) > MIN_LOG_ODDS) & (targets != 0)
     terms = Terms(*(part[kept] for part in terms))
-    posterior = _Posterior(terms, relations[kept], targets[kept], sure[kept], held_share, given)
+    posterior = _Posterior(terms, relations[kept], targets[kept], held_share, given)
     start = np.zeros(4 + len(KNOTS) + 2 * len(given))
     least = np.full(len(start), -np.inf)
     least[2 : 2 + len(KNOTS)] = LEAST_STEP / posterior.step_sd
@@ -104,20 +117,12 @@ class _Posterior:
     """
 
     def __init__(
-        self,
-        terms: Terms,
-        relations: Ints,
-        targets: Floats,
-        sure: Floats,
-        held_share: float,
-        given: Floats,
+        self, terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
     ) -> None:
         self.terms, self.relations, self.held_share = terms, relations, held_share
         is_tuned = abs(terms.change).max(initial=0) > 0.01  # more than rounding
         self.step_sd, self.intercept_sds = TUNED_SDS if is_tuned else SHIPPED_SDS
         self.is_held, self.given, weights = targets > 0, given, abs(targets)
-        self.is_estimated = np.isnan(given)[relations]
-        self.sure = np.where(self.is_estimated, sure, 1)
         # A few candidates that each stand for many tell less than the many would (Kish).
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)
         design_effect = float(1 + hits @ hits / max(hits.sum(), 1))
@@ -143,8 +148,7 @@ class _Posterior:
 
     def __call__(self, parameters: Floats) -> tuple[float, Floats]:
         adjustment, terms, h = self.adjustment(parameters), self.terms, self.held_share
-        shifts = (logit(adjustment.missing) - logit(TYPICAL_MISSING))[self.relations]
-        m = expit(logit(TYPICAL_MISSING) + self.sure * shifts)
+        m = adjustment.missing[self.relations]
         unseen = m + (1 - m) * h  # the missing share of a round's graph
         log_odds = adjustment.log_odds(terms, self.relations, unseen)
         log_held = np.log((1 - m) * h / unseen) + log_expit(log_odds)
@@ -153,7 +157,7 @@ class _Posterior:
         pull = self.weights * np.where(self.is_held, -1, 1 / not_held - 1)  # by `log_held`
         by_odds = pull * expit(-log_odds)
         by_missing = (by_odds * terms.response - pull) * m / unseen  # by the log-odds of `m`
-        by_missing *= self.sure * self.is_estimated
+        by_missing *= np.isnan(self.given)[self.relations]
         gradient: list[Any]
         gradient = [[SLOPE_SD * by_odds @ terms.typical, TRUST_SD * by_odds @ terms.change]]
         gradient.append(self.step_sd * by_odds @ terms.steps())

@@ -244,7 +244,7 @@ def _adjust(
             for role, at in groups(sample.roles) if kind == "binary" else ():
                 featurizer = QueryFeaturizer(evidence, roles.relation[role], roles.target[role])
                 weights[at] = 2 * featurizer.weight
-            sure = sureness(sample.inputs, kinds[kind])
+            sure = sureness(terms, sample.inputs, kinds[kind])
             parts.append((*terms, relations, weights * sample.targets, sure))
     *columns, relations, targets, sure = map(np.concatenate, zip(*parts, strict=True))
     return fit_adjustment(Terms(*columns), relations, targets, sure, held_share, missing)

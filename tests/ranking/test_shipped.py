@@ -107,10 +107,11 @@ def test_the_weights_can_be_rebuilt_and_the_rebuild_resumes(tmp_path, monkeypatc
     from training import blend, collect, corpus, nets
 
     few = {
-        n: corpus.FAMILIES[n]._replace(n_graphs=2, sizes=(60, 90), text=(0, 0))
+        n: corpus.FAMILIES[n]._replace(n_graphs=3, sizes=(150, 250), text=(0, 0))
         for n in ("unary-worlds", "wide-worlds", "noise")
     }
-    monkeypatch.setattr(collect, "FAMILIES", few)
+    for module in (collect, corpus):
+        monkeypatch.setattr(module, "FAMILIES", few)
     monkeypatch.setattr(blend, "N_STEPS", 3)
     for name in ("N_EPOCHS", "CALIBRATION_EPOCHS", "MIN_STEPS"):
         monkeypatch.setattr(nets, name, 1)
