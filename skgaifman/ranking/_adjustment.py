@@ -79,10 +79,10 @@ def sureness(terms: Terms, inputs: Floats, columns: tuple[str, ...]) -> Floats:
         return np.ones(len(inputs))
     at = [columns.index(f"log(adjusted_{name})") for name in ("support", "misses")]
     right, wrong = np.expm1(inputs[:, at]).T
-    return np.maximum(
-        np.interp(right / np.maximum(right + wrong, 1), SURE_SHARES, (0, 1)),
-        np.interp(terms.typical + terms.change / 2, SURE_LOG_ODDS, (0, 1)),
-    )
+    by_rule = np.interp(right / np.maximum(right + wrong, 1), SURE_SHARES, (0, 1))
+    # In a dense graph many weak rules together are sure, which only its own reranker can tell.
+    by_net = np.interp(terms.typical + terms.change / 2, SURE_LOG_ODDS, (0, 1))
+    return np.maximum(by_rule, by_net * terms.is_tuned)
 
 
 def fit_adjustment(
@@ -120,8 +120,7 @@ class _Posterior:
         self, terms: Terms, relations: Ints, targets: Floats, held_share: float, given: Floats
     ) -> None:
         self.terms, self.relations, self.held_share = terms, relations, held_share
-        is_tuned = abs(terms.change).max(initial=0) > 0.01  # more than rounding
-        self.step_sd, self.intercept_sds = TUNED_SDS if is_tuned else SHIPPED_SDS
+        self.step_sd, self.intercept_sds = TUNED_SDS if terms.is_tuned else SHIPPED_SDS
         self.is_held, self.given, weights = targets > 0, given, abs(targets)
         # A few candidates that each stand for many tell less than the many would (Kish).
         hits = weights * expit(terms.typical) * held_share / (TYPICAL_MISSING + held_share)

@@ -36,6 +36,11 @@ class Terms(NamedTuple):
     response: Floats  # their rise with the log-odds of the missing share
     change: Floats  # this graph's reranker's score, less the shipped one's
 
+    @property
+    def is_tuned(self) -> bool:
+        """Whether the two rerankers differ by more than rounding."""
+        return bool(abs(self.change).max(initial=0) > 0.01)
+
     def steps(self) -> Floats:
         """Return how far each candidate is past each of the ``KNOTS``, from 0 to 1."""
         return expit(2 * ((self.typical + self.change / 2)[:, None] - KNOTS))

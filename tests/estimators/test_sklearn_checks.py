@@ -59,7 +59,7 @@ class Ranker(Accuracy, OnNumbers, GaifmanRanker):
 
 
 def expected_failures(estimator):
-    reason = "Fitted on true facts alone, the ranker still calls a row without evidence false."
+    reason = "Fitted on true facts alone, the ranker may call a row without evidence false."
     return {"check_classifiers_one_label": reason} if isinstance(estimator, Ranker) else {}
 
 
