@@ -27,7 +27,7 @@ PRIOR_TRUST = 0.5
 SHIPPED_SDS, TUNED_SDS = (0.4, (0.8, 0.15)), (1.5, (1.0, 1.5))
 #: An unsure candidate tells nothing of the missing share, since exceptions to its rules look like
 #: missing facts. Between these shares of its best rule's cases, or these log-odds, it becomes sure.
-SURE_SHARES, SURE_LOG_ODDS = (0.65, 0.85), (0.8, 2.0)
+SURE_SHARES, SURE_LOG_ODDS = (0.65, 0.85), (0.0, 1.3)
 #: A lower step could reverse the order.
 LEAST_STEP = -1.0
 #: No model fits exactly, so however many facts are held out, they count as so many hits at most.

@@ -39,6 +39,9 @@ MIN_LISTS = 10
 CHECK_SHARE = 0.15
 #: Evidence that lacks no more than this share of the facts is not learned again from all.
 NEGLIGIBLE_SHARE = 0.025
+#: In a graph with a pattern, so many held-out facts calibrate a relation without a bound. A dense
+#: one may have sure facts, though popularity ranks them as well.
+ENOUGH_HELD = 100
 
 
 class FitOptions(NamedTuple):
@@ -262,7 +265,8 @@ def _limited(
     has_no_pattern = [(overall if v is None else v) is False for v in quality.beats_popularity]
     n = quality.held_out.to_numpy()
     record = (n * quality.popularity_mrr.fillna(0).to_numpy() + 1) / (n + MIN_FACTS)
-    guesses[learned] = np.where(has_no_pattern, record, 1)
+    is_measured = (n >= ENOUGH_HELD) & bool(overall)
+    guesses[learned] = np.where(has_no_pattern & ~is_measured, record, 1)
     return adjustment._replace(limits=limits, guesses=guesses)
 
 
