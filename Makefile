@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# pip compiles nothing here, so Python must keep the bytecode of what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo kernels test bounds oldest lint docs
 
 demo: $(VENV)/installed
