@@ -37,8 +37,6 @@ OVERWHELMING_ODDS, LEAST_MEANT = 10_000, 0.3
 CLASH_ODDS, CLASH_POWER = 2, 3
 #: An entity with fewer other facts gives way only to a clear value of a place that has one.
 MIN_DEGREE = 3
-#: The known values that a fact is compared with, at one place.
-MAX_RIVALS = 4
 
 
 class Status(StrEnum):
@@ -174,11 +172,12 @@ def _contradictions(
             is_well_known = others[:, place] >= MIN_DEGREE
             some = some[np.delete(others[some], place, axis=1).any(axis=1)]
             some = some[is_well_known[some] | is_single]
-            rows = graph.facts.take(facts[some])
+            rows, novelty = graph.facts.take(facts[some]), _novelty(graph, relation, place)
             for row, worth, other in _new_values(model, rest, rows, place, is_single):
                 is_clear = other.probability >= LIKELY and worth >= LEAST_MEANT
                 needed = least_odds if is_clear else OVERWHELMING_ODDS
-                is_better = _odds(other.probability) >= needed * _odds(support[some[row]])
+                own = max(support[some[row]], 0 if others[some[row], place] else novelty)
+                is_better = _odds(other.probability) >= needed * _odds(own)
                 if is_better and (is_clear or is_well_known[some[row]]):
                     # The one value of a place excludes the fact, which one of many does not.
                     _offer(found, facts[some[row]], worth + (is_single and is_clear), other)
@@ -187,6 +186,15 @@ def _contradictions(
                     if other.probability >= again[at[row]]:
                         _offer(found, facts[at[row]], LIKELY + 1, other)
     return {fact: other for fact, (_, other) in found.items()}
+
+
+def _novelty(graph: Graph, relation: int, place: int) -> float:
+    """Estimate the chance of a value with no other fact, which no evidence can reach (Good 1953).
+
+    One such fact is left out: the one that is judged.
+    """
+    degrees = graph.adjacency.degrees[graph.facts.arguments[graph.facts_of(relation), place]]
+    return max(int((degrees < graph.schema.arities[relation]).sum()) - 1, 0) / len(degrees)
 
 
 def _offer(
@@ -227,7 +235,7 @@ def _known_values(
     """Yield each fact's position with each known fact that differs from it in one place."""
     relation = int(graph.facts.relations[facts[0]])
     arguments = graph.facts.arguments[facts, : graph.schema.arities[relation]]
-    rivals = [objections.rivals(relation, own, place)[:MAX_RIVALS] for own in arguments]
+    rivals = [objections.rivals(relation, own, place) for own in arguments]
     rows = graph.facts.take(np.concatenate(rivals))
     owners = np.repeat(np.arange(len(facts)), list(map(len, rivals)))
     for at, chance in enumerate(rest._fact_probabilities(rows)):

@@ -16,6 +16,8 @@ from skgaifman.rules import head_atom
 SELDOM = 0.3
 #: Added to both counts, so that two small relations do not exclude each other by chance.
 HALF_CASE = 0.5
+#: With more values than this, an entity is an exception to "one value", and none of them is wrong.
+MAX_RIVALS = 4
 
 
 class Objections:
@@ -43,7 +45,7 @@ class Objections:
         )
 
     def rivals(self, relation: int, own: Ints, place: int) -> Ints:
-        """Return the known facts that differ from a row in one place only."""
+        """Return a few known facts that differ from a row in one place only."""
         graph, anchor = self._graph, int(place == 0)
         role = graph.schema.role(relation, anchor, place)
         if own[anchor] >= len(graph.entities):
@@ -52,7 +54,9 @@ class Objections:
         rows = Rows(np.full(len(values), relation, np.int32), np.tile(own, (len(values), 1)))
         rows.arguments[:, place] = values
         facts = graph.find(rows)
-        return facts[(facts != NO_FACT) & (values != own[place])]
+        facts = facts[(facts != NO_FACT) & (values != own[place])]
+        is_hub = len(facts) > MAX_RIVALS and not self._is_functional(relation, place)
+        return facts[: 0 if is_hub else MAX_RIVALS]
 
     def _is_functional(self, relation: int, place: int) -> bool:
         is_last = place == self._graph.schema.arities[relation] - 1
@@ -81,9 +85,10 @@ class Objections:
             if self.is_single(relation, place) and len(rivals := self.rivals(relation, own, place)):
                 terms = (*head.terms[:place], Variable("x"), *head.terms[place + 1 :])
                 formula = f"{conjunction([Atom(head.relation, terms)])} & x != {variable(place)}"
-                n_cases, n_single = self.values(relation, place)
+                n_cases, n_single, _ = self.values(relation, place)
                 weight = (n_single + 1) / (n_cases + 2)
-                note = f"{{}} has one value in {n_single:,} of {n_cases:,} cases"
+                has = "{} has one value" if place or len(own) > 2 else "a tail of {} has one head"
+                note = f"{has} in {n_single:,} of {n_cases:,} cases"
                 if self._is_functional(relation, place):
                     weight, note = 1.0, "{} is functional"
                 yield self._reason(formula, weight, rivals[:1], note, name)

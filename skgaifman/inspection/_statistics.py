@@ -103,8 +103,9 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
     sizes, rows = np.bincount(graph.facts.relations), []
     pairs: dict[frozenset[int], Any] = {}
     for r in np.flatnonzero(arities > 1).tolist():
-        n_cases, n_single = count_values(graph, r, arities[r] - 1)
-        if n_cases >= MIN_CASES and n_cases - n_single <= MAX_EXCEPTIONS * n_cases:
+        n_cases, n_single, _ = counts = count_values(graph, r, arities[r] - 1)
+        is_rare = n_cases - n_single <= MAX_EXCEPTIONS * n_cases
+        if n_cases >= MIN_CASES and is_rare and counts.is_usually_one:
             rows.append(("functional", names[r], None, n_cases, n_cases - n_single))
     for r in np.flatnonzero(arities == 2).tolist():
         n, shared, expected = count_overlaps(graph, r)

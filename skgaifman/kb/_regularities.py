@@ -10,6 +10,8 @@ from skgaifman.graph import Graph
 
 #: A place has "usually one" value if so many do, after one case is added on each side.
 USUALLY = 0.85
+#: Those must also be this share of the facts: with skewed degrees, a few cases have most values.
+LEAST_FACTS = 0.6
 
 
 class ValueCounts(NamedTuple):
@@ -17,11 +19,13 @@ class ValueCounts(NamedTuple):
 
     n_cases: int
     n_single: int
+    n_facts: int
 
     @property
     def is_usually_one(self) -> bool:
         """Whether a second value would be a surprise."""
-        return self.n_single + 1 >= USUALLY * (self.n_cases + 2)
+        is_usual = self.n_single + 1 >= USUALLY * (self.n_cases + 2)
+        return is_usual and self.n_single >= LEAST_FACTS * self.n_facts
 
 
 class Overlaps(NamedTuple):
@@ -36,7 +40,7 @@ def count_values(graph: Graph, relation: int, place: int) -> ValueCounts:
     """Count the values at one place of a relation that is not unary."""
     arguments = graph.facts.arguments[graph.facts_of(relation), : graph.schema.arities[relation]]
     sizes = np.unique(sort_keys(np.delete(arguments, place, axis=1).T), return_counts=True)[1]
-    return ValueCounts(len(sizes), int((sizes == 1).sum()))
+    return ValueCounts(len(sizes), int((sizes == 1).sum()), len(arguments))
 
 
 def count_overlaps(graph: Graph, relation: int) -> Overlaps:

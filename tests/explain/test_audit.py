@@ -34,6 +34,28 @@ def test_a_wrong_fact_is_contradicted_and_a_rare_one_is_unsupported(predictor, f
     assert (rows[rare].status, rows[rare].instead) == ("unsupported", None)
 
 
+def test_a_value_with_no_other_fact_is_contradicted_only_where_such_values_are_rare():
+    facts = [(f"p{i}", "works_at", f"firm{i % 8}") for i in range(48)]
+    facts += [(f"firm{i}", "based_in", f"city{i}") for i in range(8)]
+    facts += [(f"p{i}", "lives_in", f"city{i % 8}" if i else "citty0") for i in range(48)]
+    facts += [(f"p{i}", "drinks", "tea" if i % 3 else f"brew{i}") for i in range(48)]
+    found = GaifmanRanker(text=False, random_state=0).fit(facts).audit(30)
+    found = found[found.status == "contradicted"]
+    assert found.fact.tolist() == [("p0", "lives_in", "citty0")]
+    assert found.instead.tolist() == ["city0"]
+
+
+@pytest.mark.parametrize("n_books", [8, 60])
+def test_one_entity_with_many_values_contradicts_none_of_them(n_books):
+    facts = [(f"author{i}", "wrote", f"book{i}") for i in range(40)]
+    facts += [("prolific", "wrote", f"novel{i}") for i in range(n_books)]
+    facts += [(book, "genre", f"genre{i % 3}") for i, (_, _, book) in enumerate(facts)]
+    found = GaifmanRanker(text=False, random_state=0).fit(facts).audit(100, ["wrote"])
+    assert set(found.status) == {"unsupported"}
+    assert not found.reason.str.contains("Against").any()
+    assert ("wrote" in set(suggest_constraints(facts).relation)) == (n_books == 8)
+
+
 def test_planted_errors_lead_and_the_list_does_not_depend_on_its_length(ranker, facts):
     graph, originals = plant(facts, facts, 0)
     model = ranker.with_facts(graph)
@@ -103,6 +125,12 @@ def test_evidence_against_is_shown(predictor, train):
     heads = [head for head, relation, _ in train if relation == "lives_in"]
     n_single = sum(heads.count(head) == 1 for head in heads)
     assert last.note == f"lives_in has one value in {n_single} of {len(set(heads))} cases"
+
+
+def test_a_second_head_is_told_from_a_second_tail():
+    model = GaifmanRanker(text=False, random_state=0).fit(DRUGS)
+    last = model.explain(("firm1", "sells", "d4"), details=True).iloc[-1]
+    assert last.note == "a tail of sells has one head in 24 of 24 cases"
 
 
 def test_a_blank_relation(predictor, held_out, train):
