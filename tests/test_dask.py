@@ -39,6 +39,7 @@ def cluster():
 def client(cluster):
     with Client(cluster) as client:
         client.wait_for_workers(2)
+        client.amm.stop()  # or Dask may drop a worker's copy of the graph, and fetch it again
         yield client
 
 
@@ -63,13 +64,13 @@ def on_dask(client, function):
     ids=["ranker", "classifier"],
 )
 def test_results_equal_the_local_ones(client, model):
-    subgraph, remote = clone(model).fit(FAMILY), on_dask(client, lambda: clone(model).fit(FAMILY))
+    local, remote = clone(model).fit(FAMILY), on_dask(client, lambda: clone(model).fit(FAMILY))
     patterns = [("c0", "child_of", ...), (..., "parent_of", "c1")]
     np.testing.assert_array_equal(
         on_dask(client, lambda: remote.score_candidates(patterns)),
-        subgraph.score_candidates(patterns),
+        local.score_candidates(patterns),
     )
-    pd.testing.assert_frame_equal(on_dask(client, lambda: remote.complete(5)), subgraph.complete(5))
+    pd.testing.assert_frame_equal(on_dask(client, lambda: remote.complete(5)), local.complete(5))
 
 
 def test_a_search(client):
@@ -131,8 +132,8 @@ def test_a_worker_is_killed_midway(client, train, held_out, tmp_path, n):
     with parallel_config(backend="dask"):
         remote = GaifmanClassifier(Fatal(tmp_path, n), random_state=0).fit(train)
     assert before - set(client.run(os.getpid, on_error="ignore").values())
-    subgraph = GaifmanClassifier(LogisticRegression(), random_state=0).fit(train)
-    np.testing.assert_array_equal(remote.predict_proba(held_out), subgraph.predict_proba(held_out))
+    local = GaifmanClassifier(LogisticRegression(), random_state=0).fit(train)
+    np.testing.assert_array_equal(remote.predict_proba(held_out), local.predict_proba(held_out))
 
 
 def test_the_command_line(client, ranker, tmp_path, capsys):
