@@ -21,7 +21,7 @@ test: kernels
 # The kernels' own tests, compiled so that an index out of bounds raises.
 bounds: $(VENV)/installed
 	OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/bounds $(BIN)/python -m pytest -n 2 \
-		tests/explain tests/graph tests/sampling tests/kb tests/rules tests/features tests/evidence
+		tests/tasks tests/graph tests/features tests/evidence
 
 # The tests, on the least version of each dependency that pyproject.toml allows.
 oldest:

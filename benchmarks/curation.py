@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks import worlds
 from benchmarks.common import load, run_cases, warm_up
 from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman._tasks import Review
 from skgaifman.datasets import make_knowledge_base
-from skgaifman.explain import Review
 
 PLANTED_SHARE = 0.01
 WORLDS = {

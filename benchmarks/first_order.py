@@ -15,9 +15,9 @@ from benchmarks.common import METRICS, folder, load, peak_gb, read_parts, run_ca
 from examples import advisors, entity_resolution, faculty_pages, two_hop_query
 from skgaifman import GaifmanRanker, GaifmanTransformer, KBCompletionScorer, KnowledgeBase
 from skgaifman.features import Formulas
+from skgaifman.features.sampling._neighborhoods import sample
 from skgaifman.io import read_attributes, read_types
 from skgaifman.logic import parse
-from skgaifman.sampling._neighborhoods import sample
 from tests.logic import plain
 
 PART = os.environ.get("PART", "test")

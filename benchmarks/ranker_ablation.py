@@ -7,9 +7,10 @@ import numpy as np
 
 from benchmarks.common import load, run_cases
 from skgaifman import GaifmanRanker, KBCompletionScorer
+from skgaifman._models import PlattScaler, Reranker
+from skgaifman._models.ranking import _reranker, _training
 from skgaifman.evidence.structure._columns import GROUPS, INPUTS
 from skgaifman.nn import ListwiseNet
-from skgaifman.ranking import PlattScaler, Reranker, _reranker, _training
 
 VALID_FACTS = 2000
 #: The blend mixes all groups, so every row but the first is without it.

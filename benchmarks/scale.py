@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.common import RESULTS, peak_gb, resumable, run_cases, timed, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, read_facts, save
+from skgaifman._graph._graph import Graph
 from skgaifman.datasets import make_knowledge_base
-from skgaifman.graph._graph import Graph
 from skgaifman.io._writing import write_parts
 
 FACTS_PER_PERSON = 6.95

@@ -9,9 +9,9 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import folder, load, run_cases, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, SentenceEncoder
+from skgaifman._tasks import find_duplicates
+from skgaifman._tasks.duplicates._pairs import describe_pairs
 from skgaifman.datasets import make_knowledge_base
-from skgaifman.resolution import find_duplicates
-from skgaifman.resolution._pairs import describe_pairs
 
 PART = os.environ.get("PART", "test")
 FILES = {"wn18rr": "entity_texts.tsv", "fb15k-237": "entity_labels.tsv"}

@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skgaifman.estimators import (
+    from skgaifman._graph import Constraints, KnowledgeBase, disjoint_union
+    from skgaifman._models import (
         GaifmanClassifier,
         GaifmanRanker,
         GaifmanTransformer,
         ProgramLearner,
+        load,
+        save,
     )
-    from skgaifman.io import load, read_facts, save
-    from skgaifman.kb import Constraints, KnowledgeBase, disjoint_union
-    from skgaifman.metrics import KBCompletionScorer
-    from skgaifman.model_selection import add_negatives
+    from skgaifman.evidence import SentenceEncoder
+    from skgaifman.io import read_facts
+    from skgaifman.model_selection import KBCompletionScorer, add_negatives
     from skgaifman.reasoning import Program
-    from skgaifman.text import SentenceEncoder
 
 __version__ = "0.1.0"
 
@@ -38,21 +39,26 @@ __all__ = [
 
 # Parts are imported on first use, so that ``skgaifman --help`` does not wait for numba.
 _PARTS = {
+    "_graph": ["Constraints", "KnowledgeBase", "disjoint_union"],
+    "_models": [
+        "GaifmanClassifier",
+        "GaifmanRanker",
+        "GaifmanTransformer",
+        "ProgramLearner",
+        "load",
+        "save",
+    ],
     "baselines": [],
     "datasets": [],
-    "estimators": ["GaifmanClassifier", "GaifmanRanker", "GaifmanTransformer", "ProgramLearner"],
-    "evidence": [],
+    "evidence": ["SentenceEncoder"],
     "features": [],
     "inspection": [],
-    "io": ["load", "read_facts", "save"],
-    "kb": ["Constraints", "KnowledgeBase", "disjoint_union"],
+    "io": ["read_facts"],
     "logic": [],
-    "metrics": ["KBCompletionScorer"],
-    "model_selection": ["add_negatives"],
+    "model_selection": ["KBCompletionScorer", "add_negatives"],
     "neurosymbolic": [],
     "nn": [],
     "reasoning": ["Program"],
-    "text": ["SentenceEncoder"],
 }
 
 

@@ -18,7 +18,7 @@ from skgaifman._utils.parallel import run_tasks
 from skgaifman.cli import _options, main
 from skgaifman.model_selection import RelationKFold
 from skgaifman.nn import ListwiseNet
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("dask")]
 

@@ -168,4 +168,4 @@ def test_no_modules_import_each_other():
         for path in PACKAGE.rglob("*.py")
     }
     order = list(TopologicalSorter(imports).static_order())  # a cycle raises
-    assert order.index("skgaifman._utils.kernels") < order.index("skgaifman.estimators._ranker")
+    assert order.index("skgaifman._utils.kernels") < order.index("skgaifman._models._ranker")

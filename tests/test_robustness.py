@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 
 import skgaifman
 from skgaifman import GaifmanRanker, GaifmanTransformer, KnowledgeBase
-from skgaifman.graph._index import list_links
-from skgaifman.graph._schema import Schema
-from skgaifman.graph._vocabulary import Vocabulary
+from skgaifman._graph._index import list_links
+from skgaifman._graph._schema import Schema
+from skgaifman._graph._vocabulary import Vocabulary
 from tests.test_package import python
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")

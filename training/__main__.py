@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import torch
 
+from skgaifman._models.ranking._quality import reciprocal_ranks
+from skgaifman._models.ranking._reranker import Reranker
+from skgaifman._models.ranking._shipped import WEIGHTS, Shipped, ShippedNets
 from skgaifman.evidence.groups._structure import KINDS
-from skgaifman.ranking._quality import reciprocal_ranks
-from skgaifman.ranking._reranker import Reranker
-from skgaifman.ranking._shipped import WEIGHTS, Shipped, ShippedNets
 from training import duplicates
 from training.blend import START, fit_blend
 from training.collect import GraphLists, collect, read

@@ -8,12 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from skgaifman._utils.files import replacing
-from skgaifman._utils.types import Floats
-from skgaifman.evidence import text_groups
-from skgaifman.evidence.structure._settings import choose_settings
-from skgaifman.graph import Graph
-from skgaifman.ranking._lists import (
+from skgaifman._graph import Graph
+from skgaifman._models.ranking._lists import (
     LIST_LENGTH,
     UNANSWERED_LENGTH,
     Fold,
@@ -22,7 +18,11 @@ from skgaifman.ranking._lists import (
     collect_unanswered,
     stack,
 )
-from skgaifman.ranking._rounds import FitConfig, fit_evidence
+from skgaifman._models.ranking._rounds import FitConfig, fit_evidence
+from skgaifman._utils.files import replacing
+from skgaifman._utils.types import Floats
+from skgaifman.evidence import text_groups
+from skgaifman.evidence.structure._settings import choose_settings
 from training.corpus import FAMILIES, hide, make
 
 #: Hidden facts whose queries are asked, for each list that is kept.

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from skgaifman import KnowledgeBase, SentenceEncoder, read_facts
+from skgaifman._graph._table import PADDING
+from skgaifman._graph._twins import twin_groups
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.datasets import get_data_home
-from skgaifman.graph._table import PADDING
-from skgaifman.graph._twins import twin_groups
 from skgaifman.io import read_attributes, read_types
 from training import texts
 from training.worlds import make_blocks, make_cast, make_noise, make_world

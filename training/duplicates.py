@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.neural_network import MLPClassifier
 
 from skgaifman import KnowledgeBase
+from skgaifman._tasks.duplicates._duplicates import USUAL_SHARE, WEIGHTS
+from skgaifman._tasks.duplicates._pairs import describe_pairs
 from skgaifman._utils.types import Label
-from skgaifman.resolution._duplicates import USUAL_SHARE, WEIGHTS
-from skgaifman.resolution._pairs import describe_pairs
 from training import texts
 from training.corpus import piece, public, thinned
 from training.worlds import make_cast, make_world

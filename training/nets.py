@@ -5,16 +5,16 @@ import torch
 from scipy.special import logit
 from torch.nn.functional import logsigmoid
 
+from skgaifman._models.ranking._adjustment import draw_candidates
+from skgaifman._models.ranking._calibration import SCORE_SCALE, TYPICAL_MISSING
+from skgaifman._models.ranking._lists import RankingLists, stack
+from skgaifman._models.ranking._plain_net import PlainNet
+from skgaifman._models.ranking._platt import PlattScaler, scale_candidates
+from skgaifman._models.ranking._reranker import MIN_SCALE, Reranker
 from skgaifman._utils.types import Floats
 from skgaifman.evidence import MeaningEvidence, WordEvidence
 from skgaifman.nn import EvidenceMLP, ListwiseNet
 from skgaifman.nn._layers import Dense
-from skgaifman.ranking._adjustment import draw_candidates
-from skgaifman.ranking._calibration import SCORE_SCALE, TYPICAL_MISSING
-from skgaifman.ranking._lists import RankingLists, stack
-from skgaifman.ranking._plain_net import PlainNet
-from skgaifman.ranking._platt import PlattScaler, scale_candidates
-from skgaifman.ranking._reranker import MIN_SCALE, Reranker
 from training.collect import GraphLists
 from training.corpus import FAMILIES
 

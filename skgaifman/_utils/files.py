@@ -61,3 +61,7 @@ def check_destination(path: Path, *sources: Path) -> None:
         raise ValueError(f"{path} {problem}. Give the name of a file to write.")
     if (path.is_file() or not path.exists()) and not os.access(folder, os.W_OK):
         raise ValueError(f"{path} is in a folder that is not writable. Choose another.")
+
+
+class ModelFileError(ValueError):
+    """A file is not a model that this release can load."""

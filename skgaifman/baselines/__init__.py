@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
+from skgaifman._models import EmbeddingModel
 from skgaifman.baselines._comparison import METHODS, REASONERS, compare, reasoner
 from skgaifman.baselines._configurations import path_ranking, universal_schema
 from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
-from skgaifman.link_prediction import EmbeddingModel
 
 if TYPE_CHECKING:
     from skgaifman.neurosymbolic import (

@@ -11,14 +11,13 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from tqdm.auto import tqdm
 
+from skgaifman._graph import KnowledgeBase
+from skgaifman._models import RECIPES, EmbeddingModel, GaifmanClassifier, GaifmanRanker
 from skgaifman._utils.types import Facts
 from skgaifman.baselines._configurations import path_ranking, universal_schema
 from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
-from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
 from skgaifman.features import INDICES
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import RECIPES, EmbeddingModel
-from skgaifman.metrics import KBCompletionScorer
+from skgaifman.model_selection import KBCompletionScorer
 
 #: True rows of each relation that the classifiers train on; more gain little.
 MAX_FACTS = 2000

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
+from skgaifman._models import GaifmanClassifier
 from skgaifman._utils.checks import check_choice
-from skgaifman.estimators import GaifmanClassifier
 from skgaifman.features import DirectRelations, FrequentPaths
 
 _L1_RATIOS = {"l1": 1.0, "l2": 0.0}

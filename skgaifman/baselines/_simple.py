@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import KnowledgeBase
+from skgaifman._models import LinkPredictor, require_binary
 from skgaifman._utils.arrays import groups, places_in_groups
-from skgaifman._utils.checks import check_choice, check_count, draw_seed
+from skgaifman._utils.checks import check_choice, check_count
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Floats, Ints, RandomState
-from skgaifman.evidence import choose_settings, learn_relations
-from skgaifman.features import INDICES, Similarities
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import LinkPredictor, require_binary
-from skgaifman.rules import MAX_LENGTH, allocate_walks, walk
-from skgaifman.sampling import whole_graph
+from skgaifman.evidence import MAX_LENGTH, allocate_walks, choose_settings, learn_relations, walk
+from skgaifman.features import INDICES, Similarities, whole_graph
 
 #: Each further rule that predicts a candidate counts this much of the one before: it breaks ties.
 TIE_BREAK = 1e-3

@@ -33,8 +33,8 @@ def fit(
     ] = None,
 ) -> None:
     """Learn from facts, and save the model for the other commands."""
+    from skgaifman._models import save
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.persistence import save
 
     opened = LoadedSource(source, reading, learning=learning)
     opened.saved = None  # a model's graph is learned anew
@@ -59,7 +59,7 @@ def evaluate(
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
     from skgaifman.inspection import quality_table
-    from skgaifman.metrics import KBCompletionScorer
+    from skgaifman.model_selection import KBCompletionScorer
 
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened)
@@ -92,9 +92,9 @@ def rules(
     ] = 20,
 ) -> None:
     """List the surest learned rules and their confidences. A .pl file gets them as a program."""
+    from skgaifman._tasks import surest_rules
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.explain import surest_rules
     from skgaifman.logic import readable
     from skgaifman.reasoning import Program
 
@@ -129,7 +129,7 @@ def report(
     """Write one HTML page: quality, missing facts, suspect facts and rules."""
     from skgaifman.cli._source import LoadedSource
     from skgaifman.inspection import write_report
-    from skgaifman.metrics import KBCompletionScorer
+    from skgaifman.model_selection import KBCompletionScorer
 
     opened, output = (
         LoadedSource(source, reading, labels, learning=learning),

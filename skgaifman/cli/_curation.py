@@ -23,7 +23,7 @@ from skgaifman.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from skgaifman.explain import Question, Review
+    from skgaifman._tasks import Question, Review
     from skgaifman.io import DecisionLog
 
 _KEYS = {"accept": "a", "reject": "r", "skip": "s", "undo": "u", "quit": "q", "yes": "y", "no": "n"}
@@ -53,8 +53,8 @@ def review(
     labels: Labels = None,
 ) -> None:
     """Judge proposals and suspects one at a time. Verdicts go to --decisions, and teach."""
+    from skgaifman._tasks import Review
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.explain import Review
     from skgaifman.io import STDIN, DecisionLog
 
     if (path := reading.decisions) is None:
@@ -120,8 +120,8 @@ def _show(question: "Question | None", number: int, names: Any) -> None:
     import textwrap
     from shutil import get_terminal_size
 
+    from skgaifman._tasks import fact_text
     from skgaifman.cli._output import chance_text
-    from skgaifman.explain import fact_text
 
     if question is None:
         _say("\nNothing is left to ask.\n[u]ndo [q]uit > ", end="")
@@ -178,10 +178,10 @@ def score(
     annotate: Annotate = False,
 ) -> None:
     """Give each row of a file its probability and reason."""
+    from skgaifman._graph import as_table
     from skgaifman.cli._facts import read_listed
     from skgaifman.cli._output import Output, fact_columns
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.kb import as_table
 
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened, of_facts=True, annotate=annotate)

@@ -9,8 +9,8 @@ SHOWN_RELATIONS = ("child_of", "citizen_of", "lives_in")
 
 def demo_facts() -> Any:
     """Generate a graph, and give it names that agree with its facts, such as Lyon in France."""
+    from skgaifman._graph import KnowledgeBase
     from skgaifman.datasets import make_knowledge_base
-    from skgaifman.kb import KnowledgeBase
 
     given = tomllib.loads(files(__package__).joinpath("demo.toml").read_text(encoding="utf-8"))
     people, countries = given["people"].split(), given["countries"]
@@ -32,9 +32,8 @@ def demo_facts() -> Any:
 
 def demo() -> None:
     """Learn, evaluate and predict on a generated graph."""
-    from skgaifman.estimators import GaifmanRanker
-    from skgaifman.metrics import KBCompletionScorer
-    from skgaifman.model_selection import train_valid_test_split
+    from skgaifman._models import GaifmanRanker
+    from skgaifman.model_selection import KBCompletionScorer, train_valid_test_split
 
     facts = demo_facts()
     train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)

@@ -7,11 +7,11 @@ from unicodedata import normalize
 
 import numpy as np
 
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Table
 from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Reading
-from skgaifman.graph import UNKNOWN, Table
 from skgaifman.io import (
     STDIN,
     Decision,
@@ -22,7 +22,6 @@ from skgaifman.io import (
     read_table,
     with_nodes,
 )
-from skgaifman.kb import KnowledgeBase
 
 #: Of the entities, so many are looked through for near twins. Larger graphs are not typed by hand.
 MAX_COMPARED = 100_000

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary
 from skgaifman._utils.types import Fact, Label
 from skgaifman.cli._messages import console, spreadsheet_cell
-from skgaifman.graph import UNKNOWN, Vocabulary
 from skgaifman.io import read_labels, spellings
-from skgaifman.kb import KnowledgeBase
 
 _LAST_PART = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
 

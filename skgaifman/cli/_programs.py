@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from skgaifman._graph import Constraints, KnowledgeBase
 from skgaifman.cli._messages import console
-from skgaifman.kb import Constraints, KnowledgeBase
-from skgaifman.reasoning import Program, ProgramError
+from skgaifman.logic import ProgramError
+from skgaifman.reasoning import Program
 
 _IRI = ("http:", "https:", "urn:", "file:")
 

@@ -108,9 +108,9 @@ def duplicates(
     ] = 0.05,
 ) -> None:
     """List the pairs of entities that are likeliest to be one."""
+    from skgaifman._tasks import find_duplicates
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.resolution import find_duplicates
 
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
@@ -157,9 +157,9 @@ def explain(
     ] = None,
 ) -> None:
     """List what speaks for a fact and against it, and the known facts that witness that."""
+    from skgaifman._tasks import fact_text
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.explain import fact_text
     from skgaifman.logic import readable
 
     if picture:

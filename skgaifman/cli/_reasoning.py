@@ -9,8 +9,8 @@ from skgaifman.cli._messages import console
 from skgaifman.cli._options import Format, Learning, Reading, Running, Seed, Showing, Source, Top
 
 if TYPE_CHECKING:
+    from skgaifman._graph import KnowledgeBase
     from skgaifman.cli._output import Output
-    from skgaifman.kb import KnowledgeBase
     from skgaifman.reasoning import Proof
 
 #: Where no false examples are given, so many are drawn for each true one, in each of two ways.
@@ -87,10 +87,10 @@ def learn(
     seed: Seed = 0,
 ) -> None:
     """Learn a short program, recursive if need be, that defines one relation."""
+    from skgaifman._models import ProgramLearner
     from skgaifman._utils.files import replacing
     from skgaifman.cli._naming import Naming
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.estimators import ProgramLearner
 
     opened = LoadedSource(source, reading, None)
     facts = opened.facts
@@ -133,9 +133,9 @@ def ask(
     beam: Annotated[int, Option(min=1, help="The most queries to rank for each atom.")] = 32,
 ) -> None:
     """Answer a formula over known and predicted facts. A ? marks a predicted witness."""
+    from skgaifman._tasks import fact_text
     from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.explain import fact_text
     from skgaifman.logic import parse, readable
 
     parse(formula)

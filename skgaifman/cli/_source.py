@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skgaifman._graph import Constraints, KnowledgeBase, Table, as_table, twin_groups, with_verdicts
+from skgaifman._models import GaifmanClassifier, GaifmanRanker, is_model_file, load
 from skgaifman._utils.types import Fact, Flags, Label
 from skgaifman.cli._facts import (
     read_beside,
@@ -22,16 +24,11 @@ from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
 from skgaifman.cli._programs import located, read_ontology, read_rules, with_axioms
-from skgaifman.estimators import GaifmanClassifier, GaifmanRanker
-from skgaifman.graph import Table, twin_groups
+from skgaifman.evidence import SentenceEncoder
 from skgaifman.inspection import trust_notes
 from skgaifman.io import STDIN, format_of, prefixes_of
-from skgaifman.kb import Constraints, KnowledgeBase, as_table, with_verdicts
-from skgaifman.metrics import KBCompletionScorer
-from skgaifman.model_selection import spare_rows, train_valid_test_split
-from skgaifman.persistence import is_model_file, load
+from skgaifman.model_selection import KBCompletionScorer, spare_rows, train_valid_test_split
 from skgaifman.reasoning import Program
-from skgaifman.text import SentenceEncoder
 
 #: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
 N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}

@@ -2,21 +2,14 @@
 
 from pathlib import Path
 
+from skgaifman._graph import KnowledgeBase
+from skgaifman._models import save
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
 from skgaifman.cli._facts import options_of
 from skgaifman.cli._messages import console
 from skgaifman.cli._source import LoadedSource
-from skgaifman.io import (
-    RDF_ENDINGS,
-    STDIN,
-    all_triples,
-    edited_table,
-    write_parts,
-    write_rdf,
-)
-from skgaifman.kb import KnowledgeBase
-from skgaifman.persistence import save
+from skgaifman.io import RDF_ENDINGS, STDIN, all_triples, edited_table, write_parts, write_rdf
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 

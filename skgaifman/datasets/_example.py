@@ -1,6 +1,6 @@
 """The running example of the paper."""
 
-from skgaifman.kb import KnowledgeBase
+from skgaifman._graph import KnowledgeBase
 
 
 def load_paper_example() -> KnowledgeBase:

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 from sklearn.utils import Bunch
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman.io import read_facts
-from skgaifman.kb import KnowledgeBase
 
 DataHome: TypeAlias = str | os.PathLike[str] | None
 

@@ -6,11 +6,11 @@ from typing import Literal, overload
 
 import numpy as np
 
-from skgaifman._utils.checks import check_count, check_share, draw_seed
+from skgaifman._graph import KnowledgeBase, Schema, Table, Vocabulary
+from skgaifman._utils.checks import check_count, check_share
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Ints, RandomState
 from skgaifman.datasets._names import names
-from skgaifman.graph import Schema, Table, Vocabulary
-from skgaifman.kb import KnowledgeBase
 
 #: For each relation that follows a rule: the rule's body, and how often the body implies it.
 PLANTED_RULES: Mapping[str, tuple[str, float]] = MappingProxyType(

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import NO_FACT, Rows
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._model import EvidenceModel
 from skgaifman.evidence._protocol import QueryBatch
 from skgaifman.evidence.groups._structure import kind_of
 from skgaifman.evidence.structure._binary import Shortlists
 from skgaifman.evidence.structure._kernels import VACANT
-from skgaifman.graph import NO_FACT, Rows
 
 
 class QueryFeaturizer:

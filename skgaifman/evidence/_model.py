@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from skgaifman._graph import Graph
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.evidence.groups._numbers import NumberEvidence
 from skgaifman.evidence.groups._structure import StructureEvidence
 from skgaifman.evidence.groups._text import TextGroup
 from skgaifman.evidence.groups._types import TypeEvidence
 from skgaifman.evidence.structure._settings import Settings
-from skgaifman.graph import Graph
 
 #: Every ranker fits these after the structure. A model file knows each by its name.
 BUILT_IN: list[type[EvidenceGroup]] = [TypeEvidence, NumberEvidence]

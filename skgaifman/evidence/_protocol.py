@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Rows
 from skgaifman._utils.types import Floats, Ints, Label, Labels
-from skgaifman.graph import UNKNOWN, Graph, Rows
-from skgaifman.kb import KnowledgeBase
 
 
 @dataclass(frozen=True, eq=False, repr=False)

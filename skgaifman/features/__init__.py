@@ -13,7 +13,16 @@ from skgaifman.features._frequent import FrequentPaths
 from skgaifman.features._paper import DirectRelations, PaperFeatures
 from skgaifman.features._similarity import INDICES, Similarities, SimilarityFeatures
 from skgaifman.features._space import FeatureSpace, fit_space
-from skgaifman.sampling import Neighborhood, Neighborhoods
+from skgaifman.features.sampling._kernels import SamplingConfig
+from skgaifman.features.sampling._neighborhoods import (
+    MAX_DRAWS,
+    Neighborhood,
+    Neighborhoods,
+    mean_by_row,
+    sample,
+    sampling_config,
+    whole_graph,
+)
 
 __all__ = [
     "Aggregations",

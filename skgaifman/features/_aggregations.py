@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.arrays import run_starts
 from skgaifman._utils.types import Floats, Ints, Label
+from skgaifman.evidence import path_formula
 from skgaifman.features._annotations import Standardizing
-from skgaifman.kb import KnowledgeBase
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import relation_name, variable
-from skgaifman.rules import path_formula
-from skgaifman.sampling import Neighborhoods
 
 _HOWS = "min", "mean", "max"
 

@@ -5,13 +5,12 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import PADDING, KnowledgeBase, Properties, label_array
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Floats, Ints, Labels
 from skgaifman.features._family import BuiltIn
-from skgaifman.graph import PADDING, Properties, label_array
-from skgaifman.kb import KnowledgeBase
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import atom, relation_name, variable
-from skgaifman.sampling import Neighborhoods
 
 #: Standardised values are cut off here, so that one outlier cannot swamp a base model.
 MAX_DEVIATIONS = 10

@@ -5,9 +5,9 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 from sklearn.base import BaseEstimator
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.types import Label
-from skgaifman.kb import KnowledgeBase
-from skgaifman.sampling import Neighborhoods
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 
 
 @runtime_checkable

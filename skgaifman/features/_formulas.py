@@ -7,16 +7,14 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Signature, Vocabulary, label_array
 from skgaifman._utils.types import Ints, Label
+from skgaifman.evidence import path_formula
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._machine import MAX_STEPS, Named, TooCostly, evaluate
 from skgaifman.features._program import Compiled, compile_formulas
-from skgaifman.graph import UNKNOWN, Vocabulary, label_array
-from skgaifman.kb import KnowledgeBase
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import Formula, FormulaError, parse, relation_name, variable
-from skgaifman.query import Signature
-from skgaifman.rules import path_formula
-from skgaifman.sampling import Neighborhoods
 
 
 class FormulaFamily(BuiltIn):

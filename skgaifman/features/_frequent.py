@@ -5,15 +5,16 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.arrays import groups, offsets_of
-from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Ints, RandomState
+from skgaifman.evidence import MAX_LENGTH, build_trie, mine_paths, path_formula
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._frequent_kernels import PathColumns, evaluate
-from skgaifman.kb import KnowledgeBase
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import variable
-from skgaifman.rules import MAX_LENGTH, build_trie, mine_paths, path_formula
-from skgaifman.sampling import Neighborhoods
 
 #: Facts of each relation whose paths are listed.
 MINED_FACTS = 300

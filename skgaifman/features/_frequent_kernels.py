@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import PADDING, Index
 from skgaifman._utils.kernels import inline, kernel, locate, subkernel
 from skgaifman._utils.sparse_set import slot_of
 from skgaifman._utils.types import Floats, Int, Ints
-from skgaifman.graph import PADDING, Index
-from skgaifman.rules import Trie
-from skgaifman.sampling import (
+from skgaifman.evidence import Trie
+from skgaifman.features.sampling._subgraph import (
     Batch,
     InducedSubgraph,
     SparseRows,

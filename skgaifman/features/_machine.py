@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import PADDING, Index
 from skgaifman._utils.kernels import inline, kernel, locate, lowest_bit
 from skgaifman._utils.sparse_set import claim, slot_of
 from skgaifman._utils.types import Int, Ints
-from skgaifman.graph import PADDING, Index
-from skgaifman.sampling import (
+from skgaifman.features.sampling._subgraph import (
     Batch,
     InducedSubgraph,
     SparseRows,

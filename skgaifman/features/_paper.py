@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import Schema
+from skgaifman.evidence import path_formula
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._paper_kernels import Columns, evaluate
-from skgaifman.graph import Schema
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import variable
-from skgaifman.rules import path_formula
-from skgaifman.sampling import Neighborhoods
 
 _KINDS = "direct", "touch", "chain"
 

@@ -5,11 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import PADDING, Index
 from skgaifman._utils.kernels import inline, kernel, locate, lowest_bit
 from skgaifman._utils.sparse_set import SparseSet
 from skgaifman._utils.types import Int, Ints
-from skgaifman.graph import PADDING, Index
-from skgaifman.sampling import EDGES_PER_SEARCH, Batch, allocate_members, enter, sees
+from skgaifman.features.sampling._subgraph import (
+    EDGES_PER_SEARCH,
+    Batch,
+    allocate_members,
+    enter,
+    sees,
+)
 
 #: A first guess at the ones in a row; the output doubles when it is full.
 ONES_PER_ROW = 48

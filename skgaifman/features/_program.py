@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import Schema, Signature
 from skgaifman._utils.types import Label
 from skgaifman.features._machine import ANY, VECTOR, Op, Program
-from skgaifman.graph import Schema
 from skgaifman.logic import (
     And,
     Atom,
@@ -30,7 +30,6 @@ from skgaifman.logic import (
     position_of,
     variable,
 )
-from skgaifman.query import Signature
 
 #: Nested loops over all members of a sample. At k=20, one more would take milliseconds a sample.
 MAX_BLIND_LOOPS = 3

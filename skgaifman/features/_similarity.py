@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.checks import check_choice
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.features._family import BuiltIn
-from skgaifman.kb import KnowledgeBase
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import variable
-from skgaifman.sampling import Neighborhoods
 
 INDICES = (
     "common_neighbors",

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.types import Labels
 from skgaifman.features._annotations import AttributeFeatures, TypeFeatures
 from skgaifman.features._family import FeatureFamily
 from skgaifman.features._formulas import Formulas
 from skgaifman.features._paper import PaperFeatures
-from skgaifman.kb import KnowledgeBase
+from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import Formula
-from skgaifman.sampling import Neighborhoods
 
 
 class FeatureSpace:

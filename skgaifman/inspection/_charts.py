@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import PathLike, replacing
 from skgaifman._utils.types import Facts, Ints
 from skgaifman.inspection._statistics import calibration_error, degrees, reliability
-from skgaifman.kb import KnowledgeBase
 
 BLUE, ORANGE, GREY = "#2166ac", "#c8500a", "#666666"
 

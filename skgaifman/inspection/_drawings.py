@@ -11,9 +11,9 @@ import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
 from skgaifman._utils.types import Fact, Floats, Label, Names
+from skgaifman.features import Neighborhood, sample
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
 from skgaifman.inspection._placement import Line, place
-from skgaifman.sampling import Neighborhood, sample
 
 LAYOUT_STEPS = 200
 #: Past this many lines, their names would hide the picture.

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from skgaifman._tasks import fact_text, surest_rules
 from skgaifman._utils.files import PathLike, replacing
 from skgaifman._utils.types import Names
-from skgaifman.explain import fact_text, surest_rules
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
 from skgaifman.inspection._notes import trust_notes

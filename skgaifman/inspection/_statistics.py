@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skgaifman._graph import PADDING, KnowledgeBase, count_overlaps, count_values
 from skgaifman._utils.arrays import groups, sort_keys
 from skgaifman._utils.types import Facts
-from skgaifman.graph import PADDING
-from skgaifman.kb import KnowledgeBase, count_overlaps, count_values
 
 #: A suggested constraint has at least so many cases, and at most this share of exceptions.
 MIN_CASES, MAX_EXCEPTIONS = 10, 0.05

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgaifman.graph import PADDING, label_array
+from skgaifman._graph import PADDING, label_array
 from skgaifman.io._collector import Coded
 from skgaifman.io._delimited import cleaner
 from skgaifman.io._files import File

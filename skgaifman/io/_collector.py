@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from skgaifman._utils.types import Flags, Ints, Label, Labels
-from skgaifman.graph import (
+from skgaifman._graph import (
     DIRECTION,
     DIRECTIONS,
     HEAD,
@@ -30,6 +29,7 @@ from skgaifman.graph import (
     parse_types,
     recode,
 )
+from skgaifman._utils.types import Flags, Ints, Label, Labels
 from skgaifman.io._files import Line
 from skgaifman.io._layout import Layout
 from skgaifman.io._values import split_types

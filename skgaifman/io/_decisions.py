@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from skgaifman._graph import as_boolean
 from skgaifman._utils.types import Fact
-from skgaifman.graph import as_boolean
 from skgaifman.io._delimited import separator_of
 from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._files import File, Line, encoding_of, plain_name, unpacked

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skgaifman._utils.types import Label, Labels
-from skgaifman.graph import (
+from skgaifman._graph import (
     Annotations,
     Table,
     Texts,
@@ -17,6 +16,7 @@ from skgaifman.graph import (
     parse_attributes,
     recode,
 )
+from skgaifman._utils.types import Label, Labels
 from skgaifman.io._layout import Layout
 from skgaifman.io._values import read_number
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from itertools import dropwhile, islice
 from typing import Any
 
-from skgaifman.graph import node_role
+from skgaifman._graph import node_role
 from skgaifman.io._delimited import FIRST_LINES
 from skgaifman.io._files import File, Line, check_unpacked_size
 from skgaifman.io._layout import Shape

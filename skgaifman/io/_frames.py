@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgaifman.graph import count_titled, is_row_number, names_roles
+from skgaifman._graph import count_titled, is_row_number, names_roles
 from skgaifman.io._bulk import OFFLINE
 from skgaifman.io._files import File, Line
 from skgaifman.io._layout import Shape

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from skgaifman.graph import count_titled, node_role
+from skgaifman._graph import count_titled, node_role
 from skgaifman.io._files import File, Line, opened
 from skgaifman.io._frames import read_records
 from skgaifman.io._layout import Shape

@@ -5,8 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skgaifman._utils.types import Label
-from skgaifman.graph import (
+from skgaifman._graph import (
     ARGUMENT,
     CONFIDENCE,
     DIRECTION,
@@ -24,6 +23,7 @@ from skgaifman.graph import (
     is_header,
     titled_roles,
 )
+from skgaifman._utils.types import Label
 from skgaifman.io._delimited import FIRST_LINES
 
 #: What ``columns`` may call each role.

@@ -3,8 +3,8 @@
 from numbers import Real
 from typing import Any
 
+from skgaifman._graph import Annotations, node_role, parse_attributes, parse_types, words_of
 from skgaifman._utils.types import Label
-from skgaifman.graph import Annotations, node_role, parse_attributes, parse_types, words_of
 from skgaifman.io._layout import UNNAMED, Shape
 from skgaifman.io._property_graph import Edge, read_property_graph
 from skgaifman.io._tables import Found

@@ -8,8 +8,7 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from skgaifman._utils.types import Label
-from skgaifman.graph import (
+from skgaifman._graph import (
     UNKNOWN,
     Annotations,
     ColumnError,
@@ -22,6 +21,7 @@ from skgaifman.graph import (
     parse_types,
     words_of,
 )
+from skgaifman._utils.types import Label
 from skgaifman.io._dialects import id_space
 from skgaifman.io._files import Line
 from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types

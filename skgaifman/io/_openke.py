@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 
-from skgaifman.graph import Table
+from skgaifman._graph import Table
 from skgaifman.io._collector import collect
 from skgaifman.io._files import File, Line, opened
 from skgaifman.io._layout import Layout

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
-from skgaifman.graph import MAX_ARITY, Table
+from skgaifman._graph import MAX_ARITY, Table
 from skgaifman.io._collector import collect
 from skgaifman.io._layout import Layout
 from skgaifman.logic import ProgramError, Variable, parse_prolog

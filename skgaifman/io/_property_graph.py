@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from skgaifman._graph import DIRECTION, HEAD, TAIL
 from skgaifman._utils.types import Label
-from skgaifman.graph import DIRECTION, HEAD, TAIL
 from skgaifman.io._files import Line
 from skgaifman.io._frames import read_records
 from skgaifman.io._layout import Shape

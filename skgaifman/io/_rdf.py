@@ -13,14 +13,21 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import (
+    Annotations,
+    KnowledgeBase,
+    Table,
+    Texts,
+    parse_attributes,
+    parse_rows,
+    parse_types,
+)
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Fact, Label
-from skgaifman.graph import Annotations, Table, Texts, parse_attributes, parse_rows, parse_types
 from skgaifman.io._collector import collect
 from skgaifman.io._files import File, Line, opened
 from skgaifman.io._layout import Layout
 from skgaifman.io._values import year_of
-from skgaifman.kb import KnowledgeBase
 
 RDF, OWL = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2002/07/owl#"
 RDF_TYPE = f"{RDF}type"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.types import Label
 from skgaifman.io._excel import read_excel
 from skgaifman.io._files import File, opened, unpacked
@@ -22,7 +23,6 @@ from skgaifman.io._rdf import read_rdf
 from skgaifman.io._relational import read_database
 from skgaifman.io._side_files import SideFile
 from skgaifman.io._tables import Found, read_delimited
-from skgaifman.kb import KnowledgeBase
 
 
 class ReadOptions(NamedTuple):

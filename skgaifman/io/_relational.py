@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from skgaifman._graph import MAX_ARITY, count_titled, node_role, words_of
 from skgaifman._utils.types import Fact
-from skgaifman.graph import MAX_ARITY, count_titled, node_role, words_of
 from skgaifman.io._collector import collect
 from skgaifman.io._databases import DatabaseTable, ForeignKey, database_tables
 from skgaifman.io._files import File

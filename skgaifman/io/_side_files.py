@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from skgaifman._graph import ColumnError, Vocabulary, node_role, parse_texts, words_of
 from skgaifman._utils.files import PathLike
-from skgaifman.graph import ColumnError, Vocabulary, node_role, parse_texts, words_of
 from skgaifman.io._delimited import FIRST_LINES, read_lines
 from skgaifman.io._excel import excel_lines
 from skgaifman.io._files import File, Line, unpacked

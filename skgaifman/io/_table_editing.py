@@ -7,13 +7,12 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from skgaifman._graph import NEGATED, SAMPLE_ROWS, TRUTH, KnowledgeBase
 from skgaifman._utils.types import Fact
-from skgaifman.graph import NEGATED, SAMPLE_ROWS, TRUTH
 from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._files import unpacked
 from skgaifman.io._reading import ReadOptions, read_table, shape_of
 from skgaifman.io._writing import as_spreadsheet_text
-from skgaifman.kb import KnowledgeBase
 
 
 def edited_table(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman.graph import SAMPLE_ROWS, Table
+from skgaifman._graph import SAMPLE_ROWS, Table
 from skgaifman.io import _bulk
 from skgaifman.io._collector import assemble, collect
 from skgaifman.io._delimited import read_lines, separator_of

@@ -9,11 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
 from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._rdf import RDF_TYPE, XSD, triple_text
-from skgaifman.kb import KnowledgeBase
 
 #: What a spreadsheet would run. A plain number is harmless.
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*\Z)|[\t\r]")

@@ -4,12 +4,19 @@ import warnings
 
 import numpy as np
 
-from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._graph import (
+    ConstraintChecker,
+    Constraints,
+    KnowledgeBase,
+    Table,
+    as_table,
+    build_graph,
+)
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Facts, Ints, Label, Labels, RandomState
-from skgaifman.classification import corrupt
-from skgaifman.graph import Table
-from skgaifman.kb import ConstraintChecker, Constraints, KnowledgeBase, as_table, build_graph
 from skgaifman.logic import is_formula
+from skgaifman.model_selection._corruption import corrupt
 
 
 def add_negatives(

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
+from skgaifman._graph import PADDING, KnowledgeBase, Table, as_table, twin_groups
 from skgaifman._utils.arrays import groups, run_starts, sort_keys, stable_order
-from skgaifman._utils.checks import check_count, check_share, check_truth, draw_seed
+from skgaifman._utils.checks import check_count, check_share
+from skgaifman._utils.fitting import check_truth, draw_seed
 from skgaifman._utils.kernels import kernel
 from skgaifman._utils.types import Facts, Flags, Ints, Label, RandomState
-from skgaifman.graph import PADDING, Table, twin_groups
-from skgaifman.kb import KnowledgeBase, as_table
 
 
 class RelationKFold(BaseCrossValidator):

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from skgaifman._graph import KnowledgeBase
+from skgaifman._models import EmbeddingModel
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import RandomState
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import EmbeddingModel
 from skgaifman.neurosymbolic._grounding import variables_of
 from skgaifman.neurosymbolic._rules import Rules, horn_rules
 from skgaifman.neurosymbolic._training import check_positive

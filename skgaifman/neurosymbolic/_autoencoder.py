@@ -8,10 +8,10 @@ import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
+from skgaifman._graph import KnowledgeBase
+from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Facts, RandomState
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import require_binary
 from skgaifman.logic import Atom
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, variables_of
 from skgaifman.neurosymbolic._rules import Rules, as_program, horn_rules, with_relations

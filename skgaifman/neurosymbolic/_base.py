@@ -3,12 +3,11 @@
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from skgaifman._graph import UNKNOWN, as_table
+from skgaifman._models import CELLS, LinkPredictor
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Facts, Floats
-from skgaifman.graph import UNKNOWN
-from skgaifman.kb import as_table
-from skgaifman.link_prediction import CELLS, LinkPredictor
 from skgaifman.neurosymbolic._training import Trainable
 
 

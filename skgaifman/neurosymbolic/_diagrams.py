@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 
 from skgaifman._utils.types import Fact
-from skgaifman.logic import Atom, Constant, Equals, Not, Statement, Variable
-from skgaifman.reasoning import ProgramError
+from skgaifman.logic import Atom, Constant, Equals, Not, ProgramError, Statement, Variable
 
 FALSE, TRUE = 0, 1
 #: Nodes that are made for one fact, those on the way included.

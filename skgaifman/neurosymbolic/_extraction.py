@@ -10,16 +10,16 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._utils.checks import check_count, check_share, draw_seed
+from skgaifman._graph import Graph, KnowledgeBase
+from skgaifman._models import CELLS, require_binary
+from skgaifman._utils.checks import check_count, check_share
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Facts, Ints, RandomState
-from skgaifman.graph import Graph
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import CELLS, require_binary
-from skgaifman.metrics import score_candidates
+from skgaifman.evidence import END, head_atom, mine_paths, path_atoms
+from skgaifman.model_selection import score_candidates
 from skgaifman.neurosymbolic._grounding import check_limit
 from skgaifman.neurosymbolic._rules import as_program, clause
-from skgaifman.rules import END, head_atom, mine_paths, path_atoms
 
 #: Scores that are asked of the estimator.
 MAX_SCORES = 100_000_000

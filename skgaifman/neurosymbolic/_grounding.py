@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from skgaifman._graph import PADDING, Graph, KnowledgeBase, Rows, Vocabulary
 from skgaifman._utils.types import Ints
-from skgaifman.graph import PADDING, Graph, Rows, Vocabulary
-from skgaifman.kb import KnowledgeBase
 from skgaifman.logic import Atomic, Term, Variable
 
 

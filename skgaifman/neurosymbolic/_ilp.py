@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from skgaifman._graph import Graph
+from skgaifman._models import ProgramLearner
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Fact, Facts, Flags, Label, Labels, RandomState
-from skgaifman.estimators import ProgramLearner
-from skgaifman.graph import Graph
 from skgaifman.logic import Atom, Statement, Term, Variable, is_formula
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, with_types
 from skgaifman.neurosymbolic._rules import Rules, as_clauses, as_program, clause

@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from skorch import NeuralNet
 from torch import Tensor, nn
 
+from skgaifman._graph import KnowledgeBase, as_table
 from skgaifman._utils.arrays import groups
-from skgaifman._utils.checks import check_count, check_truth
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.fitting import check_truth
 from skgaifman._utils.types import Fact, Facts, Floats, Ints, Label, RandomState
-from skgaifman.kb import KnowledgeBase, as_table
 from skgaifman.logic import Atom, Constant, Statement, constants_of
 from skgaifman.neurosymbolic._diagrams import Diagram, Grounder
 from skgaifman.neurosymbolic._grounding import with_types

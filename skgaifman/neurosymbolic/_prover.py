@@ -13,23 +13,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
+from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Vocabulary, as_table
+from skgaifman._models import CELLS, require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Fact, Facts, Floats, Ints, RandomState
-from skgaifman.graph import UNKNOWN, Graph, Vocabulary
-from skgaifman.kb import KnowledgeBase, as_table
-from skgaifman.link_prediction import CELLS, require_binary
 from skgaifman.neurosymbolic._base import Reasoner
 from skgaifman.neurosymbolic._grounding import check_limit, triples_of
 from skgaifman.neurosymbolic._links import build_links
-from skgaifman.neurosymbolic._proof_search import (
-    MAX_COST,
-    NONE,
-    Costs,
-    Goals,
-    Proofs,
-    search,
-)
+from skgaifman.neurosymbolic._proof_search import MAX_COST, NONE, Costs, Goals, Proofs, search
 from skgaifman.neurosymbolic._rule_bank import RuleBank
 from skgaifman.neurosymbolic._rules import Rules, horn_rules, with_relations
 from skgaifman.neurosymbolic._sentences import read_sentences

@@ -11,11 +11,10 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
+from skgaifman._graph import Graph, KnowledgeBase, Table
+from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Facts, Flags, Floats, Ints, RandomState
-from skgaifman.graph import Graph, Table
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import require_binary
 from skgaifman.neurosymbolic._base import Reasoner
 from skgaifman.neurosymbolic._grounding import check_limit, triples_of, with_types
 from skgaifman.neurosymbolic._links import build_links

@@ -5,8 +5,8 @@ from itertools import count
 
 import numpy as np
 
+from skgaifman._graph import Vocabulary
 from skgaifman._utils.types import Floats, Ints
-from skgaifman.graph import Vocabulary
 from skgaifman.logic import Atom
 from skgaifman.neurosymbolic._proof_search import Chains
 from skgaifman.neurosymbolic._rules import horn_rules, with_relations

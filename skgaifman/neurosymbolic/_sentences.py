@@ -4,8 +4,8 @@ import re
 import warnings
 from collections.abc import Iterable
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.types import Label
-from skgaifman.kb import KnowledgeBase
 
 #: Stands for a mention in a wording.
 BLANK = "_"

@@ -8,11 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Table
+from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Flags, Floats, Ints, Label, RandomState
-from skgaifman.graph import UNKNOWN, Table
-from skgaifman.kb import KnowledgeBase
-from skgaifman.link_prediction import require_binary
 from skgaifman.logic import (
     And,
     Atom,

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from tqdm.auto import trange
 
-from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import RandomState
 from skgaifman.nn import global_seed
 

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from skorch import NeuralNet
 
-from skgaifman._utils.checks import check_count, draw_seed
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import RandomState
 from skgaifman.nn._runtime import one_thread

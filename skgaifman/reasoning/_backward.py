@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from skgaifman._graph import UNKNOWN
 from skgaifman._utils.types import Fact
-from skgaifman.graph import UNKNOWN
 from skgaifman.logic import ProgramError
 from skgaifman.reasoning._database import FREE, CodedRule, Database, Literal, Row, RowIndex
 from skgaifman.reasoning._proof import Proof

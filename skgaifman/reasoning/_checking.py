@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from skgaifman.graph import MAX_ARITY
+from skgaifman._graph import MAX_ARITY
 from skgaifman.logic import Atom, Equals, Formula, Not, ProgramError, Statement, Term, Variable
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, recode
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Ints, Label
-from skgaifman.graph import UNKNOWN, Vocabulary, recode
-from skgaifman.kb import KnowledgeBase
 from skgaifman.logic import Atom, Constant, Equals, Not, Statement, Term
 from skgaifman.reasoning._checking import atoms_of, refusal, strata, without_equalities
 

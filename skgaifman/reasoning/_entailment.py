@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import NO_FACT, Annotations, Graph, KnowledgeBase, Rows, Table
 from skgaifman._utils.types import Fact, Flags, Ints
-from skgaifman.graph import NO_FACT, Annotations, Graph, Rows, Table
-from skgaifman.kb import KnowledgeBase
 from skgaifman.reasoning._backward import Prover
 from skgaifman.reasoning._program import MAX_STEPS, Program
 from skgaifman.reasoning._proof import Proof

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skgaifman.kb import Constraints
+from skgaifman._graph import Constraints
 from skgaifman.logic import Atom, Statement, Variable
 
 _PREFIXES = {

@@ -11,11 +11,20 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skgaifman._graph import (
+    PADDING,
+    Constraints,
+    KnowledgeBase,
+    Schema,
+    Table,
+    Vocabulary,
+    is_empty,
+    parse_rows,
+    recode,
+)
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.files import PathLike
 from skgaifman._utils.types import Fact, Facts, Flags, Ints, Label
-from skgaifman.graph import PADDING, Schema, Table, Vocabulary, parse_rows, recode
-from skgaifman.kb import Constraints, KnowledgeBase, is_empty
 from skgaifman.logic import And, Atom, Constant, Exists, Statement, Variable, parse, parse_prolog
 from skgaifman.reasoning._backward import Prover
 from skgaifman.reasoning._checking import (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from skgaifman._utils.types import Fact, Label, Names
 from skgaifman.logic import parse_prolog
@@ -76,3 +77,11 @@ class Proof:
 
     def __repr__(self) -> str:
         return f"<Proof of {self.claim()}>"
+
+
+class Witness(NamedTuple):
+    """A fact that an answer rests on. One that is not ``known`` is predicted."""
+
+    fact: Fact
+    probability: float
+    known: bool

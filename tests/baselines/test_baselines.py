@@ -2,12 +2,12 @@ import sys
 
 import numpy as np
 import pytest
+import skgaifman.link_prediction
 import torch
 from pykeen.evaluation import RankBasedEvaluator
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
-import skgaifman.link_prediction
 from skgaifman import (
     GaifmanClassifier,
     GaifmanRanker,
@@ -15,6 +15,7 @@ from skgaifman import (
     KBCompletionScorer,
     KnowledgeBase,
 )
+from skgaifman._models import RECIPES
 from skgaifman.baselines import (
     EmbeddingModel,
     Popularity,
@@ -26,9 +27,8 @@ from skgaifman.baselines import (
 )
 from skgaifman.datasets import fetch_umls
 from skgaifman.features import FrequentPaths
-from skgaifman.link_prediction import RECIPES
 from skgaifman.nn import GaifmanNet
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 
 
 def test_compare(train, held_out):
@@ -92,7 +92,7 @@ def test_every_embedding_model_learns(name):
 
 
 def test_whole_batches_train_as_pykeens_own_loader_does(monkeypatch):
-    from skgaifman.link_prediction import _pykeen
+    from skgaifman._models.link_prediction import _pykeen
 
     model = EmbeddingModel(max_epochs=3, batch_size=8, random_state=0)
     ours = model.fit(FAMILY).score_candidates([("c1", "child_of", ...)])
@@ -127,7 +127,7 @@ def test_bad_embedding_models(monkeypatch):
         EmbeddingModel("TransZ").fit(FAMILY)
     with pytest.raises(ValueError, match="binary facts only, and 'u'"):
         EmbeddingModel().fit([*FAMILY, ("a", "u")])
-    monkeypatch.setitem(sys.modules, "skgaifman.link_prediction._pykeen", None)
+    monkeypatch.setitem(sys.modules, "skgaifman._models.link_prediction._pykeen", None)
     monkeypatch.delattr(skgaifman.link_prediction, "_pykeen", raising=False)
     with pytest.raises(ImportError, match="pip install pykeen"):
         EmbeddingModel().fit(FAMILY)

@@ -13,7 +13,7 @@ from benchmarks.worlds import random_graph
 from skgaifman import KnowledgeBase, load, read_facts, save
 from skgaifman.cli import main
 from skgaifman.io._writing import write_parts
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 from tests.persistence.make_models import FOLDER
 from tests.test_package import python
 

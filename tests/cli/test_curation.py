@@ -19,7 +19,7 @@ from pyoxigraph import RdfFormat, Store
 from skgaifman import KnowledgeBase, load, read_facts, save
 from skgaifman.io import DecisionLog, read_decisions, spellings
 from tests.cli.test_commands import EX, WIDE, run  # noqa: F401
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 
 # ruff: noqa: F811
 

@@ -7,8 +7,8 @@ from skgaifman.evidence.structure._constants import SMOOTHING
 from skgaifman.evidence.structure._nearness import DECAY
 from skgaifman.evidence.structure._roles import FIT_SMOOTHING
 from skgaifman.evidence.structure._votes import MIN_LIKENESS
-from tests.rules import plain
-from tests.rules.plain import ROLES
+from tests.evidence.rules import plain
+from tests.evidence.rules.plain import ROLES
 
 
 def top(values, n):

@@ -14,7 +14,7 @@ from skgaifman.evidence.structure._kernels import VACANT
 from skgaifman.evidence.structure._roles import learn_targets
 from skgaifman.evidence.structure._settings import Settings
 from tests.evidence.plain import Evidence
-from tests.rules import plain
+from tests.evidence.rules import plain
 
 AMPLE = Budget(step=100, constants=10**6, likeness=10**6, nearness=10**12, n_near_steps=5)
 SCANT = Budget(step=3, constants=1, likeness=1, nearness=20, n_near_steps=4)

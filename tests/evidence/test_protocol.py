@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanRanker, save
 from skgaifman.evidence import EvidenceGroup
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 
 
 class Constant(EvidenceGroup):

@@ -8,6 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph._graph import Graph
+from skgaifman._graph._knowledge_base import as_table
+from skgaifman._models.ranking import _query_selection
+from skgaifman._models.ranking._plain_net import affine
+from skgaifman._models.ranking._reasons import find_reasons
+from skgaifman.evidence import adjusted_confidence
 from skgaifman.evidence._featurizer import QueryFeaturizer
 from skgaifman.evidence._model import EvidenceModel
 from skgaifman.evidence._protocol import TrainingGraph
@@ -18,12 +24,6 @@ from skgaifman.evidence.structure._shared_facts import (
     count_shared,
 )
 from skgaifman.evidence.structure._unary import UNARY_INPUTS
-from skgaifman.explain._reasons import find_reasons
-from skgaifman.graph._graph import Graph
-from skgaifman.kb._knowledge_base import as_table
-from skgaifman.ranking import _query_selection
-from skgaifman.ranking._plain_net import affine
-from skgaifman.rules import adjusted_confidence
 from tests import reference, strategies
 from tests.evidence.test_binary import SETTINGS
 

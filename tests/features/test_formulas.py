@@ -16,10 +16,10 @@ from skgaifman.features import (
     SecondOrderFeatures,
     TypeFeatures,
 )
+from skgaifman.features.sampling import _subgraph
+from skgaifman.features.sampling._neighborhoods import sample
 from skgaifman.logic import FormulaError, parse
 from skgaifman.logic._syntax import constants_of
-from skgaifman.sampling import _subgraph
-from skgaifman.sampling._neighborhoods import sample
 from tests import reference, strategies
 from tests.logic import plain
 

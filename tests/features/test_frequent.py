@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from skgaifman import GaifmanClassifier, GaifmanTransformer, KBCompletionScorer
 from skgaifman.datasets import PLANTED_RULES
 from skgaifman.features import FrequentPaths
-from skgaifman.sampling import _subgraph
+from skgaifman.features.sampling import _subgraph
 from tests import reference, strategies
 from tests.features.test_paper import Plain
 

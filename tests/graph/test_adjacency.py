@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skgaifman.graph._adjacency import relink, unlink
-from tests.rules import plain
+from skgaifman._graph._adjacency import relink, unlink
+from tests.evidence.rules import plain
 
 
 def as_dict(graph):

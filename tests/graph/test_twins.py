@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman.graph import _twins
+from skgaifman._graph import _twins
 from tests import strategies
 
 

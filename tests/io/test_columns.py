@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from skgaifman import KnowledgeBase, read_facts
-from skgaifman.graph._columns import ColumnError
+from skgaifman._graph._columns import ColumnError
 from skgaifman.io import _bulk, _tables
 
 SAMPLES = Path(__file__).parent / "samples"

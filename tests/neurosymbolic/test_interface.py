@@ -23,7 +23,7 @@ from skgaifman.neurosymbolic import (
     RuleExtractor,
 )
 from skgaifman.neurosymbolic._rules import as_clauses, as_formulas
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 
 INVERSE = "parent_of(x, y) -> child_of(y, x)"
 REASONERS = [

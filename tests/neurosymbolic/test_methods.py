@@ -6,8 +6,8 @@ from sklearn.dummy import DummyClassifier
 
 from benchmarks.family_trees import KINSHIP, entailment_scores, make_families
 from skgaifman import KBCompletionScorer, KnowledgeBase, Program
+from skgaifman._models import RECIPES
 from skgaifman.baselines import RulesOnly
-from skgaifman.link_prediction import RECIPES
 from skgaifman.neurosymbolic import (
     AdversarialSets,
     DifferentiableILP,
@@ -16,7 +16,7 @@ from skgaifman.neurosymbolic import (
     RuleAutoencoder,
     RuleExtractor,
 )
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 
 
 def test_ilp_learns_even_numbers(example):

@@ -23,9 +23,9 @@ from skgaifman import (
     features,
     save,
 )
+from skgaifman._models.persistence._model_file import VERSION
 from skgaifman.baselines import path_ranking
 from skgaifman.nn import GaifmanNet, ListwiseNet
-from skgaifman.persistence._model_file import VERSION
 
 FOLDER = Path(__file__).parent / "models"
 ROWS = [

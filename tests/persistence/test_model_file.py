@@ -13,12 +13,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
+from skgaifman._models import ModelFileError
+from skgaifman._models.persistence._model_file import VERSION
+from skgaifman._models.persistence._tree import RECORDS
 from skgaifman.evidence.groups import _types
 from skgaifman.evidence.groups._types import TypeEvidence
-from skgaifman.io import ModelFileError
-from skgaifman.persistence._model_file import VERSION
-from skgaifman.persistence._tree import RECORDS
-from tests.estimators.test_classifier import FAMILY
+from tests.models.test_classifier import FAMILY
 from tests.persistence.make_models import FOLDER, ROWS, graph
 from tests.test_package import python
 

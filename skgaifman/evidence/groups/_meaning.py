@@ -10,9 +10,10 @@ from skgaifman.evidence._protocol import QueryBatch
 from skgaifman.evidence.groups._text import TextGroup, vacancies
 from skgaifman.evidence.groups._words import WordEvidence
 from skgaifman.evidence.text import _vector_kernels
+from skgaifman.evidence.text._encoder import SentenceEncoder
 from skgaifman.evidence.text._vector_kernels import RECORD, VectorGraph
+from skgaifman.evidence.text._vectors import UNIT, VectorIndex, build_vector_index
 from skgaifman.evidence.text._voting import TextQuery
-from skgaifman.text import UNIT, SentenceEncoder, VectorIndex, build_vector_index
 
 #: The columns that are multiplied by a lift, in the order of the lifts.
 _LIFTED = "cosine", "votes", "like_answers"

@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from skgaifman._utils.fitting import seeded_clone
 from skgaifman._utils.types import Floats
-from skgaifman.classification import seeded_clone
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
-from skgaifman.metrics import score_candidates
-from skgaifman.model_selection import add_negatives
+from skgaifman.model_selection import add_negatives, score_candidates
 
 
 class ModelEvidence(EvidenceGroup):

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from skgaifman._graph import Graph
 from skgaifman._utils.types import Floats, Ints, Label
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
-from skgaifman.graph import Graph
 
 #: Facts of a relation that are looked at, and the fewest with values that make a scale.
 MAX_FACTS, MIN_FACTS = 4000, 12

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from skgaifman._graph import NO_FACT
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
@@ -18,7 +19,6 @@ from skgaifman.evidence.structure._nary import NARY_INPUTS, NaryExtractor
 from skgaifman.evidence.structure._roles import RoleModel, learn_relations
 from skgaifman.evidence.structure._settings import Settings
 from skgaifman.evidence.structure._unary import UNARY_INPUTS, UnaryExtractor
-from skgaifman.graph import NO_FACT
 
 #: Relations of one kind have the same columns, and so share a reranker.
 KINDS = {"binary": INPUTS, "wide": NARY_INPUTS, "unary": UNARY_INPUTS}

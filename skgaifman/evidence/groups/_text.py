@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import Graph, Vocabulary
 from skgaifman._utils.arrays import places_in_groups, sort_keys, stable_order
 from skgaifman._utils.parallel import WorkspacePool
 from skgaifman._utils.types import Floats, Ints
@@ -16,8 +17,7 @@ from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGrap
 from skgaifman.evidence.structure._buffers import Totals, allocate_totals
 from skgaifman.evidence.structure._kernels import VACANT
 from skgaifman.evidence.text._voting import N_VOTERS, Best, TextQuery
-from skgaifman.graph import Graph, Vocabulary
-from skgaifman.text import EntityTexts, entity_texts
+from skgaifman.evidence.text._words import EntityTexts, entity_texts
 
 #: Facts of a relation that its lifts are measured on, and those that the graph's lifts count as.
 MAX_FACTS, PRIOR_FACTS = 400, 4

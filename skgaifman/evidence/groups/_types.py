@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import Graph
 from skgaifman._utils.types import Floats, Ints, Labels
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.evidence.structure._roles import FIT_SMOOTHING
-from skgaifman.graph import Graph
 
 _COLUMNS = (
     *("log(type_fit_best)", "log(type_fit_mean)", "log(type_pairing)"),

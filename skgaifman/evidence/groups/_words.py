@@ -9,9 +9,9 @@ from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import QueryBatch
 from skgaifman.evidence.groups._text import TextGroup, vacancies
 from skgaifman.evidence.text import _word_kernels
+from skgaifman.evidence.text._index import WORDS, Frequencies, Terms, build_term_index
 from skgaifman.evidence.text._voting import TextQuery
 from skgaifman.evidence.text._word_kernels import MATCHES, N_MATCHES, RECORD, WordGraph
-from skgaifman.text import WORDS, Frequencies, Terms, build_term_index
 
 _SINGLE = list(RECORD.names or ())[3:]
 _NAMES = [f"{match}{part}" for part in ("", "_ratio", "_share") for match in MATCHES]

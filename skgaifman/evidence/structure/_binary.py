@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import Adjacency
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.parallel import WorkspacePool
 from skgaifman._utils.sparse_set import allocate_set
 from skgaifman._utils.types import Flags, Floats, Int, Ints
+from skgaifman.evidence.rules._walk import allocate_walks
 from skgaifman.evidence.structure import _kernels
 from skgaifman.evidence.structure._buffers import MAX_TOUCHED, allocate_features, allocate_totals
 from skgaifman.evidence.structure._columns import NAMES, as_records
@@ -17,8 +19,6 @@ from skgaifman.evidence.structure._constants import MAX_TRAITS
 from skgaifman.evidence.structure._kernels import Blend, Context, Lists, PriorCache, Workspace
 from skgaifman.evidence.structure._roles import RoleModel
 from skgaifman.evidence.structure._settings import POPULARITY, Settings
-from skgaifman.graph import Adjacency
-from skgaifman.rules import allocate_walks
 
 #: Entities that every query of a role considers, whether or not any evidence reaches them.
 N_POPULAR = 256

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import Adjacency, group_of, weight_of
 from skgaifman._utils.kernels import inline, mix, picked, spread, subkernel
 from skgaifman._utils.sparse_set import slot_of
 from skgaifman._utils.types import Int, Ints
 from skgaifman.evidence.structure._buffers import FeatureBuffer, Query, Totals, add, row_of
 from skgaifman.evidence.structure._traits import list_traits
-from skgaifman.graph import Adjacency, group_of, weight_of
 
 #: Holders added to each trait, so that a rare one does not make a sure rule.
 SMOOTHING = 4

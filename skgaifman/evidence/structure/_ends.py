@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import Adjacency, group_of, place_in
 from skgaifman._utils.kernels import inline, subkernel
 from skgaifman._utils.types import Floats, Int
 from skgaifman.evidence.structure._buffers import Query
-from skgaifman.graph import Adjacency, group_of, place_in
 
 
 class Rates(NamedTuple):

@@ -4,17 +4,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import Adjacency, group_of, place_in, relink, unlink
 from skgaifman._utils.kernels import inline, kernel, mix, picked, spread, subkernel
 from skgaifman._utils.sparse_set import SparseSet, claim, slot_of
 from skgaifman._utils.types import Flags, Floats, Int, Ints
+from skgaifman.evidence.rules._confidence import PathRules
+from skgaifman.evidence.rules._walk import WalkBuffer, walk
 from skgaifman.evidence.structure._buffers import Budget, FeatureBuffer, Query, Totals, row_of
 from skgaifman.evidence.structure._constants import add_constants, add_mirrors, finish_mirrors
 from skgaifman.evidence.structure._ends import Profile, describe_candidate, describe_source, fit_of
 from skgaifman.evidence.structure._nearness import add_nearness
 from skgaifman.evidence.structure._paths import add_paths
 from skgaifman.evidence.structure._votes import add_mirror_votes, add_votes
-from skgaifman.graph import Adjacency, group_of, place_in, relink, unlink
-from skgaifman.rules import PathRules, WalkBuffer, walk
 
 #: In a shortlist's entities: there were too few candidates to fill this place.
 VACANT = -1

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import NO_FACT, Graph, hiding
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence.structure._binary import BinaryExtractor, Shortlists
 from skgaifman.evidence.structure._columns import INPUTS, NAMES, as_inputs
@@ -15,7 +16,6 @@ from skgaifman.evidence.structure._shared_facts import (
     allocate_shared,
     count_shared,
 )
-from skgaifman.graph import NO_FACT, Graph, hiding
 
 #: Beside its mean over the known arguments, each of these gives its least and its greatest value.
 _EXTREMES = [

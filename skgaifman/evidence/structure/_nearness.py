@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import Adjacency
 from skgaifman._utils.kernels import inline, mix, picked, spread, subkernel
 from skgaifman._utils.types import Int
 from skgaifman.evidence.structure._buffers import Budget, FeatureBuffer, Query, Totals, add, row_of
-from skgaifman.graph import Adjacency
 
 #: From the fourth step on, each counts this much of the one before.
 DECAY = 0.5

@@ -1,8 +1,9 @@
 """Evidence from the paths that reach a candidate."""
 
 from skgaifman._utils.kernels import subkernel
+from skgaifman.evidence.rules._confidence import PathRules
+from skgaifman.evidence.rules._walk import WalkBuffer, bucket_of, is_linked
 from skgaifman.evidence.structure._buffers import FeatureBuffer, row_of
-from skgaifman.rules import PathRules, WalkBuffer, bucket_of, is_linked
 
 
 @subkernel

@@ -5,21 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skgaifman._graph import Adjacency, Graph
 from skgaifman._utils.arrays import distinct
-from skgaifman._utils.checks import draw_seed
+from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Ints
+from skgaifman.evidence.rules._confidence import PathRules, Search, estimate_rules
+from skgaifman.evidence.rules._mining import mine_paths, reversed_paths
+from skgaifman.evidence.rules._trie import build_trie
 from skgaifman.evidence.structure._ends import Profile, Rates
 from skgaifman.evidence.structure._settings import Settings
-from skgaifman.graph import Adjacency, Graph
-from skgaifman.rules import (
-    PathRules,
-    Search,
-    build_trie,
-    estimate_rules,
-    mine_paths,
-    reversed_paths,
-)
 
 #: Entities added to each role, so that a rare one does not make a sure fit.
 FIT_SMOOTHING = 2

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import Adjacency, Graph
 from skgaifman._utils.types import Ints
 from skgaifman.evidence.structure._buffers import Budget
-from skgaifman.graph import Adjacency, Graph
 
 #: Paths are as long as gives about this many walks from an entity.
 WALKS = 20_000

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import PADDING, Index
 from skgaifman._utils.kernels import inline, kernel, locate
 from skgaifman._utils.sparse_set import SparseSet, allocate_set, claim
 from skgaifman._utils.types import Int, Ints
 from skgaifman.evidence.structure._buffers import MAX_TOUCHED, FeatureBuffer, row_of
-from skgaifman.graph import PADDING, Index
 
 #: Facts of other relations that are read for each pair of known arguments.
 MAX_OTHERS = 2048

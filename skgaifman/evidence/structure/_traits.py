@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from skgaifman._graph import Adjacency, count_groups
 from skgaifman._utils.kernels import mix, picked, spread, subkernel
 from skgaifman._utils.types import Int, Ints
-from skgaifman.graph import Adjacency, count_groups
 
 
 @subkernel

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import NO_FACT, Adjacency, Graph, group_of, hiding
 from skgaifman._utils.kernels import inline, kernel, mix, picked, spread
 from skgaifman._utils.types import Floats, Int, Ints
 from skgaifman.evidence.structure._binary import BinaryExtractor, Shortlists
 from skgaifman.evidence.structure._constants import MAX_TRAITS, SMOOTHING
 from skgaifman.evidence.structure._kernels import VACANT, Context
 from skgaifman.evidence.structure._traits import list_traits
-from skgaifman.graph import NO_FACT, Adjacency, Graph, group_of, hiding
 
 #: Entities of one group that are asked whether they are members.
 MAX_ASKED = 64

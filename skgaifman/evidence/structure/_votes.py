@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from skgaifman._graph import Adjacency, group_of, weight_of
 from skgaifman._utils.kernels import mix, picked, spread, subkernel
 from skgaifman._utils.types import Int, Ints
 from skgaifman.evidence.structure._buffers import FeatureBuffer, Query, Totals, add, row_of
 from skgaifman.evidence.structure._constants import MAX_ANSWERS, MAX_TRAITS, MIN_HOLDERS
 from skgaifman.evidence.structure._traits import list_traits
-from skgaifman.graph import Adjacency, group_of, weight_of
 
 #: Known answers whose likes are looked for.
 MAX_MODELS = 8

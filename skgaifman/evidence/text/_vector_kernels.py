@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import group_of
 from skgaifman._utils.kernels import inline, kernel, subkernel
 from skgaifman._utils.types import Int, Ints
 from skgaifman.evidence.structure._buffers import add
+from skgaifman.evidence.text._vectors import UNIT
 from skgaifman.evidence.text._voting import (
     MAX_KNOWN,
     MAX_VOTES,
@@ -19,8 +21,6 @@ from skgaifman.evidence.text._voting import (
     offer,
     votes_for,
 )
-from skgaifman.graph import group_of
-from skgaifman.text import UNIT
 
 #: Rows of a query's guesses at its answer's vector: the mean of the voters' answers, and the
 #: source moved as the voters are moved to their answers.

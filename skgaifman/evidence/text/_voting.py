@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import Adjacency, group_of, place_in
 from skgaifman._utils.kernels import inline, subkernel
 from skgaifman._utils.types import Flags, Floats, Int, Ints
 from skgaifman.evidence.structure._buffers import Totals, add
 from skgaifman.evidence.structure._kernels import VACANT
-from skgaifman.graph import Adjacency, group_of, place_in
 
 #: The entities with the nearest texts that vote for their own answers, and those of each at most.
 N_VOTERS, MAX_VOTES = 20, 8

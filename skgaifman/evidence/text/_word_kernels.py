@@ -4,9 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._graph import group_of
 from skgaifman._utils.kernels import inline, kernel, locate, subkernel
 from skgaifman._utils.types import Floats, Int, Ints
 from skgaifman.evidence.structure._buffers import add
+from skgaifman.evidence.text._index import EARLY, MENTIONS, NAME, WORDS, TermIndex, Terms
 from skgaifman.evidence.text._voting import (
     MAX_KNOWN,
     TextQuery,
@@ -18,8 +20,6 @@ from skgaifman.evidence.text._voting import (
     offer,
     votes_for,
 )
-from skgaifman.graph import group_of
-from skgaifman.text import EARLY, MENTIONS, NAME, WORDS, TermIndex, Terms
 
 #: Each compares one field of the source with the `_partner` field of the candidate.
 MATCHES = "word_cosine", "source_named", "candidate_named", "spelling"

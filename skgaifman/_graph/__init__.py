@@ -1,0 +1,65 @@
+"""`KnowledgeBase`, and facts as integer codes: vocabularies, side information and indexes."""
+
+from skgaifman._graph._adjacency import (
+    Adjacency,
+    count_groups,
+    group_of,
+    place_in,
+    relink,
+    unlink,
+    weight_of,
+)
+from skgaifman._graph._annotations import Properties, parse_attributes, parse_types
+from skgaifman._graph._columns import (
+    ARGUMENT,
+    CONFIDENCE,
+    DIRECTION,
+    HEAD,
+    NEGATED,
+    RELATION,
+    TAIL,
+    TRUTH,
+    UNUSED,
+    ColumnError,
+    check_untitled,
+    titled_roles,
+)
+from skgaifman._graph._constraints import KNOWN_FALSE, VALID, ConstraintChecker, Constraints
+from skgaifman._graph._fact_set import FactSet
+from skgaifman._graph._graph import Graph, Rows
+from skgaifman._graph._hiding import hiding
+from skgaifman._graph._index import NO_FACT, Hidden, Index, is_hidden
+from skgaifman._graph._input import MAX_ARITY, fact_order, parse_candidates, parse_rows
+from skgaifman._graph._knowledge_base import (
+    KnowledgeBase,
+    as_table,
+    build_graph,
+    check_disjoint,
+    check_width,
+    is_empty,
+    target_name,
+)
+from skgaifman._graph._patterns import Patterns, encode_patterns
+from skgaifman._graph._regularities import count_overlaps, count_values
+from skgaifman._graph._schema import Schema
+from skgaifman._graph._table import PADDING, Annotations, Table, argument_columns, recode
+from skgaifman._graph._texts import NO_TEXTS, Texts, parse_texts
+from skgaifman._graph._titles import (
+    DIRECTIONS,
+    SAMPLE_ROWS,
+    as_boolean,
+    columns_of,
+    count_titled,
+    is_header,
+    is_row_number,
+    names_roles,
+    node_role,
+    words_of,
+)
+from skgaifman._graph._twins import twin_groups
+from skgaifman._graph._union import disjoint_union
+from skgaifman._graph._verdicts import Verdicts, with_verdicts
+from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary, label_array, label_key
+from skgaifman._graph.sql._answer_set import AnswerSet
+from skgaifman._graph.sql._select import arity_of, select
+from skgaifman._graph.sql._signature import Signature

@@ -1,0 +1,148 @@
+"""A set of facts, indexed under the relation codes that a model was fitted with."""
+
+import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from skgaifman._graph._adjacency import Adjacency, build_adjacency
+from skgaifman._graph._index import NO_FACT, Hidden, Index, build_index, find_facts
+from skgaifman._graph._schema import Schema
+from skgaifman._graph._table import Annotations, Table, recode
+from skgaifman._graph._vocabulary import UNKNOWN
+from skgaifman._utils.arrays import groups, sort_keys
+from skgaifman._utils.types import Fact, Flags, Ints, Labels
+
+
+class Rows(NamedTuple):
+    """Rows in a graph's codes."""
+
+    relations: Ints  # UNKNOWN for a relation that the graph lacks
+    arguments: Ints  # an entity that it lacks is n_entities + its position in `unseen`
+    unseen: Labels = np.empty(0, dtype=object)
+
+    def take(self, rows: Ints | np.ndarray | slice) -> "Rows":
+        """Keep some rows."""
+        return Rows(self.relations[rows], self.arguments[rows], self.unseen)
+
+
+class Answers(Protocol):
+    """The tuples of which a target formula holds."""
+
+    def find(self, tuples: Ints) -> Ints:
+        """Return a negative number for each tuple that is no answer."""
+
+    def hidden(self, tuples: Ints) -> Hidden:
+        """Return the facts to hide from each tuple."""
+
+
+class Graph:
+    """Distinct facts in sorted order, with the index of their Gaifman graph.
+
+    The relations of ``schema`` keep their codes, so that what was learned on one graph applies
+    to another.
+    """
+
+    #: Set if rows are the tuples of a formula, and so state no fact.
+    answers: Answers | None = None
+
+    def __init__(self, table: Table, schema: Schema | None = None) -> None:
+        self._table = table
+        self._order = table.first_rows().astype(np.int32)
+        self.entities = table.entities
+        self.schema = table.schema if schema is None else schema.extended(table.schema)
+        relations = self.schema.encode(table.schema)[table.relations[self._order]]
+        self.facts = Rows(relations, table.arguments[self._order])
+        self.annotations = table.annotations
+        self.confidence = None
+        if table.confidence is not None:
+            self.confidence = table.confidence[self._order].astype(np.float32)
+        # Draws are keyed on labels, not codes: a new entity far away must not change them.
+        self.entity_keys = self.entities.keys()
+
+    @cached_property
+    def index(self) -> Index:
+        """The facts, indexed by pairs of entities."""
+        return build_index(len(self.entities), self.schema, *self.facts[:2])
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        """The same facts, indexed by entity and role."""
+        return build_adjacency(len(self.entities), self.schema, *self.facts[:2], self.confidence)
+
+    @cached_property
+    def _by_relation(self) -> dict[int, Ints]:
+        return dict(groups(self.facts.relations))
+
+    def facts_of(self, relation: int) -> Ints:
+        """Return the facts of one relation."""
+        return self._by_relation.get(relation, np.empty(0, dtype=np.int64))
+
+    def without(self, facts: Ints) -> "Graph":
+        """Return the graph of the other facts, in which all entities keep their codes."""
+        graph = Graph.__new__(Graph)
+        shared = ("_table", "entities", "schema", "annotations", "entity_keys")
+        vars(graph).update({name: getattr(self, name) for name in shared})
+        rest = np.delete(np.arange(len(self._order)), facts)
+        graph._order, graph.facts = self._order[rest], self.facts.take(rest)
+        graph.confidence = None if self.confidence is None else self.confidence[rest]
+        return graph
+
+    def with_annotations(self, annotations: Annotations) -> "Graph":
+        """Return the same facts with other side information."""
+        graph = copy.copy(self)
+        graph._table, graph.annotations = replace(self._table, annotations=annotations), annotations
+        return graph
+
+    def to_table(self, facts: Ints | slice = slice(None)) -> Table:
+        """Return some facts, with their side information."""
+        return self._table.take(self._order[facts])
+
+    def labels_of(self, codes: Ints, unseen: Labels) -> Labels:
+        """Decode entities, of which some may be ``unseen``."""
+        is_seen = codes < len(self.entities)
+        labels = np.empty(codes.shape, dtype=object)
+        labels[is_seen] = self.entities.labels[codes[is_seen]]
+        labels[~is_seen] = unseen[codes[~is_seen] - len(self.entities)]
+        return labels
+
+    def encode(self, table: Table) -> Rows:
+        """Translate rows to this graph's codes."""
+        codes = self.entities.encode(table.entities.labels)
+        unseen = codes == UNKNOWN
+        codes[unseen] = len(self.entities) + np.arange(unseen.sum())
+        relations = self.schema.encode(table.schema)[table.relations]
+        return Rows(relations, recode(table.arguments, codes), table.entities.labels[unseen])
+
+    def decode(self, facts: Ints) -> list[Fact]:
+        """Return the labels of some facts."""
+        return self._table.to_facts(self._order[facts])
+
+    def find(self, rows: Rows) -> Ints:
+        """Return the fact that each row states, or ``NO_FACT``."""
+        found = np.empty(len(rows.relations), dtype=np.int32)
+        # UNKNOWN picks the last offset, which is no role of any link.
+        find_facts(self.index, self.schema.roles.first[rows.relations], rows.arguments, found)
+        return found
+
+    def holds(self, rows: Rows) -> Flags:
+        """Tell which rows are known to be true."""
+        if self.answers is None:
+            return self.find(rows) != NO_FACT
+        return self.answers.find(rows.arguments) >= 0
+
+    def hidden_from(self, rows: Rows) -> Hidden:
+        """Return the facts that would give each row away."""
+        if self.answers is None:
+            return Hidden.own(self.find(rows))
+        return self.answers.hidden(rows.arguments)
+
+    def count_answers(self, relation: int, place: int, arguments: Ints) -> Ints:
+        """Count the facts of a relation that agree with each row in all places but one."""
+        others = np.delete(np.arange(self.schema.arities[relation]), place)
+        known = self.facts.arguments[self.facts_of(relation)][:, others]
+        keys = sort_keys(np.vstack([known, arguments[:, others]]).T)
+        taken, asked = np.sort(keys[: len(known)]), keys[len(known) :]
+        return taken.searchsorted(asked, "right") - taken.searchsorted(asked)

@@ -1,0 +1,218 @@
+"""The boundary: users' lists, arrays and frames become a checked `Table`."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Set
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skgaifman._graph._annotations import parse_confidence
+from skgaifman._graph._columns import (
+    ARGUMENT,
+    CONFIDENCE,
+    HEAD,
+    NEGATED,
+    RELATION,
+    TAIL,
+    TRUTH,
+    ColumnError,
+    titled_roles,
+)
+from skgaifman._graph._schema import Schema
+from skgaifman._graph._table import PADDING, Table
+from skgaifman._graph._titles import (
+    SAMPLE_ROWS,
+    as_boolean,
+    columns_of,
+    count_titled,
+    ends_come_first,
+    is_about_rows,
+    names_roles,
+)
+from skgaifman._graph._vocabulary import Vocabulary, label_array
+from skgaifman._utils.arrays import first_of_each
+from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label, Labels
+
+#: A fact of arity n makes n(n - 1) links, and a wider row is more likely the wrong table.
+MAX_ARITY = 32
+
+_EXAMPLE = "such as [('ada', 'lives_in', 'london')]"
+
+
+def parse_rows(X: Facts, query: Label = None, name: str = "X", *, blanks: bool = False) -> Table:
+    """Check and code rows. ``name`` is what messages call them; ``blanks`` allows ``...``.
+
+    With a ``query`` the rows are plain entity tuples of that relation.
+    """
+    confidence = None
+    if isinstance(X, pd.DataFrame):
+        X, confidence = _by_titles(X, query, name)
+    cells = _as_cells(X, query, name)
+    if not len(cells):
+        raise ValueError(f"{name} is empty. Give at least one row, {_EXAMPLE}.")
+    if query is not None and cells.shape[1]:
+        cells = np.insert(cells, 1, label_array([query]), axis=1)
+    if cells.shape[1] < 2:
+        raise ValueError(
+            f"The rows of {name} have {cells.shape[1]} value(s), but a fact needs an entity and "
+            f"a relation, {_EXAMPLE}."
+        )
+    filled = np.delete(_check_gaps(cells, name), 1, axis=1)
+    labels = np.delete(cells, 1, axis=1)[filled]
+    try:
+        entities, names = Vocabulary.of(labels), Vocabulary.of(cells[:, 1])
+    except TypeError as error:
+        raise TypeError(
+            f"{name} holds a value that cannot be a label ({error}). Each argument must be a "
+            "string, a number or another hashable value."
+        ) from None
+    if ... in names or (... in entities and not blanks):
+        where = "in place of the relation" if ... in names else "outside a pattern"
+        raise ValueError(f"{name} holds `...` {where}. Put a label there.")
+    relations = names.encode(cells[:, 1])
+    arities = _check_arities(cells, relations, filled.sum(axis=1), name)
+    arguments = np.full(filled.shape, PADDING, dtype=np.int32)
+    arguments[filled] = entities.encode(labels)
+    arguments = np.ascontiguousarray(arguments[:, : arities.max()])
+    return Table(entities, Schema(names, arities), relations, arguments, confidence)
+
+
+def parse_candidates(candidates: Iterable[Label]) -> Labels:
+    """Check a list of entities."""
+    if isinstance(candidates, str | bytes) or not isinstance(candidates, Iterable):
+        raise TypeError(f"candidates must be a list of entities, such as [{candidates!r}].")
+    labels = label_array(list(candidates))
+    for at in np.flatnonzero(pd.isna(labels)):
+        raise ValueError(f"Candidate {at} is a missing value, {labels[at]!r}. Drop it.")
+    return labels
+
+
+def fact_order(frame: pd.DataFrame, query: Label, name: str = "X") -> list[int]:
+    """Return the positions of a frame's columns in the order of a fact."""
+    return _roles(frame, query, name)[0]
+
+
+def _roles(frame: pd.DataFrame, query: Label, name: str) -> tuple[list[int], dict[int, str]]:
+    titles, in_place = list(frame.columns), list(range(frame.shape[1]))
+    if (
+        not len(frame)
+        or not names_roles(titles)
+        or count_titled(titles) < (1 if query is None else 2)
+    ):
+        return in_place, {}
+    first = frame.iloc[:SAMPLE_ROWS].astype(object)
+    columns = columns_of(titles, first.where(first.notna(), "").to_numpy().tolist())
+    says_relation = [at for at, c in enumerate(columns) if c.words in ([RELATION], ["predicate"])]
+    try:
+        roles = titled_roles(name, columns, has_relation=query is not None)
+    except ColumnError as error:
+        is_in_place = says_relation[:1] == [1] or (not says_relation and count_titled(titles) < 3)
+        if query is not None or (is_in_place and not ends_come_first(columns)):
+            return in_place, {}
+        raise ColumnError(
+            f"{str(error).partition('. ')[0]}. Title its columns head, relation and tail, or "
+            "give `columns` to read_facts."
+        ) from None
+    order = [at for role in (HEAD, TAIL, ARGUMENT) for at in sorted(roles) if roles[at] == role]
+    order[1:1] = [at for at, role in roles.items() if role == RELATION]
+    others = [column for column in columns if column.at not in roles]
+    if order == in_place[: len(order)] and (further := [c for c in others if not is_about_rows(c)]):
+        # Without a title that says otherwise, what follows a fact in its own order is more of it.
+        return order + [column.at for column in further], roles
+    if others and name == "facts":
+        titles = [column.title for column in others]
+        warnings.warn(f"Left aside the column(s) {titles!r:.200} of {name}.", stacklevel=6)
+    return order, roles
+
+
+def _by_titles(frame: pd.DataFrame, query: Label, name: str) -> tuple[pd.DataFrame, Floats | None]:
+    """Return the columns of the facts, in their order, and the confidences."""
+    order, roles = _roles(frame, query, name)
+    confidence = None
+    for at, role in roles.items():
+        cells = frame.iloc[:, at]
+        if role == CONFIDENCE:
+            confidence = parse_confidence(cells.fillna(1), len(frame))
+        elif role in (TRUTH, NEGATED) and (role == NEGATED) in map(as_boolean, cells.unique()):
+            raise ValueError(
+                f"Column {frame.columns[at]!r} of {name} marks some rows as untrue. Drop it and "
+                "pass 1 or 0 for each row as y, or read the frame with read_facts."
+            )
+    return frame.iloc[:, order], confidence
+
+
+def _as_cells(X: Facts, query: Label, name: str) -> Labels:
+    """Return a two-dimensional array of the untouched labels, padded with None."""
+    if not isinstance(query, Hashable):
+        raise TypeError(f"query must be None, one relation's name or a formula; got {query!r}.")
+    if isinstance(X, pd.DataFrame):
+        cells = X.to_numpy(dtype=object, copy=True)
+        cells[pd.isna(cells)] = None  # pandas turns None, the padding, into NaN
+    elif sparse.issparse(X):
+        raise TypeError(f"{name} is a sparse matrix, but must be rows of labels, {_EXAMPLE}.")
+    elif hasattr(X, "__array__") and np.asarray(X).ndim == 2:
+        cells = np.asarray(X).astype(object)
+    elif isinstance(X, Iterable) and not isinstance(X, str | bytes | PathLike | Mapping):
+        return _pad(list(X), name)
+    else:
+        raise TypeError(f"{name} must be rows of labels, {_EXAMPLE}; got {X!r:.80}.")
+    _check_width(cells.shape[1], name)
+    return cells
+
+
+def _pad(rows: list[Any], name: str) -> Labels:
+    for kind in set(map(type, rows)):
+        if issubclass(kind, str | bytes | Mapping | Set) or not hasattr(kind, "__len__"):
+            at = next(at for at, row in enumerate(rows) if type(row) is kind)
+            raise ValueError(
+                f"Row {at} of {name} is {rows[at]!r:.80}, not a tuple of labels. Reshape your "
+                f"data to a list of rows, even for one row, {_EXAMPLE}."
+            )
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    _check_width(lengths.max(initial=0), name)
+    cells = np.empty((len(rows), lengths.max(initial=0)), dtype=object)
+    cells[np.arange(cells.shape[1]) < lengths[:, None]] = label_array(
+        [label for row in rows for label in row]
+    )
+    return cells
+
+
+def _check_width(width: int, name: str) -> None:
+    if width > MAX_ARITY + 1:
+        raise ValueError(
+            f"{name} has a row of {width} values, but a fact has at most {MAX_ARITY} arguments. "
+            f"Give one fact per row, {_EXAMPLE}."
+        )
+
+
+def _check_gaps(cells: Labels, name: str) -> Flags:
+    """Return which cells are filled. The others must be None, and end their row."""
+    filled = ~pd.isna(cells)
+    wrong = np.zeros_like(filled)
+    wrong[~filled] = [cell is not None for cell in cells[~filled]]
+    wrong[:, :2] |= ~filled[:, :2]
+    wrong[:, :-1] |= ~filled[:, :-1] & filled[:, 1:]
+    for row in np.flatnonzero(wrong.any(axis=1)):
+        raise ValueError(
+            f"Row {row} of {name} has a missing value (NaN or None): {tuple(cells[row])!r}. "
+            "Fill it in or drop the row. Only None may pad a short fact, at its end."
+        )
+    return filled
+
+
+def _check_arities(cells: Labels, relations: Ints, lengths: Ints, name: str) -> Ints:
+    """Return each relation's arity, which all its rows must share."""
+    first = first_of_each(relations)
+    arities = lengths[first].astype(np.int32)
+    for row in np.flatnonzero(lengths != arities[relations]):
+        other = first[relations[row]]
+        raise ValueError(
+            f"Relation {cells[row, 1]!r} has two arities in {name}: {lengths[other]} in row "
+            f"{other}, {tuple(cells[other])!r}, and {lengths[row]} in row {row}, "
+            f"{tuple(cells[row])!r}. Fill in the missing value, or give each arity a relation "
+            "of its own."
+        )
+    return arities

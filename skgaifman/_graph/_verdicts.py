@@ -1,0 +1,46 @@
+"""A curator's verdicts, and the graph with them applied."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from skgaifman._graph._knowledge_base import KnowledgeBase, check_disjoint
+from skgaifman._graph._table import Table
+from skgaifman._utils.types import Flags
+
+
+class Verdicts(NamedTuple):
+    """What a model was told of single facts. Each part is distinct rows, or None."""
+
+    accepted: Table | None = None  # were missing from the graph
+    rejected: Table | None = None
+    confirmed: Table | None = None  # were known, and so are not suspected again
+    zeros: Table | None = None  # the false rows of ``fit``
+
+    def updated(self, graph: Table, rows: Table, is_true: Flags) -> "Verdicts":
+        """Add verdicts on a graph's facts and on others. They overrule earlier ones."""
+        true, false = rows.take(is_true), rows.take(~is_true)
+        is_new = ~true.find_in(graph)
+        if self.accepted:  # to say so twice changes nothing
+            is_new |= true.find_in(self.accepted)
+        return Verdicts(
+            _changed(self.accepted, true.take(is_new), false),
+            _changed(self.rejected, false, true),
+            _changed(self.confirmed, true.take(~is_new), rows),
+            _changed(self.zeros, rows.take(slice(0)), true),
+        )
+
+
+def with_verdicts(facts: KnowledgeBase, rows: Table, is_true: Flags) -> KnowledgeBase:
+    """Add the true rows to a graph, and make the others false, whatever they were before."""
+    table, true, false = facts._table, rows.take(is_true), rows.take(~is_true)
+    check_disjoint(true, false.distinct())
+    annotations = table.annotations._replace(false=_changed(table.annotations.false, false, true))
+    # A true row without a confidence is sure, and a repeated fact keeps its highest.
+    kept = table.take(~table.find_in(false)).concatenate(true)
+    return KnowledgeBase._from_table(replace(kept, annotations=annotations))
+
+
+def _changed(table: Table | None, added: Table, dropped: Table) -> Table | None:
+    if table:
+        added = table.take(~table.find_in(dropped)).concatenate(added)
+    return added.as_false().false

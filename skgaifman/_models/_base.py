@@ -1,0 +1,104 @@
+"""What every estimator does with its graph."""
+
+import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from skgaifman._graph import (
+    UNKNOWN,
+    AnswerSet,
+    Graph,
+    KnowledgeBase,
+    Rows,
+    Table,
+    Vocabulary,
+    as_table,
+    build_graph,
+)
+from skgaifman._utils.checks import check_choice
+from skgaifman._utils.fitting import check_truth, draw_seed
+from skgaifman._utils.types import Facts, Flags, RandomState
+from skgaifman.logic import is_formula, parse
+
+
+class TrainingRows(NamedTuple):
+    """The checked arguments of ``fit``."""
+
+    table: Table
+    is_true: Flags
+    classes: np.ndarray
+
+
+class GraphEstimator(BaseEstimator):
+    """An estimator whose graph is its ``background`` plus the true rows that it was fitted on."""
+
+    background: Facts
+    hide_target: str = "fact"
+    n_jobs: int | None
+    query: Any = None
+    random_state: RandomState
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    def with_facts(self, facts: Facts) -> Self:
+        """Return a copy whose whole graph, background included, is ``facts``.
+
+        Nothing is refitted. To add facts, use ``model.with_facts(model.graph_ | new)``.
+        """
+        check_is_fitted(self)
+        model = copy.copy(self)
+        model._set_graph(KnowledgeBase(facts))
+        return model
+
+    def _set_graph(self, facts: KnowledgeBase) -> None:
+        """Index a graph under the relation codes of the fit."""
+        facts = self._visible(facts)
+        self.graph_, self._graph = facts, Graph(self._indexed(facts), self._schema)
+        if is_formula(self.query):
+            self._graph.answers = AnswerSet(self._graph, parse(self.query), self._seed)
+
+    def _indexed(self, facts: KnowledgeBase) -> Table:
+        """Return the facts, over all entities that the estimator can use."""
+        return facts._table
+
+    def _visible(self, facts: KnowledgeBase) -> KnowledgeBase:
+        is_hidden = Vocabulary(self._hidden_relations).encode(facts.relations) != UNKNOWN
+        return facts[~is_hidden[facts._table.relations]] if is_hidden.any() else facts
+
+    def _forget(self) -> None:
+        """Drop what marks the model as fitted, so that a failed fit leaves no mix of two."""
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+
+    def _fit_graph(self, X: Facts, y: Any) -> TrainingRows:
+        table = as_table(X, self.query)
+        is_true, classes = check_truth(y, len(table))
+        if not is_true.any():
+            raise ValueError(
+                f"y has one class, {classes[0]}, so no row is true. Mark the true rows with 1, "
+                "or pass y=None if they all are."
+            )
+        check_choice("hide_target", self.hide_target, ("fact", "relation"))
+        self._seed = draw_seed(self.random_state)
+        keeps_out = self.hide_target == "relation" or is_formula(self.query)
+        self._hidden_relations = table.schema.relations.labels[: None if keeps_out else 0]
+        facts = self._visible(build_graph(table.take(is_true & (not keeps_out)), self.background))
+        if not len(facts):
+            raise ValueError(
+                "The rows of X stay out of the graph, so it has no facts. Pass the facts to learn "
+                "from as background."
+            )
+        # A relation that only false rows use needs a code too.
+        self._schema = facts._table.schema.extended(table.schema)
+        self._set_graph(facts)
+        return TrainingRows(table, is_true, classes)
+
+    def _encode(self, X: Facts) -> Rows:
+        check_is_fitted(self)
+        return self._graph.encode(as_table(X, self.query))

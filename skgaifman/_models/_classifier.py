@@ -1,0 +1,291 @@
+"""The paper's Gaifman model."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from skgaifman._graph import Constraints, KnowledgeBase, Patterns, Rows
+from skgaifman._models._predictor import Predictor
+from skgaifman._models._signatures import formula_signatures
+from skgaifman._models.classification._candidates import local_candidates, usual_values
+from skgaifman._models.classification._embeddings import embed_entities, embed_rows
+from skgaifman._models.classification._occlusion import weigh_formulas
+from skgaifman._models.classification._relation_model import (
+    Featurizer,
+    RelationModel,
+    TrainingConfig,
+    fit_relation,
+    score_patterns,
+    score_rows,
+)
+from skgaifman._tasks import Reason, ScoredRows
+from skgaifman._utils.arrays import first_of_each, groups, sort_keys
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.parallel import run_tasks, slices
+from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
+from skgaifman.features import MAX_DRAWS, fit_space, sampling_config
+
+#: Tuples in one scoring task: some tens of milliseconds of work.
+TASK_ROWS = 2**16
+
+
+class GaifmanClassifier(Predictor):
+    """Classify facts by first-order features of their sampled neighbourhoods (Niepert 2016).
+
+    Each relation in ``X`` gets its own copy of the base model.
+
+    Parameters
+    ----------
+    estimator : classifier or None, default=None
+        The base model: any scikit-learn or skorch classifier with ``predict_proba`` or
+        ``decision_function``. None is the paper's net, `skgaifman.nn.GaifmanNet`.
+    k : int or None, default=20
+        The most entities in a neighbourhood, the tuple's own included. None takes all.
+    w : int, default=5
+        Sampled neighbourhoods for each true row.
+    n_negatives : int, default=25
+        Corrupted copies of each true row, unless ``y`` gives the false rows.
+    n_samples : int, default=3
+        Neighbourhoods that a prediction averages over.
+    depth : int, default=1
+        How many steps a neighbourhood reaches from the tuple.
+    features : "paper" or list of feature families and formulas, default="paper"
+    query : label, formula or None, default=None
+        A relation, or a formula over ``s1..sn``. Rows and patterns are then plain entity tuples.
+        A formula's answers never join the graph, so its facts go in ``background``.
+    hide_target : {"fact", "relation"}, default="fact"
+        What a row must not see: its own fact, or all facts of the relations in ``X``. Choose
+        "relation" if none of them will be known when you predict.
+    constraints : Constraints or None, default=None
+        Generated negatives have the declared types. Rows that break one get probability 0.
+    background : facts or None, default=None
+        Facts that belong to the graph but are not trained on.
+    max_facts : int or None, default=None
+        Train each relation on at most this many true rows. The others stay in the graph.
+    n_jobs : int or None, default=None
+        Relations fitted, or batches scored, at once. The results do not depend on it.
+    random_state : int, RandomState or None, default=None
+        Seeds the samples, the negatives, and a base model that has no seed of its own.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Attributes
+    ----------
+    graph_ : KnowledgeBase
+        The background plus the true rows of ``X``.
+    entities_, relations_ : array of labels
+        The graph's entities, and the relations that were learned. Others have probability 0.
+    estimators_ : dict
+        The fitted base model of each relation that has one.
+    classes_ : array of shape (2,)
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> facts = [(f"p{i}", "parent_of", f"c{i}") for i in range(30)]
+    >>> facts += [(f"c{i}", "child_of", f"p{i}") for i in range(1, 30)]
+    >>> model = GaifmanClassifier(LogisticRegression(), random_state=0).fit(facts)
+    >>> model.rank(("c0", "child_of", ...), top=1).entity.tolist()
+    ['p0']
+    """
+
+    _n_reasons = 12
+    _corrects_for_zeros = False  # they are its negatives
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        k: int | None = 20,
+        w: int = 5,
+        n_negatives: int = 25,
+        n_samples: int = 3,
+        depth: int = 1,
+        features: Any = "paper",
+        query: Label = None,
+        hide_target: str = "fact",
+        constraints: Constraints | None = None,
+        background: Facts = None,
+        max_facts: int | None = None,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.k = k
+        self.w = w
+        self.n_negatives = n_negatives
+        self.n_samples = n_samples
+        self.depth = depth
+        self.features = features
+        self.query = query
+        self.hide_target = hide_target
+        self.constraints = constraints
+        self.background = background
+        self.max_facts = max_facts
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Facts, y: Any = None) -> Self:
+        """Learn each relation of ``X``.
+
+        Parameters
+        ----------
+        X : list of tuples, array, DataFrame or KnowledgeBase
+        y : array of 0s and 1s, or None, default=None
+            None says that every row is true, and negatives are generated. If ``y`` has zeros,
+            those rows are the negatives instead, each sampled ``w`` times like a true row.
+        """
+        self._forget()
+        w = check_count("w", self.w, most=MAX_DRAWS)
+        n_negatives = check_count("n_negatives", self.n_negatives, most=MAX_DRAWS)
+        check_count("n_samples", self.n_samples, most=MAX_DRAWS)
+        max_facts = None if self.max_facts is None else check_count("max_facts", self.max_facts)
+        table, is_true, classes = self._fit_graph(X, y)
+        if y is not None and is_true.all():
+            warnings.warn(
+                f"y has one class, {classes[1]}, so negatives are generated. Pass y=None to say "
+                "so, or mark false rows with 0.",
+                stacklevel=2,
+            )
+        self._plan = sampling_config(self.k, self.depth, w, self._seed, table.width)
+        self._space = fit_space(self.features, self.graph_, table.width)
+        n_made = n_negatives if is_true.all() else None
+        config = TrainingConfig(self._base_model(), n_made, max_facts, self.constraints)
+
+        order = first_of_each(sort_keys([table.keys(), is_true]))
+        rows, is_true = self._graph.encode(table).take(order), is_true[order]
+        featurizer = Featurizer(self._graph, self._space, self._plan._replace(doubts=True))
+        tasks = [
+            (featurizer, config, relation, rows.take(at[is_true[at]]), rows.take(at[~is_true[at]]))
+            for relation, at in groups(rows.relations)
+        ]
+        models = run_tasks(fit_relation, tasks, self.n_jobs, self._progress("Fitting relations"))
+        self._models = {task[2]: model for task, model in zip(tasks, models, strict=True)}
+        self.relations_ = table.schema.relations.labels
+        self._warn_of_constants()
+        self.classes_ = classes
+        return self
+
+    @property
+    def estimators_(self) -> dict[Label, Any]:
+        """The fitted base model of each relation that has one."""
+        names = self._schema.relations.labels
+        return {names[r]: m.estimator for r, m in self._models.items() if m.estimator is not None}
+
+    def formulas(self, relation: Label) -> Labels:
+        """Return the formula of each column that ``estimators_[relation]`` reads.
+
+        A relation's model gets only the columns that are not zero in all of its training rows.
+        """
+        check_is_fitted(self)
+        self._require_known(relation, [])
+        model = self._models[self._schema.relations.require(relation, "relation")]
+        return self._space.names[model.columns]
+
+    def embed(self, X: Facts) -> Floats:
+        """Return the net's last hidden layer for each row, averaged over its neighbourhoods.
+
+        Each relation has a net of its own, so only rows of one relation are comparable. A row of
+        a relation that has no net gets zeros.
+        """
+        return embed_rows(self._featurizer(), self._models, self._encode(X))
+
+    def entity_embeddings(self, n_components: int = 32) -> Floats:
+        """Return a vector for each of ``entities_``, from the `embed` of its facts.
+
+        The mean for each relation and place stands side by side with the others, and a truncated
+        SVD reduces the whole to at most ``n_components``.
+        """
+        n_components = check_count("n_components", n_components)
+        return embed_entities(self._featurizer(), self._models, n_components)
+
+    def _set_graph(self, facts: KnowledgeBase) -> None:
+        super()._set_graph(facts)
+        _ = self._graph.index  # built once here, and not by each thread or worker
+
+    def _default_base_model(self) -> Any:
+        from skgaifman.nn import GaifmanNet
+
+        return GaifmanNet()
+
+    def _propose(
+        self, relations: list[int], max_queries: int, keep: int | None
+    ) -> list[ScoredRows]:
+        graph, parts = self._graph, []
+        for rows in local_candidates(
+            graph, self.query, relations, max_queries, self._seed, self.n_jobs
+        ):
+            rows = rows.take(self._is_proposable(rows))
+            parts.append(ScoredRows(rows, self._fact_probabilities(rows)).best(keep, None))
+        return parts
+
+    def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
+        featurizer = self._featurizer()
+        return [
+            weigh_formulas(featurizer, self._models[relation], rows.take(slice(row, row + 1)), top)
+            for row, relation in enumerate(rows.relations)
+        ]
+
+    def _signatures(self, rows: Rows) -> sparse.csr_matrix:
+        return formula_signatures(self._featurizer(), self._models[rows.relations[0]], rows)
+
+    def _alternatives(self, rows: Rows, place: int) -> ScoredRows:
+        rows = usual_values(self._graph, rows, place)
+        return ScoredRows(rows, self._fact_probabilities(rows))
+
+    def _warn_of_constants(self) -> None:
+        learned = self.estimators_
+        if constant := [name for name in self.relations_ if name not in learned]:
+            warnings.warn(
+                f"{len(constant)} relation(s) get a constant score, such as {constant[:5]}: their "
+                "rows have one class, or no formula holds in any of them. Give each relation "
+                "true and false rows, with other facts around them.",
+                stacklevel=3,
+            )
+
+    def _featurizer(self) -> Featurizer:
+        check_is_fitted(self)
+        # n_samples only matters now, so it may be changed after fit.
+        n_draws = check_count("n_samples", self.n_samples, most=MAX_DRAWS)
+        return Featurizer(self._graph, self._space, self._plan._replace(n_draws=n_draws))
+
+    def _by_model(self, relations: Ints, size: int) -> Iterator[tuple[RelationModel, Ints]]:
+        """Yield each learned relation's model with its rows, ``size`` of them at a time."""
+        for relation, rows in groups(relations):
+            if relation in self._models:
+                for part in slices(len(rows), size):
+                    yield self._models[relation], rows[part]
+
+    def _fact_probabilities(self, rows: Rows) -> Floats:
+        featurizer, parts = self._featurizer(), list(self._by_model(rows.relations, TASK_ROWS))
+        tasks = [(featurizer, model, rows.take(at)) for model, at in parts]
+        results = run_tasks(score_rows, tasks, self.n_jobs, self._progress("Scoring"))
+        probabilities = np.zeros(len(rows.relations))
+        for (_, at), result in zip(parts, results, strict=True):
+            probabilities[at] = result
+        return probabilities
+
+    def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
+        featurizer, n = self._featurizer(), len(candidates)
+        parts = [
+            (model, at, columns)
+            for model, at in self._by_model(patterns.rows.relations, TASK_ROWS // max(n, 1))
+            for columns in slices(n, TASK_ROWS)
+        ]
+        tasks = [
+            (featurizer, model, patterns.take(at), candidates[cut]) for model, at, cut in parts
+        ]
+        results = run_tasks(score_patterns, tasks, self.n_jobs, self._progress("Scoring"))
+        scores = np.zeros((len(patterns.blanks), n))
+        for (_, at, columns), result in zip(parts, results, strict=True):
+            scores[at, columns] = result
+        return scores
+
+    def _candidate_probabilities(self, rows: Rows, scores: Floats) -> Floats:
+        return scores

@@ -1,0 +1,1 @@
+"""The base of the link predictors that are no Gaifman models, and PyKEEN's embeddings."""

@@ -1,0 +1,205 @@
+"""The ranker and its evidence in a model file."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skgaifman._graph import Rows, Vocabulary
+from skgaifman._models._ranker import GaifmanRanker
+from skgaifman._models.persistence._graph_records import PREDICTOR_FIELDS, restore_graph
+from skgaifman._models.persistence._record import (
+    Fields,
+    Record,
+    counted,
+    estimator_record,
+    finite,
+    plain_record,
+    require,
+    typed,
+    within,
+)
+from skgaifman._models.ranking._calibration import KNOTS, Adjustment, Calibrator
+from skgaifman._models.ranking._format1_calibration import PUCalibrator
+from skgaifman._models.ranking._plain_net import PlainNet
+from skgaifman._models.ranking._platt import PlattScaler
+from skgaifman._models.ranking._reranker import Reranker
+from skgaifman._models.ranking._scoring import CalibratedReranker
+from skgaifman._models.ranking._shipped import ShippedNets
+from skgaifman._utils.checks import MAX_COUNT
+from skgaifman.evidence import (
+    BUILT_IN,
+    MAX_LENGTH,
+    N_BUCKETS,
+    N_NEIGHBORS,
+    Budget,
+    EvidenceGroup,
+    EvidenceModel,
+    Frequencies,
+    MeaningEvidence,
+    ModelEvidence,
+    PathRules,
+    QueryBatch,
+    Rates,
+    RoleModel,
+    Scale,
+    SentenceEncoder,
+    Settings,
+    StructureEvidence,
+    TrainingGraph,
+    Trie,
+    VectorIndex,
+    WordEvidence,
+)
+
+MAX_BUDGET = 2**16
+_ATTRIBUTES = "classes max_length missing_share validation tuned beats_popularity relation_quality"
+_GROUPS: list[type[EvidenceGroup]] = [
+    StructureEvidence,
+    ModelEvidence,
+    WordEvidence,
+    MeaningEvidence,
+    *BUILT_IN,
+]
+
+
+def _check_trie(trie: Trie) -> None:
+    """Each path is one step longer than an earlier one."""
+    n = len(trie.parents)
+    for array, stop in zip(trie, (n, MAX_COUNT, MAX_LENGTH + 1), strict=True):
+        within(array, (n,), 0, stop, "paths")
+    require(trie.lengths[0] == 0 and (trie.parents[1:] < np.arange(1, n)).all(), "paths")
+    require((trie.lengths[1:] == trie.lengths[trie.parents[1:]] + 1).all(), "paths")
+
+
+def _check_rules(rules: PathRules) -> None:
+    """Each path has all of its confidences."""
+    n = len(typed(rules.trie, Trie).parents)
+    shapes = [(n,), *[(n, N_BUCKETS)] * 2, *[(n, 2, N_BUCKETS)] * 2, *[(n,)] * 3]
+    for array, shape in zip(rules[1:], shapes, strict=True):
+        finite(array, shape, "rules")
+        require(array.dtype == np.float32, "rules")
+
+
+def _check_budget(budget: Budget) -> None:
+    """A query's work is bounded."""
+    for value in budget:
+        counted(value, 1, MAX_BUDGET, "budget")
+
+
+def _check_reranker(reranker: Reranker) -> None:
+    """Each column has a name, a center and a scale."""
+    n = len([typed(name, str) for name in typed(reranker.columns, tuple)])
+    for array in (reranker.center, reranker.scale):
+        finite(array, (n if reranker.models else 1,), "standardisation")
+    require((reranker.scale > 0).all(), "standardisation")
+
+
+def _check_adjustment(adjustment: Adjustment) -> None:
+    """Each relation has an intercept, and shares that are shares."""
+    finite(adjustment.heights, KNOTS.shape, "calibration")
+    finite(adjustment.intercepts, shape := (len(adjustment.missing),), "calibration")
+    for shares in (adjustment.missing, adjustment.limits, adjustment.guesses):
+        finite(shares, shape, "calibration")
+        require(((shares > 0) & (shares <= 1)).all(), "calibration")
+
+
+def _check_frequencies(own: Frequencies) -> None:
+    """Each term has a count."""
+    counted(own.n, 1, MAX_COUNT, "frequencies")
+    within(own.counts, (len(typed(own.terms, Vocabulary)),), 0, own.n + 1, "frequencies")
+
+
+def _check_vectors(index: VectorIndex) -> None:
+    """Each text has a vector and neighbours."""
+    n, width = len(typed(index.texts, Vocabulary)) + 1, len(index.center)
+    finite(index.center, (width,), "vectors")
+    require(index.vectors.dtype == np.int8 and index.vectors.shape == (n, width), "vectors")
+    within(index.neighbors, (n, N_NEIGHBORS), 0, n, "neighbours")
+
+
+def _split_encoder(encoder: SentenceEncoder) -> Fields:
+    """A file must not choose the folder that is written to, so the cache is only on or off."""
+    return {"name": str(encoder.name_or_folder), "has_cache": encoder.cache is not False}
+
+
+def _join_encoder(fields: Fields) -> SentenceEncoder:
+    return SentenceEncoder(typed(fields["name"], str), cache=typed(fields["has_cache"], bool))
+
+
+def _group(cls: type[EvidenceGroup]) -> Record:
+    def split(group: EvidenceGroup) -> Fields:
+        return {"params": group.get_params(deep=False), "state": group.get_state()}
+
+    return Record(cls, split, lambda fields: cls(**fields["params"]).set_state(fields["state"]))
+
+
+def _restore(model: Any) -> None:
+    """Check that the paths follow roles that there are, and apply them to the graph."""
+    restore_graph(model)
+    structure = typed(model._evidence.structure, StructureEvidence)
+    typed(typed(structure.settings, Settings).budget, Budget)
+    require(all(typed(w, float) >= 0 for w in structure.settings.blend.values()), "blend")
+    counted(structure.seed, 0, MAX_COUNT, "seed")
+    roles = model._schema.roles
+    learned = np.isin(roles.relation, model._schema.relations.encode(model.relations_))
+    require(set(structure.targets) == set(np.flatnonzero(learned)), "roles")
+    for role, target in structure.targets.items():
+        counted(typed(target, RoleModel).role, role, role, "role")
+        require(typed(target.rules, PathRules).trie.roles.max() < len(learned), "paths")
+        n_rows, n_columns = typed(target.fits, sparse.csr_matrix).shape
+        require(n_rows == 2 and n_columns <= len(learned), "profile")
+        require({type(rate) for rate in typed(target.rates, Rates)} == {float}, "profile")
+    model._evidence = model._evidence.with_facts(TrainingGraph(model._graph, {}, model._seed))
+    # The other groups are plain numpy, so one row for each place shows whether they are whole.
+    for relation, place in {(roles.relation[r], roles.source[r]) for r in structure.targets}:
+        arguments = np.zeros((1, model._schema.arities[relation]), np.int32)
+        batch = QueryBatch(model._graph, relation, place, Rows(np.array([relation]), arguments))
+        for group in model._evidence.others:
+            require(np.isfinite(group.transform(batch)).all(), "evidence")
+
+
+RANKER_RECORDS = {
+    "trie": plain_record(Trie, "parents roles lengths", _check_trie),
+    "rules": plain_record(
+        PathRules,
+        "trie confidence forward backward apart weights support cases adjusted",
+        _check_rules,
+    ),
+    "rates": plain_record(
+        Rates,
+        "size answers_per_source sources_per_answer self_loop_rate base_rate surest_rule explained "
+        "graph_facts graph_entities graph_roles",
+    ),
+    "role_model": plain_record(RoleModel, "role rules fits rates"),
+    "budget": plain_record(Budget, "step constants likeness nearness n_near_steps", _check_budget),
+    "settings": plain_record(
+        Settings,
+        "max_length n_paths n_mined_facts sources_per_root budget blend lists_linked",
+    ),
+    "scale": plain_record(Scale, "attribute other_place other_attribute edges log_ratios"),
+    **{f"{cls.name}_group": _group(cls) for cls in _GROUPS},
+    "frequencies": plain_record(Frequencies, "terms counts n", _check_frequencies),
+    "vector_index": plain_record(VectorIndex, "texts vectors center neighbors", _check_vectors),
+    "sentence_encoder": Record(SentenceEncoder, _split_encoder, _join_encoder),
+    "evidence": plain_record(EvidenceModel, "structure others"),
+    "ranking_net": plain_record(PlainNet, "weights"),
+    "reranker": plain_record(Reranker, "columns models center scale", _check_reranker),
+    "platt_scaler": plain_record(PlattScaler, "slope intercept"),
+    "shipped_nets": plain_record(ShippedNets, "reranker scaler calibration"),
+    "adjustment": plain_record(
+        Adjustment, "slope trust heights intercepts missing limits guesses", _check_adjustment
+    ),
+    "calibrator": plain_record(Calibrator, "nets adjustment"),
+    "pu_calibrator": plain_record(
+        PUCalibrator, "columns center scale hidden output linear by_role log_gain"
+    ),
+    "calibrated_reranker": plain_record(CalibratedReranker, "reranker scaler calibrator given"),
+    "ranker": estimator_record(
+        GaifmanRanker,
+        PREDICTOR_FIELDS
+        | {name: f"{name}_" for name in _ATTRIBUTES.split()}
+        | {"rerankers": "_rerankers", "evidence": "_evidence"},
+        _restore,
+    ),
+}

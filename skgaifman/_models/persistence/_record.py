@@ -1,0 +1,98 @@
+"""How one class is taken apart for a model file, and put together again.
+
+A record's kind and the names of its fields are the format. They stay as they are when a class or an
+attribute is renamed, and a change to them needs a new version and a migration.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from skgaifman._graph import KnowledgeBase, is_empty
+
+T = TypeVar("T")
+Fields = dict[str, Any]
+
+
+class Record(NamedTuple):
+    """A class, and the two directions."""
+
+    cls: type
+    split: Callable[[Any], Fields]
+    join: Callable[[Fields], Any]
+
+
+def plain_record(cls: type, names: str, check: Callable[[Any], None] = lambda _: None) -> Record:
+    """Describe a class that is made from its attributes, which are named as its fields are."""
+
+    def join(fields: Fields) -> Any:
+        check(value := cls(*(fields[name] for name in names.split())))
+        return value
+
+    return Record(cls, lambda value: {name: getattr(value, name) for name in names.split()}, join)
+
+
+def estimator_record(cls: type, fields: dict[str, str], finish: Callable[[Any], None]) -> Record:
+    """Describe a class with parameters. ``fields`` gives the attribute of each fitted field."""
+
+    def split(estimator: Any) -> Fields:
+        is_fitted = all(hasattr(estimator, name) for name in fields.values())
+        state = {k: getattr(estimator, name) for k, name in fields.items()} if is_fitted else None
+        return {"params": _params(estimator), "state": state}
+
+    def join(saved: Fields) -> Any:
+        estimator = cls(**saved["params"])
+        if saved["state"] is not None:
+            # A field for which the class has a default may be missing from an older file.
+            state = {key: getattr(cls, n) for key, n in fields.items() if hasattr(cls, n)}
+            state |= saved["state"]
+            vars(estimator).update({name: state[key] for key, name in fields.items()})
+            finish(estimator)
+        return estimator
+
+    return Record(cls, split, join)
+
+
+def _params(estimator: Any) -> Fields:
+    params = estimator.get_params(deep=False)
+    if isinstance(params.get("random_state"), np.random.RandomState | np.random.Generator):
+        params["random_state"] = None  # the seed that was drawn from it is kept
+    if (background := params.get("background")) is not None:
+        is_kept = isinstance(background, KnowledgeBase)
+        params["background"] = (
+            background if is_kept else None if is_empty(background) else KnowledgeBase(background)
+        )
+    return params
+
+
+# Kernels trust their input, so all that they read from a file goes through these checks.
+
+
+def require(condition: Any, what: str) -> None:
+    """Raise unless a condition holds."""
+    if not condition:
+        raise ValueError(f"invalid {what}")
+
+
+def typed(value: Any, cls: type[T]) -> T:
+    """Return a value that must be of one class."""
+    require(type(value) is cls, cls.__name__)
+    return value
+
+
+def within(array: Any, shape: tuple[int, ...], least: int, stop: int, what: str) -> None:
+    """Require an array of integers with a shape and a range."""
+    require(typed(array, np.ndarray).shape == shape and array.dtype.kind in "iu", what)
+    require(not array.size or (least <= array.min() and array.max() < stop), what)
+
+
+def finite(array: Any, shape: tuple[int, ...], what: str) -> None:
+    """Require an array of finite floats with a shape."""
+    require(typed(array, np.ndarray).shape == shape and array.dtype.kind == "f", what)
+    require(np.isfinite(array).all(), what)
+
+
+def counted(value: Any, least: int, most: int, what: str) -> None:
+    """Require a whole number within bounds."""
+    require(least <= typed(value, int) <= most, what)

@@ -1,0 +1,1 @@
+"""The steps of the ranker's fit: hold-out, training lists, reranker and calibration."""

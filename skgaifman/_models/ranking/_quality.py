@@ -1,0 +1,55 @@
+"""Whether held-out facts were predicted better than by popularity."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from skgaifman._models.ranking._lists import RankingLists
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.types import Floats, Ints
+
+#: A gain in reciprocal rank counts from here on. A better count of degrees alone earns less.
+MARGIN = 0.02
+#: Standard errors by which it must be passed; and by a relation of a graph that does not pass it.
+SIGNIFICANT, EXCEPTIONAL = 2.0, 3.3
+#: No gain is shown by fewer held-out facts than this, or by ones that lean so far towards one.
+MIN_FACTS, LEANING = 10, 1.0
+
+
+def reciprocal_ranks(lists: RankingLists, scores: Floats) -> tuple[Ints, Floats]:
+    """Return the fact and the filtered reciprocal rank of each right candidate of some lists."""
+    at = np.nonzero(lists.targets > 0)
+    ahead = np.sign(scores[at[0]] - scores[at][:, None]) / 2 + 0.5
+    ranks = 1 + (ahead * np.maximum(-lists.targets[at[0]], 0)).sum(axis=1)
+    # A weight above 1 stands for right candidates that the list had no room for.
+    return lists.facts[at], np.maximum(lists.targets[at], 1) / ranks
+
+
+def listwise_losses(lists: RankingLists, scores: Floats) -> Floats:
+    """Return the log loss of each right candidate against its list's wrong ones."""
+    rivals = logsumexp(scores, axis=1, b=np.maximum(-lists.targets, 0))
+    at = np.nonzero(lists.targets > 0)
+    return lists.targets[at] * np.logaddexp(0, rivals[at[0]] - scores[at])
+
+
+def judge_quality(
+    relations: Ints, learned: Ints, own: Floats, by_popularity: Floats
+) -> tuple[pd.DataFrame, bool | None]:
+    """Compare the reciprocal ranks of held-out facts: for each learned relation, and for all."""
+    gains = own - by_popularity - MARGIN
+    overall = _verdict(gains, SIGNIFICANT)
+    by_relation, rows = dict(groups(relations)), []
+    for relation in learned.tolist():
+        at = by_relation.get(relation, relations[:0])
+        means = [part[at].mean() if len(at) else np.nan for part in (own, by_popularity)]
+        rows.append((len(at), *means, _verdict(gains[at], SIGNIFICANT if overall else EXCEPTIONAL)))
+    columns = ["held_out", "mrr", "popularity_mrr", "beats_popularity"]
+    return pd.DataFrame(rows, columns=columns).astype({"beats_popularity": object}), overall
+
+
+def _verdict(gains: Floats, n_errors: float) -> bool | None:
+    """Test against gains whose signs are as likely to be either."""
+    error = np.sqrt(np.square(gains).sum())
+    if gains.sum() > n_errors * error:
+        return True
+    return False if len(gains) >= MIN_FACTS and gains.sum() <= LEANING * error else None

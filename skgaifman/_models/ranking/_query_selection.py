@@ -1,0 +1,182 @@
+"""Which queries are worth asking: those that may lack an answer."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgaifman._graph import Rows, group_of, place_in
+from skgaifman._utils.arrays import first_of_each, places_in_groups, sort_keys
+from skgaifman._utils.kernels import kernel, mix
+from skgaifman._utils.parallel import run_tasks
+from skgaifman._utils.types import Floats, Int, Ints
+from skgaifman.evidence import (
+    Context,
+    StructureEvidence,
+    Trie,
+    WalkBuffer,
+    allocate_walks,
+    bucket_of,
+    walk,
+)
+
+#: An entity is asked for a role if it has another, of whose holders this share have the role.
+MIN_FIT = 0.05
+#: A quick look follows so many paths, and about so many links in each step.
+QUICK_PATHS, QUICK_WIDTH = 12, 24
+#: Of a random sample of queries, the share that looks implausible.
+IMPLAUSIBLE_SHARE = 0.1
+#: Such a sample is drawn from so many times as many, by their promise plus a little.
+LOOKED_PER_ASKED, LEAST_PROMISE = 12, 0.04
+
+
+class Queries(NamedTuple):
+    """Patterns of one relation and blank, each with a number."""
+
+    relation: int
+    blank: int
+    arguments: Ints
+    values: Floats
+
+    def rows(self) -> Rows:
+        """Return the patterns as rows."""
+        return Rows(np.full(len(self.values), self.relation, dtype=np.int32), self.arguments)
+
+    def take(self, which: Any) -> "Queries":
+        """Keep some patterns."""
+        return self._replace(arguments=self.arguments[which], values=self.values[which])
+
+
+def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -> Queries:
+    """List patterns, each with a rough chance that it lacks an answer.
+
+    A binary one has a source that has the role, is like those that do, or has only a text. One of
+    any other arity is a known fact with a blank in it.
+    """
+    graph, arity = structure.graph, structure.graph.schema.arities[relation]
+    if arity != 2:
+        arguments = graph.facts.arguments[graph.facts_of(relation), :arity]
+        arguments[:, blank] = 0
+        arguments = np.unique(arguments, axis=0) if arity > 1 else np.zeros((1, 1), np.int32)
+        return Queries(relation, blank, arguments, np.full(len(arguments), 0.5))
+    target = structure.targets[graph.schema.role(relation, 1 - blank, blank)]
+    fits, nobody = target.fits.toarray()[0], np.empty(0, dtype=np.uint32)
+    chances = {r: fits[r] for r in np.flatnonzero(fits >= MIN_FIT).tolist()}
+    chances.pop(target.role, None)
+    # A source that has an answer lacks another only if sources tend to have several.
+    roles = [target.role, *sorted(chances, key=lambda role: -chances[role])]
+    chances[target.role] = np.clip(1 - 1 / max(target.rates.answers_per_source, 1), 0.1, 0.6)
+    holders = [structure.holders.get(role, nobody) for role in roles]
+    holders.append(structure.unlinked)
+    sources, first = np.unique(np.concatenate(holders), return_index=True)
+    values = np.repeat([*map(chances.get, roles), MIN_FIT], list(map(len, holders)))[first]
+    return Queries(relation, blank, np.column_stack([sources, sources]).astype(np.int32), values)
+
+
+def sample_queries(
+    structure: StructureEvidence, relation: int, blank: int, n: float, seed: int
+) -> Queries:
+    """Draw about ``n`` of all possible patterns, each with the number that it stands for."""
+    rng = np.random.default_rng([seed, relation, blank])
+    plausible = plausible_queries(structure, relation, blank)
+    if not len(plausible.values):
+        return plausible
+    drawn = _draw(plausible, plausible.values, LOOKED_PER_ASKED * n, rng)
+    # The few queries that a sure path answers matter most, and must not stand for many each.
+    promise = _promise(structure, drawn) + LEAST_PROMISE
+    drawn = _draw(drawn, np.sqrt(drawn.values) * promise, n, rng, weights=drawn.values)
+    known, arity = plausible.arguments, plausible.arguments.shape[1]
+    # The others are plausible patterns in which one known argument is replaced.
+    if arity == 1 or not (n_others := int(IMPLAUSIBLE_SHARE * n + rng.random())):
+        return drawn
+    others = known[rng.integers(len(known), size=n_others)]
+    if arity == 2:
+        others[:] = rng.integers(n_possible := len(structure.graph.entities), size=(n_others, 1))
+    else:
+        places = rng.choice(np.delete(np.arange(arity), blank), n_others)
+        others[np.arange(n_others), places] = known[rng.integers(len(known), size=n_others), places]
+        n_possible = len(known) * (sum(len(np.unique(column)) for column in known.T) - arity)
+    first = first_of_each(sort_keys(np.vstack([known, others]).T))
+    others = others[first[first >= len(known)] - len(known)]
+    weights = np.full(len(others), n_possible / (IMPLAUSIBLE_SHARE * n))
+    return drawn._replace(
+        arguments=np.vstack([drawn.arguments, others]), values=np.append(drawn.values, weights)
+    )
+
+
+def _draw(
+    queries: Queries, worth: Floats, n: float, rng: np.random.Generator, weights: Floats | int = 1
+) -> Queries:
+    """Draw about ``n`` patterns by their ``worth``, with weights that make them stand for all."""
+    chances = np.minimum(n * worth / max(worth.sum(), 1e-9), 1)
+    return queries._replace(values=weights / chances).take(rng.random(len(chances)) < chances)
+
+
+def select_queries(
+    structure: StructureEvidence,
+    relations: list[int],
+    budget: int,
+    n_jobs: int | None,
+    progress: str | None,
+) -> list[Queries]:
+    """Choose at most ``budget`` patterns whose answers hold the likeliest missing facts.
+
+    A binary relation is asked from the end that has fewer answers. Half of the budget is shared
+    evenly, so that no relation goes unasked, and half goes to the most promising of the rest.
+    """
+    schema, asked = structure.graph.schema, []
+    for relation in relations:
+        blanks = list(range(schema.arities[relation]))
+        if len(blanks) == 2:
+            rates = structure.targets[schema.role(relation, 0, 1)].rates
+            blanks = [int(rates.answers_per_source <= rates.sources_per_answer)]
+        asked += [(structure, relation, blank, budget) for blank in blanks]
+    found = run_tasks(_promising, asked, n_jobs, progress)
+    sizes = [len(queries.values) for queries in found]
+    owners = np.repeat(np.arange(len(found)), sizes)
+    is_due = places_in_groups(owners) < budget // (2 * len(found))
+    promise = np.concatenate([queries.values for queries in found])
+    chosen = np.zeros(len(promise), dtype=bool)
+    chosen[np.lexsort([-promise, ~is_due])[:budget]] = True
+    parts = np.split(chosen, np.cumsum(sizes)[:-1])
+    return [queries.take(part) for queries, part in zip(found, parts, strict=True)]
+
+
+def _promising(structure: StructureEvidence, relation: int, blank: int, budget: int) -> Queries:
+    """Return the most promising patterns first, by a quick walk along the surest paths."""
+    queries = plausible_queries(structure, relation, blank)
+    if queries.arguments.shape[1] == 2:
+        promise = _promise(structure, queries)
+        queries = queries._replace(values=(promise + 0.2) * (queries.values + 0.5))
+    ties = np.random.default_rng([structure.seed, relation]).random(len(queries.values))
+    return queries.take(np.lexsort([ties, -queries.values])[:budget])
+
+
+def _promise(structure: StructureEvidence, queries: Queries) -> Floats:
+    """Walk a binary relation's surest paths; return the best confidence of a new answer."""
+    promise = np.zeros(len(queries.values))
+    if queries.arguments.shape[1] == 2:
+        context = structure.extractor(queries.relation, 1 - queries.blank, queries.blank).context
+        rules = context.rules
+        surest = np.argsort(-rules.forward[1:].max(axis=1), kind="stable")[:QUICK_PATHS] + 1
+        trie, nodes = rules.trie.keep(surest)
+        confidences = np.zeros((len(trie.roles), rules.forward.shape[1]), dtype=np.float32)
+        confidences[nodes] = rules.forward[surest]
+        walks = allocate_walks(context.graph, trie, QUICK_WIDTH)
+        _look(context, trie, confidences, queries.arguments[:, 0].astype(np.int64), walks, promise)
+    return promise
+
+
+@kernel
+def _look(
+    c: Context, trie: Trie, confidences: Floats, sources: Ints, walks: WalkBuffer, promise: Floats
+) -> None:
+    """Raise each source's ``promise`` to the best confidence with which a new answer is reached."""
+    for i in range(len(sources)):
+        source: Int = sources[i]
+        key, answers = mix(c.seed, c.keys[source]), group_of(c.graph, source, c.role)
+        walk(c.graph, trie, source, c.role, np.int64(QUICK_WIDTH), key, np.int64(-1), walks)
+        for node in range(1, len(confidences)):
+            for arrival in range(walks.starts[node], walks.starts[node + 1]):
+                sure = confidences[node, bucket_of(walks.chances[arrival])]
+                if sure > promise[i] and place_in(c.graph, answers, walks.entities[arrival]) < 0:
+                    promise[i] = sure

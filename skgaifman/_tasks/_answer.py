@@ -1,0 +1,274 @@
+"""Answering a formula over known and predicted facts, by beam search over its variables."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skgaifman._graph import Signature, arity_of
+from skgaifman._utils.checks import check_count
+from skgaifman._utils.types import Fact
+from skgaifman.logic import (
+    Atom,
+    Clause,
+    Constant,
+    Equals,
+    Formula,
+    FormulaError,
+    Not,
+    Term,
+    Variable,
+    clauses,
+    constants_of,
+    parse,
+    variable,
+)
+from skgaifman.reasoning import Witness
+from skgaifman.reasoning._database import FREE, Relations, Row, RowIndex
+
+#: For each query that the model may rank in one step: the whole facts that it may judge, and the
+#: uncertain bindings that go on. Those cost little, since they may follow known facts alone.
+FACTS_PER_QUERY, BINDINGS_PER_QUERY = 8, 32
+#: Bindings by known facts are never dropped, so they have a limit.
+MAX_BINDINGS = 1_000_000
+
+#: A relation's name, and entity codes.
+_Goal = tuple[str, Row]
+
+
+class _Way(NamedTuple):
+    """Some variables' entities, and the facts that the atoms among them state."""
+
+    probability: float
+    binding: dict[Term, int]
+    goals: tuple[_Goal, ...] = ()
+
+
+def answer(
+    model: Any, formula: str | Formula, top: int | None, *, beam: int, include_known: bool
+) -> pd.DataFrame:
+    """Return the likeliest tuples of which a formula holds, for a fitted predictor."""
+    formula, graph = parse(formula), model.graph_
+    top, beam = top if top is None else check_count("top", top), check_count("beam", beam)
+    known = set(graph.select(formula))  # which also checks its names
+    places = [Variable(variable(place)) for place in range(arity_of(formula))]
+    signature = Signature(graph._table.schema, graph._table.annotations.types.names.labels)
+    oracle = _Oracle(model, max(beam, top or 0))
+    start = _Way(
+        1.0, {Constant(name): oracle.entities.read(name) for name in constants_of(formula)}
+    )
+
+    def row(way: _Way) -> tuple[Any, ...]:
+        return tuple(oracle.entities.labels[way.binding[place]] for place in places)
+
+    search = _Search(
+        oracle, beam, (lambda way: True) if include_known else lambda w: row(w) not in known
+    )
+    found = search.best(signature.normalize(formula), start, places, top)
+    found.sort(key=lambda way: (-way.probability, row(way) not in known))
+    columns: dict[str, Any] = {
+        place.name: pd.Series([row(way)[n] for way in found], dtype=object)
+        for n, place in enumerate(places)
+    }
+    columns["probability"] = np.array([way.probability for way in found], dtype=float)
+    columns["known"] = np.array([row(way) in known for way in found], dtype=bool)
+    witnesses = [list(map(oracle.witness, way.goals)) for way in found]
+    return pd.DataFrame(columns | {"witnesses": pd.Series(witnesses, dtype=object)})
+
+
+class _Oracle:
+    """The known facts, and the model's probabilities for others, each asked for once."""
+
+    def __init__(self, model: Any, n_answers: int) -> None:
+        self._model, self._n_answers, graph = model, n_answers, Relations(model.graph_)
+        self.entities, self._labels = graph.entities, graph.labels
+        # As in `select`, an entity that has a type but no fact is no answer.
+        self.everyone = graph.entities.encode(model.graph_.entities)
+        self._known = {
+            name: RowIndex(rows[np.isin(rows[:, 0], self.everyone)])
+            for name, rows in graph.rows.items()
+        }
+        self._learned = graph.stated.intersection(map(str, model.relations_))
+        self._ranked: dict[_Goal, list[Row]] = {}
+        self._chances: dict[_Goal, float] = {}
+
+    def known(self, goal: _Goal) -> list[Row]:
+        return self._known[goal[0]].find(goal[1])
+
+    def matches(self, goal: _Goal) -> list[Row]:
+        """Return the known facts that match, and the likeliest new ones if they were ranked."""
+        return self.known(goal) + self._ranked.get(goal, [])
+
+    def probability(self, goal: _Goal) -> float:
+        return 1.0 if self.known(goal) else self._chances.get(goal, 0.0)
+
+    def witness(self, goal: _Goal) -> Witness:
+        return Witness(self._fact(goal), self.probability(goal), bool(self.known(goal)))
+
+    def rank(self, goals: Iterable[_Goal], limit: int) -> None:
+        """Have the model fill the blank of the first goals that have just one."""
+        wanted = (
+            g for g in dict.fromkeys(goals) if g[0] in self._learned and g[1].count(FREE) == 1
+        )
+        for goal in (goal for goal in islice(wanted, limit) if goal not in self._ranked):
+            ranked = self._model.rank(self._model._as_row(self._fact(goal)), self._n_answers)
+            codes = self.entities.encode(ranked["entity"].tolist()).tolist()
+            rows = [tuple(code if term == FREE else term for term in goal[1]) for code in codes]
+            self._ranked[goal] = rows
+            for row, chance in zip(rows, ranked["probability"].tolist(), strict=True):
+                self._chances.setdefault((goal[0], row), chance)
+
+    def judge(self, goals: Iterable[_Goal], limit: int | None = None) -> None:
+        """Have the model judge the first whole facts that it has not yet."""
+        new = (g for g in dict.fromkeys(goals) if g[0] in self._learned and g not in self._chances)
+        if asked := list(islice((goal for goal in new if not self.known(goal)), limit)):
+            rows = [self._model._as_row(self._fact(goal)) for goal in asked]
+            self._chances.update(
+                zip(asked, self._model.predict_proba(rows)[:, 1].tolist(), strict=True)
+            )
+
+    def _fact(self, goal: _Goal) -> Fact:
+        head, *rest = (... if code == FREE else self.entities.labels[code] for code in goal[1])
+        return head, self._labels[goal[0]], *rest
+
+
+class _Search:
+    """A conjunction multiplies, `exists` and `|` take the best, and `~` takes the complement."""
+
+    def __init__(self, oracle: _Oracle, beam: int, is_wanted: Any = lambda way: True) -> None:
+        self.oracle, self.beam, self.is_wanted = oracle, beam, is_wanted
+
+    def best(
+        self, formula: Formula, start: _Way, places: list[Variable], top: int | None
+    ) -> list[_Way]:
+        """Return the best way for each of the best tuples of entities at some variables."""
+        found: list[_Way] = []
+        for clause in clauses(formula):
+            ways = filter(self.is_wanted, self._matched(clause, start, places))
+            denied = [part.children[0] for part in clause.conditions if _is_denial(part)]
+            found += self._denying(denied, ways, places, top)
+        return _best_of_each(found, places)[:top]
+
+    def _matched(self, clause: Clause, start: _Way, places: list[Variable]) -> list[_Way]:
+        """Bind one variable at a time, and weigh each atom once it has no blank."""
+        kept = {*places, *(Variable(n) for part in clause.conditions for n in part.free_variables)}
+        tests = [part for part in clause.conditions if not _is_denial(part)]
+        ways, atoms = [start], list(clause.atoms)
+        while ways:
+            bound = ways[0].binding.keys()
+            whole = [atom for atom in atoms if bound >= set(atom.terms)]
+            atoms = [atom for atom in atoms if atom not in whole]
+            needed = kept.union(*(atom.terms for atom in atoms))
+            free = sorted(needed - bound, key=str)
+            ways = self._weighed([way for way in ways if _passes(way, tests)], whole)
+            ways = _best_of_each(ways, [term for term in bound if term in needed])
+            if not free or not ways:
+                break
+            n_certain = sum(way.probability == 1 for way in ways)
+            ways = ways[: n_certain + BINDINGS_PER_QUERY * self.beam]
+            term = max(free, key=lambda term: _readiness(term, atoms, tests, bound))
+            ways = list(islice(self._bind(term, ways, atoms, tests), MAX_BINDINGS + 1))
+            if len(ways) > MAX_BINDINGS:
+                raise FormulaError(
+                    f"The question's variables can be bound in more than {MAX_BINDINGS:,} ways. "
+                    "Name an entity in it, or use select for the known answers."
+                )
+        return ways
+
+    def _bind(
+        self, term: Term, ways: list[_Way], atoms: list[Atom], tests: list[Formula]
+    ) -> Iterator[_Way]:
+        """Try the entities that any atom proposes, since any atom may be the known one."""
+        bound = ways[0].binding.keys()
+        sources = [atom for atom in atoms if term in atom.terms]
+        sources = [atom for atom in sources if bound & set(atom.terms)] or sources
+        equal = _equal_to(term, tests, bound)
+        for atom in () if equal else sources:
+            self.oracle.rank((_goal(atom, way) for way in ways), self.beam)
+        for way in ways:
+            values: Any = [way.binding[equal[0]]] if equal else self.oracle.everyone
+            if sources and not equal:
+                values = dict.fromkeys(
+                    row[atom.terms.index(term)]
+                    for atom in sources
+                    for row in self.oracle.matches(_goal(atom, way))
+                )
+            yield from (way._replace(binding=way.binding | {term: int(v)}) for v in values)
+
+    def _weighed(self, ways: list[_Way], atoms: list[Atom]) -> list[_Way]:
+        goals = (_goal(atom, way) for way in ways for atom in atoms)
+        self.oracle.judge(goals, FACTS_PER_QUERY * self.beam)
+        found = []
+        for way in ways:
+            probability, binding, stated = way
+            for goal in (_goal(atom, way) for atom in atoms):
+                if goal not in stated:  # a fact that is needed twice is no less likely
+                    probability, stated = (
+                        probability * self.oracle.probability(goal),
+                        (*stated, goal),
+                    )
+            if probability > 0:
+                found.append(_Way(probability, binding, stated))
+        return found
+
+    def _denying(
+        self, denied: list[Formula], ways: Iterator[_Way], places: list[Variable], top: int | None
+    ) -> list[_Way]:
+        """Apply negations, best way first, until none that is left could reach the top."""
+        if not denied:
+            return list(ways)
+        found: list[_Way] = []
+        inner = _Search(self.oracle, self.beam)
+        while batch := list(islice(ways, self.beam)):
+            if top and len(found) >= top and found[top - 1].probability >= batch[0].probability:
+                break
+            self.oracle.judge(_goal(a, way) for way in batch for a in denied if isinstance(a, Atom))
+            for probability, binding, goals in batch:
+                for formula in denied:
+                    against = inner.best(formula, _Way(1.0, binding), [], 1)
+                    probability *= 1 - against[0].probability if against else 1
+                found += [_Way(probability, binding, goals)] * (probability > 0)
+            found = _best_of_each(found, places)
+        return found
+
+
+def _goal(atom: Atom, way: _Way) -> _Goal:
+    return atom.relation, tuple([way.binding.get(term, FREE) for term in atom.terms])
+
+
+def _is_denial(condition: Formula) -> bool:
+    return isinstance(condition, Not) and not isinstance(condition.body, Equals)
+
+
+def _passes(way: _Way, tests: list[Any]) -> bool:
+    """Check the equalities and inequalities whose terms are bound."""
+    for test in tests:
+        a, b = map(way.binding.get, getattr(test, "body", test).terms)
+        if a is not None and b is not None and (a == b) == isinstance(test, Not):
+            return False
+    return True
+
+
+def _equal_to(term: Term, tests: list[Formula], bound: Collection[Term]) -> list[Term]:
+    pairs = (test.terms for test in tests if isinstance(test, Equals) and term in test.terms)
+    return [other for pair in pairs for other in pair if other in bound]
+
+
+def _readiness(
+    term: Term, atoms: list[Atom], tests: list[Formula], bound: Collection[Term]
+) -> tuple[int, ...]:
+    """Prefer a variable that is the last blank of atoms, and then one that many atoms share."""
+    blanks = [(set(a.terms).difference(bound), set(a.terms)) for a in atoms if term in a.terms]
+    n_last = sum(len(free) == 1 < len(terms) for free, terms in blanks)
+    n_anchored = sum(free != terms for free, terms in blanks)
+    return bool(_equal_to(term, tests, bound)), n_last, n_anchored, len(blanks)
+
+
+def _best_of_each(ways: list[_Way], terms: Collection[Term]) -> list[_Way]:
+    """Keep the likeliest way for each binding of some terms, likeliest first."""
+    best: dict[Row, _Way] = {}
+    for way in sorted(ways, key=lambda way: -way.probability):
+        best.setdefault(tuple([way.binding[term] for term in terms]), way)
+    return list(best.values())

@@ -1,0 +1,1 @@
+"""Entity resolution: pairs of entities that are likely one."""

@@ -1,0 +1,1 @@
+"""Sampled neighbourhoods, and the subgraphs that they induce."""

@@ -1,3 +1,0 @@
-"""Learning a Datalog program from true and false examples."""
-
-from skgaifman.induction._learning import learn_program

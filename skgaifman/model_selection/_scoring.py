@@ -1,0 +1,88 @@
+"""Getting the scores of all candidates out of whatever estimator is given."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from skgaifman._graph import Graph, KnowledgeBase
+from skgaifman._utils.parallel import slices
+from skgaifman._utils.types import Floats, Labels
+
+#: Rows given to ``predict_proba`` at once.
+ROWS_AT_ONCE = 2**14
+
+
+def unwrap(estimator: Any) -> Any:
+    """Look through fitted searches, and through Pipelines of one step."""
+    while True:
+        if hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+        elif isinstance(estimator, Pipeline) and len(estimator) == 1:
+            estimator = estimator[0]
+        else:
+            return estimator
+
+
+def graphs_of(estimator: Any) -> list[KnowledgeBase]:
+    """Return the graphs that an estimator, or any step of it, holds."""
+    estimator = unwrap(estimator)
+    steps = getattr(estimator, "steps", None) or getattr(estimator, "transformer_list", None)
+    if steps:
+        return [graph for _, step in steps for graph in graphs_of(step)]
+    graph = getattr(estimator, "graph_", None)
+    return [graph] if isinstance(graph, KnowledgeBase) else []
+
+
+def has_entities(estimator: Any, entities: Labels) -> bool:
+    """Tell whether these are the default candidates of one of this package's estimators."""
+    estimator = unwrap(estimator)
+    is_ours = isinstance(getattr(estimator, "_graph", None), Graph)
+    return is_ours and np.array_equal(getattr(estimator, "entities_", ()), entities)
+
+
+def score_candidates(
+    estimator: Any, patterns: Labels, candidates: Labels | None, titles: Any
+) -> Floats:
+    """Score each candidate in each pattern. None stands for the estimator's own entities.
+
+    If X was a DataFrame, ``titles`` has the place in a fact of each of its columns.
+    """
+    estimator = unwrap(estimator)
+    labels = estimator.entities_ if candidates is None else candidates
+    if hasattr(estimator, "score_candidates"):
+        scores = np.asarray(estimator.score_candidates(patterns, candidates))
+    else:
+        scores = _score_rows(estimator, patterns, labels, titles)
+    if scores.shape != (shape := (len(patterns), len(labels))):
+        raise ValueError(
+            f"{type(estimator).__name__}.score_candidates returned shape {scores.shape}, not "
+            f"{shape}: a row per pattern and a column per candidate."
+        )
+    for row in np.flatnonzero(np.isnan(scores.max(axis=1))):
+        raise ValueError(
+            f"{type(estimator).__name__} gave a NaN score for {tuple(patterns[row])!r}, and NaN "
+            "cannot be ranked. Check that its training did not diverge."
+        )
+    return scores
+
+
+def _score_rows(estimator: Any, patterns: Labels, candidates: Labels, titles: Any) -> Floats:
+    if not hasattr(estimator, "predict_proba") and not hasattr(estimator, "decision_function"):
+        raise TypeError(
+            f"{type(estimator).__name__} gives no scores to rank by. Use an estimator with "
+            "score_candidates, predict_proba or decision_function."
+        )
+    blanks = np.array([[cell is ... for cell in pattern] for pattern in patterns]).argmax(axis=1)
+    scores = np.empty(len(patterns) * len(candidates))
+    for cells in slices(len(scores), ROWS_AT_ONCE):
+        pattern, candidate = np.divmod(np.arange(cells.start, cells.stop), len(candidates))
+        rows = patterns[pattern]
+        rows[np.arange(len(rows)), blanks[pattern]] = candidates[candidate]
+        X = rows if titles is None else pd.DataFrame(rows[:, titles], columns=titles.index)
+        if hasattr(estimator, "predict_proba"):
+            scores[cells] = estimator.predict_proba(X)[:, -1]
+        else:
+            scores[cells] = estimator.decision_function(X)
+    return scores.reshape(len(patterns), len(candidates))

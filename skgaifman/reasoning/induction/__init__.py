@@ -1,0 +1,1 @@
+"""Learning a Datalog program from true and false examples."""
