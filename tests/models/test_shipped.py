@@ -9,10 +9,10 @@ from skgaifman._models.ranking._plain_net import PlainNet
 from skgaifman._models.ranking._shipped import WEIGHTS, load_shipped
 from skgaifman.evidence.groups._structure import KINDS
 from skgaifman.nn import ListwiseNet
+from tests.evidence.text.plain import LetterEncoder
 from tests.models.test_classifier import FAMILY
 from tests.persistence.make_models import graph
 from tests.test_package import python
-from tests.evidence.text.plain import LetterEncoder
 
 
 def test_the_weights_are_small_and_name_every_built_in_column():
