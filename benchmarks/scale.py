@@ -10,6 +10,7 @@ import numpy as np
 
 from benchmarks.common import RESULTS, peak_gb, resumable, run_cases, timed, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, read_facts, save
+from skgaifman._graph import table_of
 from skgaifman._graph._graph import Graph
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.io._writing import write_parts
@@ -28,7 +29,7 @@ def write_graph(n_facts: int) -> str:
 
 def index(facts: KnowledgeBase) -> int:
     """Build both indexes, as `fit` does for itself, and return the greatest degree."""
-    graph = Graph(facts._table)
+    graph = Graph(table_of(facts))
     _ = graph.index
     return int(graph.adjacency.degrees.max())
 

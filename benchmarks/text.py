@@ -9,6 +9,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.common import folder, load, run_cases, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, SentenceEncoder
+from skgaifman._graph import graph_of
 from skgaifman._tasks import find_duplicates
 from skgaifman._tasks.duplicates._pairs import describe_pairs
 from skgaifman.datasets import make_knowledge_base
@@ -63,7 +64,7 @@ def growth() -> dict[str, float]:
 def split_entities(facts: KnowledgeBase, share: float) -> tuple[KnowledgeBase, set[frozenset[str]]]:
     """Move half of the facts of some entities to a copy, whose name is misspelt or shortened."""
     rng, rows = np.random.default_rng(int(PART == "test")), np.asarray(facts).copy()
-    able = facts.entities[facts._graph.adjacency.degrees[:-1] > 1]
+    able = facts.entities[graph_of(facts).adjacency.degrees[:-1] > 1]
     pairs, taken = set(), set(facts.entities)
     for entity in rng.choice(able, int(share * len(facts.entities)), replace=False):
         *kind, name = entity.split("_", 2)
@@ -84,8 +85,8 @@ def duplicates() -> dict[str, Any]:
     """Each way lists as many pairs as were planted, so its precision is its recall."""
     facts, planted = split_entities(load("nell23k").train, 0.05)
     start = time.process_time()
-    found = find_duplicates(facts._graph, 20 * len(planted))
-    seconds, (pairs, features) = time.process_time() - start, describe_pairs(facts._graph)
+    found = find_duplicates(graph_of(facts), 20 * len(planted))
+    seconds, (pairs, features) = time.process_time() - start, describe_pairs(graph_of(facts))
     is_true = np.array([frozenset(pair) in planted for pair in facts.entities[pairs]])
     own = np.array([frozenset(pair) in planted for pair in found.to_numpy()[:, :2]])
     ways = {

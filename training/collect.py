@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from skgaifman._graph import Graph
+from skgaifman._graph import Graph, table_of
 from skgaifman._models.ranking._lists import (
     LIST_LENGTH,
     UNANSWERED_LENGTH,
@@ -68,7 +68,7 @@ def _write(path: Path, blend: dict[str, float], shortlist: int, step: int, seed:
     rng = np.random.default_rng([seed, zlib.crc32(path.stem.encode())])
     kb, text = make(title, rng)
     hidden, shares = hide(kb, family, rng)
-    graph, facts, arrays = Graph(kb._table.with_described_entities()), np.arange(len(kb)), {}
+    graph, facts, arrays = Graph(table_of(kb).with_described_entities()), np.arange(len(kb)), {}
     settings = choose_settings(
         graph.without(hidden), facts[len(hidden) :] - len(hidden), None, blend
     )

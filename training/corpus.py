@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from skgaifman import KnowledgeBase, SentenceEncoder, read_facts
+from skgaifman._graph import graph_of, table_of
 from skgaifman._graph._table import PADDING
 from skgaifman._graph._twins import twin_groups
 from skgaifman._utils.types import Floats, Ints
@@ -56,7 +57,7 @@ def whole(name: str, _: int, rng: np.random.Generator) -> KnowledgeBase:
 def piece(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
     """Cut a piece out of a public graph: what some random walks pass, in some of its relations."""
     facts = public(name)
-    table, index = facts._table, facts._graph.index
+    table, index = table_of(facts), graph_of(facts).index
     is_wanted = rng.random(len(table.schema.arities)) < rng.choice([1, 1, 0.5])
     is_in = np.zeros(len(table.entities) + 1, dtype=bool)
     is_in[PADDING], degrees = True, np.diff(index.edge_offsets)
@@ -83,7 +84,7 @@ def thinned(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
 def with_classes(name: str, n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
     """Turn the facts of a piece's commonest tails into unary ones."""
     facts = piece(name, n_facts, rng)
-    common = np.argsort(-np.bincount(facts._table.arguments[:, 1]), kind="stable")[:8]
+    common = np.argsort(-np.bincount(table_of(facts).arguments[:, 1]), kind="stable")[:8]
     tails = set(facts.entities[common])
     return KnowledgeBase([(h, f"{r} {t}") if t in tails else (h, r, t) for h, r, t in facts])
 
@@ -175,7 +176,7 @@ def make(name: str, rng: np.random.Generator) -> tuple[KnowledgeBase, bool | str
 
 def hide(facts: KnowledgeBase, family: Family, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Return the facts to hide from a graph, and the chance of that for each relation."""
-    graph, n = facts._graph, len(facts.relations)
+    graph, n = graph_of(facts), len(facts.relations)
     shares = np.full(n, 0.1)
     if family.sizes is not None:
         mean = logit(0.15 if family.missing else 0.2) + rng.normal(0, 0.6)

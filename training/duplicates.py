@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.neural_network import MLPClassifier
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph import graph_of
 from skgaifman._tasks.duplicates._duplicates import USUAL_SHARE, WEIGHTS
 from skgaifman._tasks.duplicates._pairs import describe_pairs
 from skgaifman._utils.types import Label
@@ -127,7 +128,7 @@ def train(seed: int, path: Path = WEIGHTS) -> None:
         facts, split = planted(*draw(rng), USUAL_SHARE * rng.uniform(0.3, 1.7), rng)
         if rng.random() < 0.07:  # the labels alone are identifiers
             facts = KnowledgeBase(list(facts))
-        pairs, features = describe_pairs(facts._graph)
+        pairs, features = describe_pairs(graph_of(facts))
         labels = facts.entities[pairs]
         y = np.array([a in split and b == ("copy", a) for a, b in labels], dtype=bool)
         is_hard = y | (features.least_unmatched == 0) & (features.named > 0)

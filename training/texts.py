@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph import graph_of, table_of
 from skgaifman._utils.types import Label
 from skgaifman.datasets import get_data_home
 
@@ -47,7 +48,7 @@ def invented(facts: KnowledgeBase, rng: np.random.Generator) -> dict[Label, str]
             ["".join(rng.choice(_SYLLABLES, rng.integers(2, 4))) for _ in range(n)], object
         )
 
-    table, links, n = facts._table, facts._graph.adjacency, len(facts.entities)
+    table, links, n = table_of(facts), graph_of(facts).adjacency, len(facts.entities)
     own = rng.choice(words(int(n * rng.choice([0.3, 3]))), n) if rng.random() < 0.4 else words(n)
     name, notes, fillers = own.copy(), np.full(n, "", object), words(40)
     has_notes = rng.random() < 0.3

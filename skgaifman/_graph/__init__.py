@@ -10,6 +10,7 @@ from skgaifman._graph._adjacency import (
     weight_of,
 )
 from skgaifman._graph._annotations import Properties, parse_attributes, parse_types
+from skgaifman._graph._checker import KNOWN_FALSE, VALID, ConstraintChecker
 from skgaifman._graph._columns import (
     ARGUMENT,
     CONFIDENCE,
@@ -24,7 +25,7 @@ from skgaifman._graph._columns import (
     check_untitled,
     titled_roles,
 )
-from skgaifman._graph._constraints import KNOWN_FALSE, VALID, ConstraintChecker, Constraints
+from skgaifman._graph._constraints import Constraints
 from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows
 from skgaifman._graph._hiding import hiding
@@ -36,8 +37,12 @@ from skgaifman._graph._knowledge_base import (
     build_graph,
     check_disjoint,
     check_width,
+    from_table,
+    graph_of,
     is_empty,
+    table_of,
     target_name,
+    without_false,
 )
 from skgaifman._graph._patterns import Patterns, encode_patterns
 from skgaifman._graph._regularities import count_overlaps, count_values

@@ -1,25 +1,17 @@
-"""What a user declares of relations, and the rows that break it."""
+"""What a user or a source declares of relations."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
+from typing import Any
 
-import numpy as np
+from skgaifman._utils.types import Label
 
-from skgaifman._graph._fact_set import FactSet
-from skgaifman._graph._graph import Graph, Rows
-from skgaifman._graph._index import NO_FACT
-from skgaifman._graph._schema import Schema
-from skgaifman._utils.arrays import groups
-from skgaifman._utils.types import Flags, Ints, Label, Labels
-
-#: In `ConstraintChecker.violations`, beside the number of a place whose type is wrong.
-VALID, SECOND_VALUE, KNOWN_FALSE, EXCLUDED = -1, -2, -3, -4
+_LISTS = "functional", "asymmetric", "symmetric"
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """What facts must obey, to pass as ``constraints=``.
+    """What facts must obey, to pass as ``constraints=``. ``a | b`` demands both.
 
     Parameters
     ----------
@@ -30,6 +22,11 @@ class Constraints:
         Relations whose last argument is fixed by the others: one ``born_in`` for each person.
     exclusive : list of tuples of labels, default=()
         Relations of which at most one holds of the same arguments: ``[("treats", "worsens")]``.
+    asymmetric : list of labels, default=()
+        Binary relations that never hold in both directions, such as ``senior_to``.
+    symmetric : list of labels, default=()
+        Binary relations that have no direction. A fact and its reverse are then one fact: neither
+        is evidence for the other, and a verdict on one holds for both.
 
     Examples
     --------
@@ -40,93 +37,47 @@ class Constraints:
     types: Mapping[Label, Sequence[Label]] = field(default_factory=dict)
     functional: Collection[Label] = ()
     exclusive: Collection[Collection[Label]] = ()
-
-
-class ConstraintChecker:
-    """Constraints applied to one graph, with the facts that it knows to be false."""
-
-    def __init__(self, constraints: Constraints | None, graph: Graph, *, strict: bool) -> None:
-        """With ``strict``, a type that no entity has is an error."""
-        constraints = Constraints() if constraints is None else constraints
-        if not isinstance(constraints, Constraints) or isinstance(constraints.functional, str):
-            raise TypeError(
-                "constraints must be like Constraints(types={'born_in': ('person', 'city')}, "
-                f"functional=['born_in']); got {constraints!r:.80}."
-            )
-        self._graph, schema = graph, graph.schema
-        self.functional = {schema.relations.require(r, "relation") for r in constraints.functional}
-        for code in self.functional:
-            if schema.arities[code] == 1:
-                name = schema.relations.labels[code]
-                raise ValueError(f"{name!r} is unary, so it cannot be functional.")
-        self.exclusive = _exclusions(constraints.exclusive, schema)
-        self.types: dict[tuple[int, int], Label] = {}
-        for relation, names in constraints.types.items():
-            code = schema.relations.require(relation, "relation")
-            if isinstance(names, str) or len(names) != schema.arities[code]:
-                raise ValueError(
-                    f"Relation {relation!r} has arity {schema.arities[code]}, but its declared "
-                    f"types are {names!r}. Give a type, or None, for each place."
-                )
-            self.types |= {(code, p): name for p, name in enumerate(names) if name is not None}
-        for name in self.types.values() if strict else ():
-            graph.annotations.types.names.require(name, "type")
-        self._false = FactSet(graph.annotations.false, graph)
+    asymmetric: Collection[Label] = ()
+    symmetric: Collection[Label] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.functional or self.exclusive or self.types or self._false)
+        return any(map(len, vars(self).values()))
 
-    def allows(self, relation: int, place: int, entities: Labels) -> Flags:
-        """Tell which entities may stand at a place."""
-        if (relation, place) not in self.types:
-            return np.ones(len(entities), dtype=bool)
-        types = self._graph.annotations.types
-        has_it = types.flags(entities, [self.types[relation, place]]).getnnz(axis=1) > 0
-        return has_it | ~types.knows(entities)
+    def __or__(self, other: "Constraints") -> "Constraints":
+        if not (self and other):
+            return self or other
+        lists = {n: [*dict.fromkeys([*getattr(self, n), *getattr(other, n)])] for n in _LISTS}
+        exclusive = [*dict.fromkeys(map(tuple, [*self.exclusive, *other.exclusive]))]
+        return Constraints({**self.types, **other.types}, exclusive=exclusive, **lists)
 
-    def violations(self, rows: Rows) -> Ints:
-        """Say what each row breaks. A known fact is not its own rival."""
-        found = np.full(len(rows.relations), VALID)
-        for relation, at in groups(rows.relations) if self else ():
-            if relation in self.functional:
-                is_known = self._graph.find(rows.take(at)) != NO_FACT
-                found[at[self._count_values(relation, rows.arguments[at]) > is_known]] = (
-                    SECOND_VALUE
-                )
-            for other in self.exclusive.get(relation, ()):
-                found[at[self._graph.find(with_relation(rows.take(at), other)) != NO_FACT]] = (
-                    EXCLUDED
-                )
-            for place in [place for code, place in self.types if code == relation]:
-                codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
-                labels = self._graph.labels_of(codes, rows.unseen)
-                found[at[~self.allows(relation, place, labels)[which]]] = place
-        found[self._false.holds(rows)] = KNOWN_FALSE
-        return found
+    def among(self, relations: Container[Label]) -> "Constraints":
+        """Keep what is declared of some relations."""
+        lists = {n: [r for r in getattr(self, n) if r in relations] for n in _LISTS}
+        groups = [[r for r in group if r in relations] for group in self.exclusive]
+        types = {r: names for r, names in self.types.items() if r in relations}
+        return Constraints(types, exclusive=[g for g in groups if len(g) > 1], **lists)
 
-    def _count_values(self, relation: int, arguments: Ints) -> Ints:
-        return self._graph.count_answers(
-            relation, self._graph.schema.arities[relation] - 1, arguments
+
+UNCONSTRAINED = Constraints()
+
+
+def check_constraints(given: Any) -> Constraints:
+    """Return the argument ``constraints=``, of which None demands nothing."""
+    if given is None:
+        return UNCONSTRAINED
+    if not isinstance(given, Constraints) or any(
+        isinstance(getattr(given, name), str) for name in _LISTS
+    ):
+        raise TypeError(
+            "constraints must be like Constraints(types={'born_in': ('person', 'city')}, "
+            f"functional=['born_in']); got {given!r:.80}."
         )
-
-
-def with_relation(rows: Rows, relation: int) -> Rows:
-    """Return the same arguments under another relation."""
-    return rows._replace(relations=np.full(len(rows.relations), relation, dtype=np.int32))
-
-
-def _exclusions(given: Collection[Collection[Label]], schema: Schema) -> dict[int, set[int]]:
-    """Return the relations that each relation excludes."""
-    found: dict[int, set[int]] = {}
-    for names in given:
+    for names in given.exclusive:
         if not isinstance(names, tuple | list | set | frozenset) or len(set(names)) < 2:
             raise ValueError(
                 "exclusive must list groups of two or more relations, like "
-                f"[('treats', 'worsens')]; got {given!r:.80}."
+                f"[('treats', 'worsens')]; got {given.exclusive!r:.80}."
             )
-        codes = {schema.relations.require(name, "relation") for name in names}
-        if len(set(schema.arities[list(codes)])) > 1:
-            raise ValueError(f"{names!r} differ in arity, so they cannot exclude each other.")
-        for code, other in permutations(codes, 2):
-            found.setdefault(code, set()).add(other)
-    return found
+    if both := [name for name in given.symmetric if name in given.asymmetric]:
+        raise ValueError(f"{both[0]!r} is declared both symmetric and asymmetric. Drop one.")
+    return given

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skgaifman._graph._annotations import NONE, parse_attributes, parse_confidence, parse_types
+from skgaifman._graph._constraints import Constraints, check_constraints
 from skgaifman._graph._graph import Graph
 from skgaifman._graph._index import NO_FACT
 from skgaifman._graph._input import parse_rows
@@ -48,6 +49,8 @@ class KnowledgeBase:
     false : facts or None, default=None
         Facts known to be untrue. A model gives them probability 0, never proposes them, and
         counts them against the rules that predict them. One that is in ``facts`` too is an error.
+    constraints : Constraints or None, default=None
+        What the source of the facts declares, such as a database's keys. Models obey them unasked.
 
     Examples
     --------
@@ -69,6 +72,7 @@ class KnowledgeBase:
         attributes: Any = None,
         texts: Any = None,
         false: Facts = None,
+        constraints: Constraints | None = None,
     ) -> None:
         table = as_table(facts, name="facts")
         if confidence is not None:
@@ -77,20 +81,11 @@ class KnowledgeBase:
             NONE if types is None else parse_types(types),
             NONE if attributes is None else parse_attributes(attributes),
             texts=NO_TEXTS if texts is None else parse_texts(texts),
+            constraints=check_constraints(constraints),
         )
         if false is not None and not is_empty(false):
             given = given.merged(as_table(false, name="false").as_false())
         self._table: Table = _consistent(table.annotated(given).distinct())
-
-    @classmethod
-    def _from_table(cls, table: Table) -> Self:
-        kb = cls.__new__(cls)
-        kb._table = _consistent(table.distinct())
-        return kb
-
-    def _without_false(self) -> Self:
-        annotations = self._table.annotations._replace(false=None)
-        return self._from_table(replace(self._table, annotations=annotations))
 
     @cached_property
     def _graph(self) -> Graph:
@@ -154,7 +149,12 @@ class KnowledgeBase:
     def false(self) -> "KnowledgeBase":
         """The facts known to be untrue, which may be none."""
         none = replace(self._table.take(slice(0)), confidence=None, annotations=Annotations())
-        return KnowledgeBase._from_table(self._table.annotations.false or none)
+        return from_table(self._table.annotations.false or none)
+
+    @property
+    def constraints(self) -> Constraints:
+        """What the source declares, which may be nothing."""
+        return self._table.annotations.constraints
 
     def select(self, formula: str | Formula) -> list[tuple[Label, ...]]:
         """Return the sorted tuples ``(s1, ..., sn)`` of which a formula is true in the whole graph.
@@ -215,12 +215,12 @@ class KnowledgeBase:
             raise TypeError("A KnowledgeBase is indexed by rows only. Use np.asarray(kb)[i, j].")
         if isinstance(rows, Integral):
             return self._table.to_facts(np.array([rows]))[0]
-        return self._from_table(self._table.take(np.arange(len(self))[rows]))
+        return from_table(self._table.take(np.arange(len(self))[rows]))
 
-    def __or__(self, other: Facts) -> Self:
-        return self._from_table(_joined(self._table, other, "facts"))
+    def __or__(self, other: Facts) -> "KnowledgeBase":
+        return from_table(_joined(self._table, other, "facts"))
 
-    def __ror__(self, other: Facts) -> Self:
+    def __ror__(self, other: Facts) -> "KnowledgeBase":
         return self if is_empty(other) else type(self)(other) | self
 
     def __eq__(self, other: object) -> bool:
@@ -250,6 +250,29 @@ class KnowledgeBase:
 
     def __getstate__(self) -> dict[str, Table]:
         return {"_table": self._table}
+
+
+def table_of(facts: KnowledgeBase) -> Table:
+    """Return the coded rows of a knowledge base, with its side information."""
+    return facts._table
+
+
+def graph_of(facts: KnowledgeBase) -> Graph:
+    """Return the indexed facts of a knowledge base. They are indexed once."""
+    return facts._graph
+
+
+def from_table(table: Table) -> KnowledgeBase:
+    """Return the knowledge base of some coded rows. Repeats are dropped."""
+    facts = KnowledgeBase.__new__(KnowledgeBase)
+    facts._table = _consistent(table.distinct())
+    return facts
+
+
+def without_false(facts: KnowledgeBase) -> KnowledgeBase:
+    """Return the same facts and side information, but no false facts."""
+    table = facts._table
+    return from_table(replace(table, annotations=table.annotations._replace(false=None)))
 
 
 def _consistent(table: Table) -> Table:
@@ -313,4 +336,4 @@ def _joined(table: Table, other: Facts, name: str) -> Table:
 def build_graph(true_rows: Table, background: Facts) -> KnowledgeBase:
     """Return all that a model may see: its true rows and the background."""
     table = true_rows if background is None else _joined(true_rows, background, "background")
-    return KnowledgeBase._from_table(table)
+    return from_table(table)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skgaifman._graph._annotations import NONE, Properties
+from skgaifman._graph._constraints import UNCONSTRAINED, Constraints
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._texts import NO_TEXTS, Texts
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary
@@ -26,6 +27,7 @@ class Annotations(NamedTuple):
     in_parts: bool = False  # labels are (part, label), and no fact joins two parts
     texts: Texts = NO_TEXTS
     false: "Table | None" = None  # distinct facts known to be untrue, with no annotations
+    constraints: Constraints = UNCONSTRAINED
 
     def merged(self, other: "Annotations") -> "Annotations":
         """Return both. Where an attribute or a text differs, the other's counts."""
@@ -38,6 +40,7 @@ class Annotations(NamedTuple):
             self.in_parts or other.in_parts,
             self.texts | other.texts,
             false,
+            self.constraints | other.constraints,
         )
 
 

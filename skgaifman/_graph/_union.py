@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from skgaifman._graph._annotations import Properties
-from skgaifman._graph._knowledge_base import KnowledgeBase, as_table
+from skgaifman._graph._knowledge_base import KnowledgeBase, as_table, from_table
 from skgaifman._graph._table import Annotations, Table
 from skgaifman._graph._texts import Texts
 from skgaifman._graph._vocabulary import Vocabulary, label_array
@@ -32,7 +32,7 @@ def disjoint_union(parts: Mapping[Label, Facts] | Iterable[Facts]) -> KnowledgeB
     tables = [_tagged(as_table(facts, name=f"part {name!r}"), name) for name, facts in named]
     if not tables:
         raise ValueError("parts is empty. Give at least one set of facts.")
-    return KnowledgeBase._from_table(reduce(Table.concatenate, tables[1:], _sorted(tables[0])))
+    return from_table(reduce(Table.concatenate, tables[1:], _sorted(tables[0])))
 
 
 def _sorted(table: Table) -> Table:
@@ -53,5 +53,6 @@ def _tagged(table: Table, name: Label) -> Table:
         in_parts=True,
         texts=Texts.of_texts({(name, entity): pair for entity, pair in texts.items().items()}),
         false=false and _sorted(_tagged(false, name)).as_false().false,
+        constraints=table.annotations.constraints,
     )
     return replace(table, entities=Vocabulary(tag(table.entities.labels)), annotations=annotations)

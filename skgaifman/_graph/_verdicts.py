@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from skgaifman._graph._knowledge_base import KnowledgeBase, check_disjoint
+from skgaifman._graph._knowledge_base import KnowledgeBase, check_disjoint, from_table, table_of
 from skgaifman._graph._table import Table
 from skgaifman._utils.types import Flags
 
@@ -32,12 +32,12 @@ class Verdicts(NamedTuple):
 
 def with_verdicts(facts: KnowledgeBase, rows: Table, is_true: Flags) -> KnowledgeBase:
     """Add the true rows to a graph, and make the others false, whatever they were before."""
-    table, true, false = facts._table, rows.take(is_true), rows.take(~is_true)
+    table, true, false = table_of(facts), rows.take(is_true), rows.take(~is_true)
     check_disjoint(true, false.distinct())
     annotations = table.annotations._replace(false=_changed(table.annotations.false, false, true))
     # A true row without a confidence is sure, and a repeated fact keeps its highest.
     kept = table.take(~table.find_in(false)).concatenate(true)
-    return KnowledgeBase._from_table(replace(kept, annotations=annotations))
+    return from_table(replace(kept, annotations=annotations))
 
 
 def _changed(table: Table | None, added: Table, dropped: Table) -> Table | None:

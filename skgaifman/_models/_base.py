@@ -17,6 +17,7 @@ from skgaifman._graph import (
     Vocabulary,
     as_table,
     build_graph,
+    table_of,
 )
 from skgaifman._utils.checks import check_choice
 from skgaifman._utils.fitting import check_truth, draw_seed
@@ -65,11 +66,11 @@ class GraphEstimator(BaseEstimator):
 
     def _indexed(self, facts: KnowledgeBase) -> Table:
         """Return the facts, over all entities that the estimator can use."""
-        return facts._table
+        return table_of(facts)
 
     def _visible(self, facts: KnowledgeBase) -> KnowledgeBase:
         is_hidden = Vocabulary(self._hidden_relations).encode(facts.relations) != UNKNOWN
-        return facts[~is_hidden[facts._table.relations]] if is_hidden.any() else facts
+        return facts[~is_hidden[table_of(facts).relations]] if is_hidden.any() else facts
 
     def _forget(self) -> None:
         """Drop what marks the model as fitted, so that a failed fit leaves no mix of two."""
@@ -95,7 +96,7 @@ class GraphEstimator(BaseEstimator):
                 "from as background."
             )
         # A relation that only false rows use needs a code too.
-        self._schema = facts._table.schema.extended(table.schema)
+        self._schema = table_of(facts).schema.extended(table.schema)
         self._set_graph(facts)
         return TrainingRows(table, is_true, classes)
 

@@ -26,9 +26,12 @@ from skgaifman._graph import (
     check_disjoint,
     check_width,
     encode_patterns,
+    from_table,
+    graph_of,
     is_empty,
     parse_candidates,
     parse_rows,
+    table_of,
     target_name,
     with_verdicts,
 )
@@ -131,7 +134,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         self._verdicts = Verdicts()
         given = super()._fit_graph(X, y)
         zeros = given.table.take(~given.is_true).as_false().false
-        for true in (given.table.take(given.is_true), self.graph_._table) if zeros else ():
+        for true in (given.table.take(given.is_true), table_of(self.graph_)) if zeros else ():
             check_disjoint(true, zeros)
         self._verdicts = Verdicts(zeros=zeros)
         self._index_verdicts()
@@ -240,7 +243,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
     def _told(self, before: KnowledgeBase, rows: Table, is_true: Flags) -> Self:
         """Return a copy that remembers verdicts on the graph as it was ``before`` them."""
         model = copy.copy(self)
-        model._verdicts = self._verdicts.updated(before._table, rows, is_true)
+        model._verdicts = self._verdicts.updated(table_of(before), rows, is_true)
         model._index_verdicts()
         return model
 
@@ -264,7 +267,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
         if sample_weight is not None:
             raise ValueError("sample_weight applies to accuracy only. Pass y too, or drop it.")
         scorer = KBCompletionScorer(self.graph_, query=self.query)
-        return cast(float, scorer(self, KnowledgeBase._from_table(table)))
+        return cast(float, scorer(self, from_table(table)))
 
     def score_candidates(
         self, patterns: Facts, candidates: Iterable[Label] | None = None
@@ -543,7 +546,7 @@ class Predictor(ClassifierMixin, GraphEstimator, metaclass=ABCMeta):
             and ``reason``; likeliest first.
         """
         check_is_fitted(self)
-        return find_duplicates(self.graph_._graph, _limit("top", top), names)
+        return find_duplicates(graph_of(self.graph_), _limit("top", top), names)
 
     def explain(
         self, fact: Fact, top: int | None = 10, *, details: bool = False, names: Names = None

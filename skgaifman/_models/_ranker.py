@@ -17,6 +17,8 @@ from skgaifman._graph import (
     Patterns,
     Rows,
     Table,
+    from_table,
+    table_of,
 )
 from skgaifman._models._base import TrainingRows
 from skgaifman._models._predictor import Predictor
@@ -314,7 +316,7 @@ class GaifmanRanker(Predictor):
         return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
 
     def _indexed(self, facts: KnowledgeBase) -> Table:
-        table = facts._table
+        table = table_of(facts)
         if self.program is not None:
             table = close(self.program, facts, warn=not self.__sklearn_is_fitted__())
         return table if self.text is False else table.with_described_entities()
@@ -360,7 +362,7 @@ class GaifmanRanker(Predictor):
         model.graph_, model.classes_ = self.graph_[:0], np.array([0, 1])
         model._entailment = None
         model._index_verdicts()
-        held = KnowledgeBase._from_table(self._graph.to_table(facts))
+        held = from_table(self._graph.to_table(facts))
         return KBCompletionScorer(self.graph_).ranks(model, held)
 
     def _scorer(self, relation: int, blank: int) -> QueryScorer:
@@ -388,7 +390,7 @@ class GaifmanRanker(Predictor):
         yield self, rows.take(~is_apart), np.flatnonzero(~is_apart)
         for at in np.flatnonzero(is_apart)[:, None]:
             fact = self._graph.to_table(self._graph.find(rows.take(at)))
-            model = self.with_facts(self.graph_[~self.graph_._table.find_in(fact)])
+            model = self.with_facts(self.graph_[~table_of(self.graph_).find_in(fact)])
             yield model, model._graph.encode(fact), at
 
     def _fact_probabilities(self, rows: Rows) -> Floats:

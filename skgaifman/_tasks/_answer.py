@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import Signature, arity_of
+from skgaifman._graph import Signature, arity_of, table_of
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Fact
 from skgaifman.logic import (
@@ -54,7 +54,7 @@ def answer(
     top, beam = top if top is None else check_count("top", top), check_count("beam", beam)
     known = set(graph.select(formula))  # which also checks its names
     places = [Variable(variable(place)) for place in range(arity_of(formula))]
-    signature = Signature(graph._table.schema, graph._table.annotations.types.names.labels)
+    signature = Signature(table_of(graph).schema, table_of(graph).annotations.types.names.labels)
     oracle = _Oracle(model, max(beam, top or 0))
     start = _Way(
         1.0, {Constant(name): oracle.entities.read(name) for name in constants_of(formula)}

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from skgaifman._graph import table_of
 from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
@@ -114,7 +115,7 @@ def split(
     files = dict(zip(paths, parts, strict=True))
     folder.mkdir(parents=True, exist_ok=True)
     write_parts(files)
-    known = opened.facts._table.annotations
+    known = table_of(opened.facts).annotations
     if ending == ".tsv" and (known.types or known.attributes or known.texts):
         console.note("The parts hold facts only: no types, numbers or texts.")
     console.note(

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Table
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Table, from_table, table_of
 from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
@@ -45,7 +45,7 @@ def options_of(r: Reading) -> ReadOptions:
 def read_source(path: Path, reading: Reading) -> SourceFacts:
     """Read the facts that a command is about, with their side files."""
     table, how, format = read_table(path, options_of(reading))
-    facts, name = KnowledgeBase._from_table(table), "stdin" if str(path) == STDIN else path
+    facts, name = from_table(table), "stdin" if str(path) == STDIN else path
     if not len(facts):
         raise ValueError(f"{name} marks all of its rows as untrue. Give it to --false.")
     n_repeats = len(table) - len(facts)
@@ -64,7 +64,7 @@ def read_source(path: Path, reading: Reading) -> SourceFacts:
 def read_beside(path: Path, reading: Reading, source: KnowledgeBase) -> KnowledgeBase:
     """Read more facts as a source was read, without the text that that left aside."""
     table, _, format = read_table(path, options_of(reading))
-    facts = KnowledgeBase._from_table(table)
+    facts = from_table(table)
     if not len(facts):
         raise ValueError(f"{path} marks all of its rows as untrue. Give a file of true facts.")
     if format != "rdf":
@@ -74,7 +74,7 @@ def read_beside(path: Path, reading: Reading, source: KnowledgeBase) -> Knowledg
 
 def with_side_files(facts: KnowledgeBase, r: Reading, how: str = "") -> KnowledgeBase:
     """Add what the side files say. Tell ``how`` the facts were read, and what is known now."""
-    table = facts._table
+    table = table_of(facts)
     readers: list[tuple[Path | None, Any]] = [
         *((path, SideFile.nodes) for path in r.nodes or ()),
         (r.types, lambda file: file.types(("type", "text"))),
@@ -87,8 +87,8 @@ def with_side_files(facts: KnowledgeBase, r: Reading, how: str = "") -> Knowledg
             if not nodes.names_any(table.entities):
                 raise ValueError(f"{path} names no entity of the facts. Start each row with one.")
             table = with_nodes(table, nodes)
-    if table is not facts._table:
-        facts = KnowledgeBase._from_table(table)
+    if table is not table_of(facts):
+        facts = from_table(table)
     known = table.annotations
     if how:
         texts, (head, relation, *rest) = known.texts, facts[0]
@@ -174,5 +174,5 @@ def _without_text(facts: KnowledgeBase, name: object) -> KnowledgeBase:
 
 
 def _without(facts: KnowledgeBase, relations: Any) -> KnowledgeBase:
-    codes = facts._table.schema.relations.encode(relations)
-    return facts[~np.isin(facts._table.relations, codes)] if len(codes) else facts
+    codes = table_of(facts).schema.relations.encode(relations)
+    return facts[~np.isin(table_of(facts).relations, codes)] if len(codes) else facts

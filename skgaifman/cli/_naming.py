@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, table_of
 from skgaifman._utils.types import Fact, Label
 from skgaifman.cli._messages import console, spreadsheet_cell
 from skgaifman.io import read_labels, spellings
@@ -23,7 +23,7 @@ class Naming:
         self, graph: KnowledgeBase, files: list[Path] | None, encoding: str, model: Any = None
     ) -> None:
         """A saved ``model`` may know relations of which the graph has no fact."""
-        table = graph._table
+        table = table_of(graph)
         self.schema = table.schema if model is None else table.schema.extended(model._schema)
         self._known = {
             "entity": table.entities,

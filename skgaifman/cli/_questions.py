@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from skgaifman._graph import graph_of
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Annotate,
@@ -114,7 +115,7 @@ def duplicates(
 
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
-    found = find_duplicates(opened.facts._graph, top, opened.naming.names)
+    found = find_duplicates(graph_of(opened.facts), top, opened.naming.names)
     if not len(found := found[found.probability >= min_probability]):
         console.note(f"No pair has a probability of {min_probability} or more.")
     output.write(found)

@@ -10,7 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import Constraints, KnowledgeBase, Table, as_table, twin_groups, with_verdicts
+from skgaifman._graph import (
+    Constraints,
+    KnowledgeBase,
+    Table,
+    as_table,
+    graph_of,
+    table_of,
+    twin_groups,
+    with_verdicts,
+)
 from skgaifman._models import GaifmanClassifier, GaifmanRanker, is_model_file, load
 from skgaifman._utils.types import Fact, Flags, Label
 from skgaifman.cli._facts import (
@@ -243,8 +252,8 @@ class LoadedSource:
                 )
         features = ["paper", *(learning.feature or ())]
         model = GaifmanClassifier(features=features, max_facts=MAX_CLASSIFIER_FACTS, **shared)
-        order = np.random.default_rng(learning.seed).permutation(facts._table.first_rows())
-        held = order[spare_rows(facts._table, order)][: min(n, len(facts) // 10)]
+        order = np.random.default_rng(learning.seed).permutation(table_of(facts).first_rows())
+        held = order[spare_rows(table_of(facts), order)][: min(n, len(facts) // 10)]
         model.fit(facts[np.delete(np.arange(len(facts)), held)])
         if len(held):
             self.ranks = KBCompletionScorer(facts).ranks(model, facts[held])
@@ -288,7 +297,7 @@ def _text(learning: Learning) -> bool | str | SentenceEncoder:
 
 def _leaked_share(train: KnowledgeBase, held: KnowledgeBase, truth: KnowledgeBase) -> float:
     """Return the share of the held-out facts that have a twin among those to learn from."""
-    graph = truth._graph
+    graph = graph_of(truth)
     units = twin_groups(graph.facts.relations, graph.facts.arguments, graph.schema.arities)
-    known, asked = (graph.find(graph.encode(part._table)) for part in (train, held))
+    known, asked = (graph.find(graph.encode(table_of(part))) for part in (train, held))
     return float(np.isin(units[asked], units[np.setdiff1d(known, asked)]).mean())

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, table_of, without_false
 from skgaifman._models import save
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
@@ -21,7 +21,7 @@ def write_back(opened: LoadedSource, path: Path, *, annotate: bool, keep_rejecte
         raise ValueError("--annotate is for RDF. End the file's name in .ttl, or drop it.")
     added, dropped = _lacking(after, before), set(_lacking(before, after))
     false = list(after.false) if keep_rejected else _lacking(before.false, after)
-    after = KnowledgeBase(after._without_false(), false=false)
+    after = KnowledgeBase(without_false(after), false=false)
     source = opened.graph_path
     if ending in RDF_ENDINGS:
         is_rdf = opened.format == "rdf"
@@ -48,7 +48,7 @@ def write_back(opened: LoadedSource, path: Path, *, annotate: bool, keep_rejecte
 
 
 def _lacking(facts: KnowledgeBase, other: KnowledgeBase) -> list[Fact]:
-    return list(facts[~facts._table.find_in(other._table)])
+    return list(facts[~table_of(facts).find_in(table_of(other))])
 
 
 def _write_table(

@@ -6,7 +6,7 @@ from typing import Literal, overload
 
 import numpy as np
 
-from skgaifman._graph import KnowledgeBase, Schema, Table, Vocabulary
+from skgaifman._graph import KnowledgeBase, Schema, Table, Vocabulary, from_table
 from skgaifman._utils.checks import check_count, check_share
 from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Ints, RandomState
@@ -104,7 +104,7 @@ def make_knowledge_base(
         entities, schema, np.append(relations, relations[copied]), np.vstack([arguments, wrong])
     )
     first = rng.permutation(table.first_rows())
-    facts = KnowledgeBase._from_table(table.take(first))
+    facts = from_table(table.take(first))
     return (facts, facts[first >= n_right]) if return_noise else facts
 
 

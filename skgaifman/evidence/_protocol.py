@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Rows
+from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Rows, from_table
 from skgaifman._utils.types import Floats, Ints, Label, Labels
 
 
@@ -31,7 +31,7 @@ class TrainingGraph:
     @cached_property
     def facts(self) -> KnowledgeBase:
         """The graph, with its side information."""
-        return KnowledgeBase._from_table(self._graph.to_table())
+        return from_table(self._graph.to_table())
 
     @property
     def relations(self) -> Labels:

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from skgaifman._graph import PADDING, KnowledgeBase, Properties, label_array
+from skgaifman._graph import PADDING, KnowledgeBase, Properties, label_array, table_of
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Floats, Ints, Labels
 from skgaifman.features._family import BuiltIn
@@ -45,7 +45,7 @@ class TypeFeatures(BuiltIn):
         self.max_types = max_types
 
     def _learn(self, graph: KnowledgeBase) -> None:
-        types = graph._table.annotations.types
+        types = table_of(graph).annotations.types
         self._types = types.names.labels[commonest(types, check_count("max_types", self.max_types))]
 
     def get_feature_names_out(self) -> list[str]:
@@ -65,7 +65,7 @@ class Standardizing(BuiltIn):
     max_attributes: int
 
     def _learn(self, graph: KnowledgeBase) -> None:
-        known = graph._table.annotations.attributes
+        known = table_of(graph).annotations.attributes
         codes = commonest(known, check_count("max_attributes", self.max_attributes, least=0))
         values = [known.values[known.pairs[:, 1] == code] for code in codes]
         self._attributes = known.names.labels[codes]

@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 from sklearn.base import BaseEstimator
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, table_of
 from skgaifman._utils.types import Label
 from skgaifman.features.sampling._neighborhoods import Neighborhoods
 
@@ -37,7 +37,7 @@ class BuiltIn(BaseEstimator):
         """Choose the columns for ``graph``, and for tuples of up to ``arity`` entities."""
         for name in [name for name in vars(self) if name.startswith("_")]:
             delattr(self, name)
-        self._schema, self._arity = graph._table.schema, arity
+        self._schema, self._arity = table_of(graph).schema, arity
         self._learn(graph)
         return self
 

@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import sparse
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Signature, Vocabulary, label_array
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Signature, Vocabulary, label_array, table_of
 from skgaifman._utils.types import Ints, Label
 from skgaifman.evidence import path_formula
 from skgaifman.features._family import BuiltIn
@@ -25,9 +25,9 @@ class FormulaFamily(BuiltIn):
 
     def _learn(self, graph: KnowledgeBase) -> None:
         self._texts = list(dict.fromkeys(self._write()))
-        self._types = graph._table.annotations.types.names.labels
+        self._types = table_of(graph).annotations.types.names.labels
         for name in self._compiled.constants:
-            graph._table.entities.read(name, "entity")
+            table_of(graph).entities.read(name, "entity")
 
     @cached_property
     def _compiled(self) -> Compiled:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, graph_of
 from skgaifman._utils.arrays import groups, offsets_of
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.fitting import draw_seed
@@ -69,7 +69,7 @@ class FrequentPaths(BuiltIn):
         """Mine the paths of ``graph``. Tuples of one entity get no columns."""
         max_length = check_count("max_length", self.max_length, most=MAX_LENGTH)
         n_paths = check_count("n_paths", self.n_paths)
-        rng, coded = np.random.default_rng(draw_seed(self.random_state)), graph._graph
+        rng, coded = np.random.default_rng(draw_seed(self.random_state)), graph_of(graph)
         schema = coded.schema
         mined: list[Ints] = [np.empty((0, max_length), dtype=np.int32)]
         for relation, at in groups(coded.facts.relations):

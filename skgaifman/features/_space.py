@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, table_of
 from skgaifman._utils.types import Labels
 from skgaifman.features._annotations import AttributeFeatures, TypeFeatures
 from skgaifman.features._family import FeatureFamily
@@ -58,7 +58,7 @@ def _is_formula(item: Any) -> bool:
 
 def _copies(item: Any, graph: KnowledgeBase) -> list[FeatureFamily]:
     if isinstance(item, str) and item == "paper":
-        types, attributes = graph._table.annotations[:2]
+        types, attributes = table_of(graph).annotations[:2]
         extras = (TypeFeatures(), types), (AttributeFeatures(), attributes)
         return [PaperFeatures(), *(family for family, known in extras if len(known))]
     if isinstance(item, type) or not isinstance(item, FeatureFamily):

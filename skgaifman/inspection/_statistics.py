@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skgaifman._graph import PADDING, KnowledgeBase, count_overlaps, count_values
+from skgaifman._graph import (
+    PADDING,
+    KnowledgeBase,
+    count_overlaps,
+    count_values,
+    graph_of,
+    table_of,
+)
 from skgaifman._utils.arrays import groups, sort_keys
 from skgaifman._utils.types import Facts
 
@@ -18,14 +25,14 @@ MAX_EXCLUSIVE = 20
 
 def degrees(facts: Facts) -> pd.Series:
     """Return at how many places of facts each entity stands."""
-    table = KnowledgeBase(facts)._table
+    table = table_of(KnowledgeBase(facts))
     index = pd.Index(table.entities.labels, dtype=object, tupleize_cols=False)
     return pd.Series(np.bincount(table.arguments[table.arguments != PADDING]), index, name="degree")
 
 
 def relation_table(facts: Facts) -> pd.DataFrame:
     """Return each relation's ``arity``, and its numbers of ``facts``, ``heads`` and ``tails``."""
-    table, rows = KnowledgeBase(facts)._table, []
+    table, rows = table_of(KnowledgeBase(facts)), []
     for code, at in groups(table.relations):
         arity, own = table.schema.arities[code], table.arguments[at]
         ends = [len(np.unique(own[:, place])) if place < arity else 0 for place in (0, 1)]
@@ -56,8 +63,8 @@ def inverse_leakage(train: Facts, test: Facts = None, *, min_share: float = 0.5)
        relation   given_by      how  facts  share
     0  child_of  parent_of  inverse      1    1.0
     """
-    known = KnowledgeBase(train)._table
-    asked = known if test is None else KnowledgeBase(test)._table
+    known = table_of(KnowledgeBase(train))
+    asked = known if test is None else table_of(KnowledgeBase(test))
     both = known.concatenate(asked)
     names, pairs = both.schema.relations.labels, both.arguments[:, [0, min(both.width - 1, 1)]]
     # A self-loop is its own inverse, which gives nothing away.
@@ -97,7 +104,7 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
        constraint relation other  cases  exceptions
     0  functional  born_in  None     20           0
     """
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     names, arities = graph.schema.relations.labels, graph.schema.arities
     sizes, rows = np.bincount(graph.facts.relations), []
     pairs: dict[frozenset[int], Any] = {}

@@ -21,6 +21,7 @@ from skgaifman._graph import (
     parse_attributes,
     parse_rows,
     parse_types,
+    table_of,
 )
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Fact, Label
@@ -218,7 +219,7 @@ def _number(text: str, is_date: bool) -> float:
 
 def free_text_relations(facts: KnowledgeBase, share: float = FREE_TEXT_SHARE) -> list[Label]:
     """Return the relations whose values are texts that seldom repeat, as names are."""
-    table, found = facts._table, []
+    table, found = table_of(facts), []
     is_text = np.array([label.startswith('"') for label in table.entities.labels])
     for code, at in groups(table.relations):
         tails = table.arguments[at, 1]

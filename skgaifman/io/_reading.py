@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, from_table
 from skgaifman._utils.types import Label
 from skgaifman.io._excel import read_excel
 from skgaifman.io._files import File, opened, unpacked
@@ -93,7 +93,7 @@ def read_facts(
     table = read_table(path, options).table
     for source in nodes if isinstance(nodes, list | tuple) else [] if nodes is None else [nodes]:
         table = with_nodes(table, SideFile(source, None, encoding, table.entities).nodes())
-    return KnowledgeBase._from_table(table)
+    return from_table(table)
 
 
 def read_table(source: Any, options: ReadOptions) -> Found:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from skgaifman._graph import NEGATED, SAMPLE_ROWS, TRUTH, KnowledgeBase
+from skgaifman._graph import NEGATED, SAMPLE_ROWS, TRUTH, KnowledgeBase, from_table
 from skgaifman._utils.types import Fact
 from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._files import unpacked
@@ -33,7 +33,7 @@ def edited_table(
             content = _edited(source, options, sep, added, dropped)
             (draft := Path(folder, "draft.txt")).write_bytes(content)
             table = read_table(draft, options._replace(sep=sep, encoding="utf-8")).table
-            found = KnowledgeBase._from_table(table)
+            found = from_table(table)
         except (ValueError, IndexError):
             return None
     return content if (found, found.false) == (wanted, wanted.false) else None

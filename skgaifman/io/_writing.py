@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, table_of
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
 from skgaifman.io._dialects import ESCAPE
@@ -46,7 +46,7 @@ def all_triples(facts: KnowledgeBase, is_annotated: bool) -> Iterator[Fact]:
     """Yield the facts, and if ``is_annotated`` the types and attributes as more of them."""
     yield from facts
     if is_annotated:
-        types, attributes = facts._table.annotations[:2]
+        types, attributes = table_of(facts).annotations[:2]
         for entity, name, _ in zip(*types.columns(), strict=True):
             yield entity, RDF_TYPE, name
         for entity, name, value in zip(*attributes.columns(), strict=True):

@@ -11,6 +11,8 @@ from skgaifman._graph import (
     Table,
     as_table,
     build_graph,
+    from_table,
+    graph_of,
 )
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.fitting import draw_seed
@@ -67,8 +69,8 @@ def add_negatives(
         and background is not None
         and (answers := KnowledgeBase(background).select(str(query)))
     ):
-        known |= KnowledgeBase._from_table(as_table(answers, query))
-    graph = known._graph
+        known |= from_table(as_table(answers, query))
+    graph = graph_of(known)
     checker = ConstraintChecker(constraints, graph, strict=True)
     rng = np.random.default_rng(draw_seed(random_state))
     copies = corrupt(graph, graph.encode(table).take(first), n_negatives, rng, checker)

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import NO_FACT, KnowledgeBase, Table, as_table, fact_order, target_name
+from skgaifman._graph import (
+    NO_FACT,
+    Table,
+    as_table,
+    fact_order,
+    from_table,
+    graph_of,
+    table_of,
+    target_name,
+)
 from skgaifman._utils.checks import check_choice, check_count
 from skgaifman._utils.fitting import check_truth, draw_seed
 from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
@@ -70,7 +79,7 @@ class KBCompletionScorer:
     ) -> None:
         check_choice("side", side, ("both", *_SIDES))
         check_choice("ties", ties, TIE_RULES)
-        self.known_facts = KnowledgeBase._from_table(as_table(known_facts, name="known_facts"))
+        self.known_facts = from_table(as_table(known_facts, name="known_facts"))
         self.metric = metric
         self.side = side
         self.ties = ties
@@ -79,7 +88,7 @@ class KBCompletionScorer:
         self.query = query
         self._seed = draw_seed(random_state)
         self._metrics()
-        self._truth = self.known_facts._table
+        self._truth = table_of(self.known_facts)
         if is_formula(query) and (answers := self.known_facts.select(str(query))):
             self._truth = self._truth.concatenate(as_table(answers, query))
 
@@ -175,7 +184,7 @@ def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
 
 def _warn_of_leaks(estimator: Any, test: Table) -> None:
     for kb in filter(len, graphs_of(estimator)):
-        held = np.flatnonzero(kb._graph.find(kb._graph.encode(test)) != NO_FACT)
+        held = np.flatnonzero(graph_of(kb).find(graph_of(kb).encode(test)) != NO_FACT)
         if len(held):
             warnings.warn(
                 f"{len(held):,} of the {len(test):,} scored facts are in the model's graph, such "

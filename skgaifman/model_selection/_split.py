@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
-from skgaifman._graph import PADDING, KnowledgeBase, Table, as_table, twin_groups
+from skgaifman._graph import PADDING, KnowledgeBase, Table, as_table, table_of, twin_groups
 from skgaifman._utils.arrays import groups, run_starts, sort_keys, stable_order
 from skgaifman._utils.checks import check_count, check_share
 from skgaifman._utils.fitting import check_truth, draw_seed
@@ -114,7 +114,7 @@ def train_valid_test_split(
     [31, 4, 10]
     """
     kb = KnowledgeBase(facts)
-    table, names = kb._table, kb._table.schema.relations
+    table, names = table_of(kb), table_of(kb).schema.relations
     wanted = np.full(len(names), relations is None)
     if relations is not None:
         listed = [relations] if isinstance(relations, str) else relations

@@ -8,7 +8,7 @@ import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, graph_of, table_of
 from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Facts, RandomState
@@ -103,7 +103,7 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         """Compress the facts ``X``. ``y`` is ignored."""
         facts = KnowledgeBase(X)
         require_binary(self, facts)
-        graph, relations = facts._graph, facts._graph.schema.relations
+        graph, relations = graph_of(facts), graph_of(facts).schema.relations
         for name in ("alpha", "min_confidence"):
             check_positive(name, getattr(self, name))
         templates = horn_rules(TEMPLATES if self.templates is None else self.templates)
@@ -189,7 +189,7 @@ def _lossless(
     facts: KnowledgeBase, core: np.ndarray, known: list[list[Atom]], learned: list[Any]
 ) -> tuple[Program, KnowledgeBase, int]:
     """Put back into the core what does not follow, count that, and drop the needless rules."""
-    rows = facts._graph.encode(facts._table)
+    rows = graph_of(facts).encode(table_of(facts))
     is_core = core[rows.relations, *rows.arguments.T] > 0
 
     def derived(rules: list[Any]) -> np.ndarray:

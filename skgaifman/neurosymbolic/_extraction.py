@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._graph import Graph, KnowledgeBase
+from skgaifman._graph import Graph, KnowledgeBase, graph_of
 from skgaifman._models import CELLS, require_binary
 from skgaifman._utils.checks import check_count, check_share
 from skgaifman._utils.fitting import draw_seed
@@ -85,7 +85,7 @@ class RuleExtractor(BaseEstimator):
         check_share("min_fidelity", self.min_fidelity)
         facts, seed = KnowledgeBase(X), draw_seed(self.random_state)
         require_binary(self, facts)
-        graph, n, rng = facts._graph, len(facts.entities), np.random.default_rng(seed)
+        graph, n, rng = graph_of(facts), len(facts.entities), np.random.default_rng(seed)
         # By role: each relation, and then its inverse.
         known = [
             _matrix(graph.facts.arguments[graph.facts_of(r)], n)

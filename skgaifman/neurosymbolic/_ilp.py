@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skgaifman._graph import Graph
+from skgaifman._graph import Graph, table_of
 from skgaifman._models import ProgramLearner
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Fact, Facts, Flags, Label, Labels, RandomState
@@ -124,7 +124,7 @@ class DifferentiableILP(Trainable, ProgramLearner):
             raise ValueError("No row is false. Add false ones, or draw some with add_negatives.")
         known = as_clauses(self.rules)
         facts = with_types(as_program(known).closure(self.graph_) if known else self.graph_)
-        graph = Graph(facts._table)
+        graph = Graph(table_of(facts))
         rows = graph.encode(table)
         n = len(graph.entities) + len(rows.unseen)
         names = list(map(str, graph.schema.relations.labels))

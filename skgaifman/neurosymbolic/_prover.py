@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Vocabulary, as_table
+from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Vocabulary, as_table, table_of
 from skgaifman._models import CELLS, require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.parallel import slices
@@ -130,7 +130,7 @@ class NeuralTheoremProver(Reasoner):
         check_is_fitted(self)
         model, facts = copy.copy(self), KnowledgeBase(facts)
         model.sentences = self.sentences if sentences is None else sentences
-        model._graph = Graph(facts._table, self._schema)
+        model._graph = Graph(table_of(facts), self._schema)
         model._index(facts, read_sentences(model.sentences, facts))
         model._settle()
         model.entities_, model.graph_ = facts.entities, facts

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
-from skgaifman._graph import Graph, KnowledgeBase, Table
+from skgaifman._graph import Graph, KnowledgeBase, Table, table_of
 from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Facts, Flags, Floats, Ints, RandomState
@@ -129,7 +129,7 @@ class RecursiveReasoningNetwork(Reasoner):
         check_is_fitted(self)
         model, facts = copy.copy(self), with_types(KnowledgeBase(facts))
         require_binary(self, facts, or_unary=True)
-        model._graph = Graph(facts._table, self._schema)
+        model._graph = Graph(table_of(facts), self._schema)
         model._check_size()
         model._settle()
         model.entities_, model.graph_ = facts.entities, facts
@@ -151,9 +151,9 @@ class RecursiveReasoningNetwork(Reasoner):
             require_binary(self, closure, or_unary=True)
             if len(closure.entities) > len(facts.entities):
                 raise ValueError("The rules name entities that no fact has. Add facts of those.")
-            entailed = Graph(closure._table, self._schema)
+            entailed = Graph(table_of(closure), self._schema)
             self._schema, asked = entailed.schema, triples_of(entailed.facts)
-            self._graph = Graph(facts._table, self._schema)
+            self._graph = Graph(table_of(facts), self._schema)
             self._check_size()
         n = len(facts.entities)
         edges = sparse.coo_matrix((np.ones(len(asked)), (asked[:, 0], asked[:, 2])), shape=(n, n))

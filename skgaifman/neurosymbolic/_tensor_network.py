@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Table
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Table, table_of
 from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Flags, Floats, Ints, Label, RandomState
@@ -150,7 +150,7 @@ class LogicTensorNetwork(Reasoner):
         true = triples_of(graph.facts)
         false = true[:0]
         if len(facts.false):
-            rows = graph.encode(facts.false._table)
+            rows = graph.encode(table_of(facts.false))
             false = triples_of(rows.take((rows.relations != UNKNOWN) & (rows.arguments.max(1) < n)))
         numbers = facts.attributes.reindex(list(facts.entities))
         numbers = ((numbers - numbers.mean()) / numbers.std()).fillna(0)

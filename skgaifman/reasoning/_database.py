@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, recode
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, recode, table_of
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Ints, Label
 from skgaifman.logic import Atom, Constant, Equals, Not, Statement, Term
@@ -56,7 +56,7 @@ class Relations:
     """A graph's relations and types as arrays of entity codes, by their labels as text."""
 
     def __init__(self, facts: KnowledgeBase) -> None:
-        table, types = facts._table, facts._table.annotations.types
+        table, types = table_of(facts), table_of(facts).annotations.types
         self.entities = Vocabulary.of([*table.entities.labels, *types.entities.labels])
         self.labels: dict[str, Label] = {}
         self.rows: dict[str, Ints] = {}

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._graph import NO_FACT, Annotations, Graph, KnowledgeBase, Rows, Table
+from skgaifman._graph import (
+    NO_FACT,
+    Annotations,
+    Graph,
+    KnowledgeBase,
+    Rows,
+    Table,
+    from_table,
+    table_of,
+)
 from skgaifman._utils.types import Fact, Flags, Ints
 from skgaifman.reasoning._backward import Prover
 from skgaifman.reasoning._program import MAX_STEPS, Program
@@ -15,9 +24,9 @@ from skgaifman.reasoning._proof import Proof
 
 def close(program: Program, facts: KnowledgeBase, *, warn: bool) -> Table:
     """Return the closure. A fact that is known to be false stays false, whatever follows."""
-    table, false = facts._table, facts._table.annotations.false
+    table, false = table_of(facts), table_of(facts).annotations.false
     bare = replace(table, annotations=table.annotations._replace(false=None))
-    closed = (program if warn else _quiet(program)).closure(KnowledgeBase._from_table(bare))._table
+    closed = table_of((program if warn else _quiet(program)).closure(from_table(bare)))
     return closed.take(~closed.find_in(false)).annotated(false.as_false()) if false else closed
 
 
@@ -41,10 +50,10 @@ class Entailment(NamedTuple):
     def of(cls, program: Program, stated: KnowledgeBase, graph: Graph) -> "Entailment":
         """Tell the stated facts of a closure from the others."""
         is_stated = np.zeros(len(graph.facts.relations), dtype=bool)
-        is_stated[graph.find(graph.encode(stated._table))] = True
+        is_stated[graph.find(graph.encode(table_of(stated)))] = True
         names = program._arities
         is_involved = np.array([str(name) in names for name in graph.schema.relations.labels])
-        return cls(program, graph, stated._table.annotations, is_stated, is_involved)
+        return cls(program, graph, table_of(stated).annotations, is_stated, is_involved)
 
     def only_follows(self, rows: Rows) -> Flags:
         """Tell which rows are entailed, and not stated."""
@@ -60,7 +69,7 @@ class Entailment(NamedTuple):
         is_stated, graph = self.is_stated.copy(), self.graph
         is_stated[facts] = False
         rest = replace(graph.to_table(np.flatnonzero(is_stated)), annotations=self.notes)
-        closed = close(self.program, KnowledgeBase._from_table(rest), warn=False)
+        closed = close(self.program, from_table(rest), warn=False)
         gone = np.setdiff1d(np.arange(len(is_stated)), graph.find(graph.encode(closed)))
         smaller = graph.with_annotations(closed.annotations).without(gone)
         return self._replace(graph=smaller, is_stated=np.delete(is_stated, gone)), gone
@@ -70,5 +79,5 @@ class Entailment(NamedTuple):
         stated = replace(
             self.graph.to_table(np.flatnonzero(self.is_stated)), annotations=self.notes
         )
-        database = _quiet(self.program)._database(KnowledgeBase._from_table(stated))
+        database = _quiet(self.program)._database(from_table(stated))
         return list(map(Prover(database, MAX_STEPS).prove, facts))

@@ -18,6 +18,7 @@ from skgaifman._graph import (
     Schema,
     Table,
     Vocabulary,
+    from_table,
     is_empty,
     parse_rows,
     recode,
@@ -169,7 +170,7 @@ class Program:
             else:
                 stated[label] = rows
         if stated:
-            facts |= KnowledgeBase._from_table(_sorted_table(stated, database.entities))
+            facts |= from_table(_sorted_table(stated, database.entities))
         return KnowledgeBase(facts, types=types) if types else facts
 
     def prove(self, facts: Facts, fact: Fact, *, max_size: int = MAX_STEPS) -> Proof | None:

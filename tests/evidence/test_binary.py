@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph import graph_of
 from skgaifman.evidence.structure import _buffers
 from skgaifman.evidence.structure._binary import BinaryExtractor, build_candidate_index
 from skgaifman.evidence.structure._buffers import Budget
@@ -29,13 +30,13 @@ SETTINGS = Settings(4, 40, 100, 100, AMPLE, BLEND)
 
 
 def target_of(facts, role):
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     pairs = {role & ~1: graph.facts.arguments[graph.facts.relations == role // 2]}
     return learn_targets(graph.adjacency, pairs, SETTINGS, 0, None, None)[role]
 
 
 def extractor_of(facts, target, **changes):
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     return BinaryExtractor.of(
         build_candidate_index(graph.adjacency, graph.entity_keys, [target.role]),
         target,

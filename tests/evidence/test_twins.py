@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph import graph_of, table_of
 from skgaifman._graph._graph import Graph
 from skgaifman._graph._knowledge_base import as_table
 from skgaifman._models.ranking import _query_selection
@@ -29,7 +30,7 @@ from tests.evidence.test_binary import SETTINGS
 
 
 def evidence_of(facts):
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     by_relation = {r: graph.facts_of(r) for r in range(len(graph.schema.arities))}
     return EvidenceModel.fit(TrainingGraph(graph, by_relation, 0), SETTINGS._replace(max_length=3))
 
@@ -37,7 +38,7 @@ def evidence_of(facts):
 @given(strategies.dense_graphs(), st.integers(0, 2), st.data())
 def test_shared_facts(facts, blank, data):
     own = data.draw(st.sampled_from([fact for fact in facts if fact[1] == "t"]))
-    graph, pattern = KnowledgeBase(facts)._graph, reference.arguments(own)
+    graph, pattern = graph_of(KnowledgeBase(facts)), reference.arguments(own)
     known = [entity for place, entity in enumerate(pattern) if place != blank]
     expected, differing = defaultdict(lambda: dict.fromkeys(SHARED, 0)), defaultdict(set)
     for fact in set(facts) - {own} if known[0] != known[1] else ():
@@ -80,7 +81,7 @@ def test_facts_that_differ_in_one_argument():
         ("w", "q", "b", "c", "z"),
         ("c", "u"),
     ]
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     notes, pattern = allocate_shared(graph.index), graph.entities.encode("abcz").astype(np.int64)
     count_shared(graph.index, graph.facts.relations, WidePattern(0, 3, pattern, -1), notes)
     row = dict(zip(SHARED, notes.buffer.cells[notes.buffer.slots.where[pattern[3]]], strict=True))
@@ -122,7 +123,7 @@ def test_hiding_a_fact_of_any_arity_equals_deleting_it(facts, data):
     own = data.draw(st.sampled_from(facts))
     whole, rest = evidence_of(facts), [fact for fact in facts if fact != own]
     if len(KnowledgeBase(rest).entities) == len(whole.graph.entities):
-        graph = Graph(KnowledgeBase(rest)._table, whole.graph.schema)
+        graph = Graph(table_of(KnowledgeBase(rest)), whole.graph.schema)
         deleted, rows = (
             whole.with_facts(TrainingGraph(graph, {}, 0)),
             graph.encode(as_table([own])),

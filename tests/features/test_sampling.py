@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph import graph_of
 from skgaifman._graph._input import parse_rows
 from skgaifman.features.sampling import _neighborhoods
 from skgaifman.features.sampling._neighborhoods import sample, sampling_config
@@ -14,7 +15,7 @@ from tests import reference, strategies
 
 def samples_of(facts, rows, k, depth=1, n_draws=1, seed=0):
     """Return a list of neighbourhoods for each row."""
-    graph, table = KnowledgeBase(facts)._graph, parse_rows(rows)
+    graph, table = graph_of(KnowledgeBase(facts)), parse_rows(rows)
     plan, result = sampling_config(k, depth, n_draws, seed, table.width), []
     for batch, counts in sample(graph, graph.encode(table), plan):
         stream = iter(batch)

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman._graph import _twins
+from skgaifman._graph import _twins, graph_of
 from tests import strategies
 
 
 @given(st.lists(strategies.rows(entities=strategies.ENTITIES[:3]), min_size=1, max_size=30))
 def test_twins_are_the_reversed_facts_of_relations_that_mostly_have_them(facts):
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     facts = graph.decode(slice(None))
     binary = [fact for fact in facts if len(fact) == 3 and fact[0] != fact[2]]
     pairs = [(a, b) for a in binary for b in binary if a[::2] == b[::-2]]

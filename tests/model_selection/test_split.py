@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 
 from skgaifman import KnowledgeBase, add_negatives
+from skgaifman._graph import table_of
 from skgaifman.model_selection import RelationKFold, train_valid_test_split
 from skgaifman.model_selection._split import spare_rows
 from tests import reference, strategies
@@ -40,7 +41,7 @@ def test_spare_rows_matches_its_plain_twin(facts):
     for fact in kb:
         expected.append(labels(left - {fact}) == labels(facts))
         left -= {fact} if expected[-1] else set()
-    assert spare_rows(kb._table, np.arange(len(kb))).tolist() == expected
+    assert spare_rows(table_of(kb), np.arange(len(kb))).tolist() == expected
 
 
 @pytest.mark.filterwarnings("ignore:.*no test fact")

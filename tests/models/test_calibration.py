@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from benchmarks.worlds import UNSURE_WORLDS, WORLDS, hide, random_graph
 from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman._graph import graph_of, table_of
 from skgaifman._models.ranking._adjustment import _Posterior, fit_adjustment
 from skgaifman._models.ranking._calibration import Terms
 from skgaifman._models.ranking._popularity import rank_by_popularity
@@ -120,8 +121,8 @@ def test_the_posterior_s_gradient():
 
 def test_popularity_s_ranks_are_filtered():
     facts = [(f"p{i}", "r", "a") for i in range(5)] + [(f"p{i}", "r", "b") for i in range(3)]
-    whole = KnowledgeBase([*facts, ("p4", "r", "b"), ("q", "r", "b")])._graph
-    held = whole.find(whole.encode(KnowledgeBase([("p4", "r", "b"), ("q", "r", "b")])._table))
+    whole = graph_of(KnowledgeBase([*facts, ("p4", "r", "b"), ("q", "r", "b")]))
+    held = whole.find(whole.encode(table_of(KnowledgeBase([("p4", "r", "b"), ("q", "r", "b")]))))
     # As tails, b follows a, which p4 has already. As heads, both follow a, b and p3.
     assert rank_by_popularity(whole.without(held), whole, held).tolist() == pytest.approx(
         [(1 + 1 / 4) / 2, (1 / 2 + 1 / 4) / 2]

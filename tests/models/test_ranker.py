@@ -10,6 +10,7 @@ from sklearn.svm import LinearSVC
 from skorch import NeuralNetClassifier
 
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, add_negatives, load, save
+from skgaifman._graph import graph_of
 from skgaifman._models.ranking._holdout import unlinked
 from skgaifman._models.ranking._lists import _subsample
 from skgaifman.datasets import PLANTED_RULES, fetch_umls, load_paper_example, make_knowledge_base
@@ -202,7 +203,7 @@ def test_unlinked_facts():
         ("e", "r", "f"),
         ("e", "t", "f", "a"),
     ]
-    graph = KnowledgeBase(facts)._graph
+    graph = graph_of(KnowledgeBase(facts))
     binary = np.flatnonzero(graph.facts.relations < 2)
     assert graph.decode(unlinked(graph, binary)) == [("a", "r", "c"), ("d", "r", "d")]
     with pytest.raises(ValueError, match="finds no fact to hold out"):

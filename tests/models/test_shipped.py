@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, load, read_facts, save
+from skgaifman._graph import graph_of
 from skgaifman._models.ranking import _training, _tuning
 from skgaifman._models.ranking._plain_net import PlainNet
 from skgaifman._models.ranking._shipped import WEIGHTS, load_shipped
@@ -97,7 +98,7 @@ def test_the_weight_decay_pulls_towards_the_start():
 )
 def test_auto_tunes_large_dense_and_unusual_graphs(n_entities, n_facts, is_unusual, tunes):
     rows = np.random.default_rng(0).integers([n_entities, 9, n_entities], size=(n_facts, 3))
-    graph = KnowledgeBase(rows)._graph
+    graph = graph_of(KnowledgeBase(rows))
     assert (_tuning.choose_effort(graph, n_facts, "auto", is_unusual) is not None) == tunes
     assert _tuning.choose_effort(graph, n_facts, False, is_unusual) is None
 

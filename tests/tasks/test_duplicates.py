@@ -3,6 +3,7 @@
 import pytest
 
 from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman._graph import graph_of
 from skgaifman._tasks import find_duplicates
 from skgaifman._tasks.duplicates._names import NameMatcher
 from skgaifman._tasks.duplicates._pairs import describe_pairs
@@ -65,12 +66,12 @@ def test_how_names_differ(first, second, way):
 
 def test_pairs_grow_with_the_entities_and_not_with_their_square():
     facts = make_knowledge_base(600, random_state=0)
-    assert len(describe_pairs(facts._graph)[0]) <= 12 * len(facts.entities)
+    assert len(describe_pairs(graph_of(facts))[0]) <= 12 * len(facts.entities)
 
 
 @pytest.mark.parametrize("facts", [[(1, "r", 2)], [("a", "r")], [(n, "r", 0, 7) for n in range(9)]])
 def test_a_graph_without_names_has_no_likely_pair(facts):
-    assert (find_duplicates(KnowledgeBase(facts)._graph, 5).probability < 0.5).all()
+    assert (find_duplicates(graph_of(KnowledgeBase(facts)), 5).probability < 0.5).all()
 
 
 def test_the_command(tmp_path, capsys):

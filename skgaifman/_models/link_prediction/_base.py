@@ -16,6 +16,7 @@ from skgaifman._graph import (
     as_table,
     build_graph,
     encode_patterns,
+    graph_of,
     parse_candidates,
     parse_rows,
     target_name,
@@ -51,7 +52,7 @@ class LinkPredictor(BaseEstimator, metaclass=ABCMeta):
         if not is_true.any():
             raise ValueError("y has no true row. Mark some with 1, or pass y=None.")
         facts = self._training_facts(table, is_true)
-        self._graph = facts._graph
+        self._graph = graph_of(facts)
         self._learn(facts)
         self.entities_, self.graph_ = facts.entities, facts
         return self

@@ -19,6 +19,8 @@ from skgaifman._graph import (
     Texts,
     Verdicts,
     Vocabulary,
+    from_table,
+    table_of,
 )
 from skgaifman._models.persistence._record import (
     Fields,
@@ -81,13 +83,12 @@ def _join_annotations(fields: Fields) -> Annotations:
         require(all(isinstance(text, str) for text in column), "texts")
     require(false is None or typed(false, Table).annotations.false is None, "false facts")
     types, attributes = (typed(fields[name], Properties) for name in ("types", "attributes"))
-    return Annotations(types, attributes, fields["in_parts"], texts, false)
+    constraints = typed(fields.get("constraints", Constraints()), Constraints)
+    return Annotations(types, attributes, fields["in_parts"], texts, false, constraints)
 
 
 def _join_knowledge_base(fields: Fields) -> KnowledgeBase:
-    kb = KnowledgeBase.__new__(KnowledgeBase)
-    kb._table = typed(fields["table"], Table)
-    return kb
+    return from_table(typed(fields["table"], Table))
 
 
 def _check_verdicts(verdicts: Verdicts) -> None:
@@ -127,8 +128,12 @@ GRAPH_RECORDS = {
     "table": plain_record(
         Table, "entities schema relations arguments confidence annotations", _check_table
     ),
-    "knowledge_base": Record(KnowledgeBase, lambda kb: {"table": kb._table}, _join_knowledge_base),
-    "constraints": plain_record(Constraints, "types functional exclusive")._replace(
+    "knowledge_base": Record(
+        KnowledgeBase, lambda kb: {"table": table_of(kb)}, _join_knowledge_base
+    ),
+    "constraints": plain_record(
+        Constraints, "types functional exclusive asymmetric symmetric"
+    )._replace(
         join=lambda fields: Constraints(**fields)  # an older file has no `exclusive`
     ),
     "verdicts": plain_record(Verdicts, "accepted rejected confirmed zeros", _check_verdicts),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from skgaifman._graph import Rows
-from skgaifman._tasks._reason import Kind, Reason, literal
+from skgaifman._tasks import Kind, Reason, literal
 from skgaifman._utils.types import Floats
 from skgaifman.evidence import (
     EvidenceModel,

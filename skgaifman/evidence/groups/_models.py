@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skgaifman._graph import without_false
 from skgaifman._utils.fitting import seeded_clone
 from skgaifman._utils.types import Floats
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
@@ -29,7 +30,7 @@ class ModelEvidence(EvidenceGroup):
         """Fit the model on the graph: on its facts if it ranks, and else on false rows too."""
         self.model = seeded_clone(self.model, graph.seed)
         if hasattr(self.model, "score_candidates"):
-            self.model.fit(graph.facts._without_false())
+            self.model.fit(without_false(graph.facts))
         else:
             self.model.fit(*add_negatives(graph.facts, random_state=graph.seed))
         return self
@@ -37,7 +38,7 @@ class ModelEvidence(EvidenceGroup):
     def with_facts(self, graph: TrainingGraph) -> Self:
         """Pass a new graph on to a model that can use one."""
         can = hasattr(self.model, "with_facts")
-        facts = graph.facts._without_false()  # their barred scores would distort the others' z
+        facts = without_false(graph.facts)  # their barred scores would distort the others' z
         return type(self)(self.model.with_facts(facts), self.number) if can else self
 
     def transform(self, batch: QueryBatch) -> Floats:

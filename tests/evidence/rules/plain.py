@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
+from skgaifman._graph import graph_of
 from skgaifman.evidence.rules._mining import END
 from skgaifman.evidence.rules._trie import build_trie
 
@@ -27,7 +28,7 @@ def renumbered(facts):
 
 
 def adjacency(facts):
-    return KnowledgeBase(facts)._graph.adjacency
+    return graph_of(KnowledgeBase(facts)).adjacency
 
 
 def trie_of(paths):

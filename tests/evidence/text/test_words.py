@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skgaifman import KnowledgeBase
-from skgaifman._graph import NO_TEXTS, Graph, Rows, label_array
+from skgaifman._graph import NO_TEXTS, Graph, Rows, label_array, table_of
 from skgaifman.evidence import (
     MeaningEvidence,
     QueryBatch,
@@ -63,7 +63,7 @@ def ask(group, texts, pairs, place):
     """Return the fitted group, a batch of all pairs of two entities, and the pairs as asked."""
     given = {e: (" ".join(name), " ".join(notes)) for e, (name, notes) in enumerate(texts)}
     kb = KnowledgeBase([(a, "r", b) for a, b in pairs], texts=given)
-    graph = Graph(kb._table.with_described_entities())
+    graph = Graph(table_of(kb).with_described_entities())
     asked = np.array([(s, t) for s in range(N) for t in range(N) if s != t], np.int32)
     rows = Rows(np.zeros(len(asked), np.int32), asked[:, :: 2 * place - 1])
     group = group.fit(TrainingGraph(graph, {0: graph.facts_of(0)}, 0))

@@ -1,0 +1,97 @@
+"""The rows that break a graph's constraints."""
+
+from collections.abc import Collection
+from itertools import chain, permutations
+
+import numpy as np
+
+from skgaifman._graph._constraints import Constraints, check_constraints
+from skgaifman._graph._fact_set import FactSet
+from skgaifman._graph._graph import Graph, Rows
+from skgaifman._graph._index import NO_FACT
+from skgaifman._graph._schema import Schema
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.types import Flags, Ints, Label, Labels
+
+#: In `ConstraintChecker.violations`, beside the number of a place whose type is wrong.
+VALID, SECOND_VALUE, KNOWN_FALSE, EXCLUDED = -1, -2, -3, -4
+
+
+class ConstraintChecker:
+    """Constraints applied to one graph, with the facts that it knows to be false."""
+
+    def __init__(self, constraints: Constraints | None, graph: Graph, *, strict: bool) -> None:
+        """The graph's own constraints apply too. With ``strict``, an unknown type is an error."""
+        self._graph, schema, given = graph, graph.schema, check_constraints(constraints)
+        constraints = graph.annotations.constraints.among(schema.relations) | given
+        self.functional = {schema.relations.require(r, "relation") for r in constraints.functional}
+        for code in self.functional:
+            if schema.arities[code] == 1:
+                name = schema.relations.labels[code]
+                raise ValueError(f"{name!r} is unary, so it cannot be functional.")
+        self.exclusive = _exclusions(constraints.exclusive, schema)
+        self.types: dict[tuple[int, int], Label] = {}
+        for relation, names in constraints.types.items():
+            code = schema.relations.require(relation, "relation")
+            if isinstance(names, str) or len(names) != schema.arities[code]:
+                raise ValueError(
+                    f"Relation {relation!r} has arity {schema.arities[code]}, but its declared "
+                    f"types are {names!r}. Give a type, or None, for each place."
+                )
+            self.types |= {(code, p): name for p, name in enumerate(names) if name is not None}
+        for name in {*chain(*given.types.values())} - {None} if strict else ():
+            graph.annotations.types.names.require(name, "type")
+        self._false = FactSet(graph.annotations.false, graph)
+
+    def __bool__(self) -> bool:
+        return bool(self.functional or self.exclusive or self.types or self._false)
+
+    def allows(self, relation: int, place: int, entities: Labels) -> Flags:
+        """Tell which entities may stand at a place."""
+        if (relation, place) not in self.types:
+            return np.ones(len(entities), dtype=bool)
+        types = self._graph.annotations.types
+        has_it = types.flags(entities, [self.types[relation, place]]).getnnz(axis=1) > 0
+        return has_it | ~types.knows(entities)
+
+    def violations(self, rows: Rows) -> Ints:
+        """Say what each row breaks. A known fact is not its own rival."""
+        found = np.full(len(rows.relations), VALID)
+        for relation, at in groups(rows.relations) if self else ():
+            if relation in self.functional:
+                is_known = self._graph.find(rows.take(at)) != NO_FACT
+                found[at[self._count_values(relation, rows.arguments[at]) > is_known]] = (
+                    SECOND_VALUE
+                )
+            for other in self.exclusive.get(relation, ()):
+                found[at[self._graph.find(with_relation(rows.take(at), other)) != NO_FACT]] = (
+                    EXCLUDED
+                )
+            for place in [place for code, place in self.types if code == relation]:
+                codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
+                labels = self._graph.labels_of(codes, rows.unseen)
+                found[at[~self.allows(relation, place, labels)[which]]] = place
+        found[self._false.holds(rows)] = KNOWN_FALSE
+        return found
+
+    def _count_values(self, relation: int, arguments: Ints) -> Ints:
+        return self._graph.count_answers(
+            relation, self._graph.schema.arities[relation] - 1, arguments
+        )
+
+
+def with_relation(rows: Rows, relation: int) -> Rows:
+    """Return the same arguments under another relation."""
+    return rows._replace(relations=np.full(len(rows.relations), relation, dtype=np.int32))
+
+
+def _exclusions(given: Collection[Collection[Label]], schema: Schema) -> dict[int, set[int]]:
+    """Return the relations that each relation excludes."""
+    found: dict[int, set[int]] = {}
+    for names in given:
+        codes = {schema.relations.require(name, "relation") for name in names}
+        if len(set(schema.arities[list(codes)])) > 1:
+            raise ValueError(f"{names!r} differ in arity, so they cannot exclude each other.")
+        for code, other in permutations(codes, 2):
+            found.setdefault(code, set()).add(other)
+    return found
