@@ -20,6 +20,7 @@ from skgaifman._graph import (
     TAIL,
     TRUTH,
     Annotations,
+    Constraints,
     Schema,
     Table,
     Texts,
@@ -133,6 +134,9 @@ def assemble(
         fix = "Give Directed or Undirected"
         is_one_way = rows.read(DIRECTION, lambda c: DIRECTIONS.get(str(c).casefold()), True, fix)
         if not is_one_way.all():
+            undirected = np.setdiff1d(table.relations, table.relations[is_one_way])
+            symmetric = table.schema.relations.labels[undirected].tolist()
+            annotations = annotations._replace(constraints=Constraints(symmetric=symmetric))
             copied = np.repeat(np.arange(len(table)), np.where(is_one_way, 1, 2))
             table, is_false = table.take(copied), is_false[copied]
             again = np.flatnonzero(copied[1:] == copied[:-1]) + 1

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from skgaifman._graph import MAX_ARITY, count_titled, node_role, words_of
-from skgaifman._utils.types import Fact
+from skgaifman._graph import MAX_ARITY, Annotations, Constraints, count_titled, node_role, words_of
+from skgaifman._utils.types import Fact, Label
 from skgaifman.io._collector import collect
 from skgaifman.io._databases import DatabaseTable, ForeignKey, database_tables
 from skgaifman.io._files import File
@@ -67,6 +67,7 @@ def read_database(file: File, chosen: Sequence[str] | None, shape: Shape) -> Fou
     lines = enumerate(map(list, chain([first], facts)), 1)
     layout = Layout(1, [0, *range(2, MAX_ARITY + 1)], None, MAX_ARITY + 1, varies=True)
     table = with_nodes(collect(str(file), lines, layout, unit="fact"), graph.nodes)
+    table = table.annotated(Annotations(constraints=graph.schema().among(table.schema.relations)))
     for note in graph.notes():
         warnings.warn(f"{file}: {note}.", stacklevel=3)
     joins = [rows.name for rows in graph.tables.values() if graph.is_join(rows)]
@@ -143,6 +144,7 @@ class _Graph:
         self.tables, self.nodes = tables, Nodes([], {}, [])
         self.inferred: list[str] = []
         self.aside: list[str] = []
+        self.categories: dict[Label, tuple[Label, Label]] = {}
         self.dangling: Counter[str] = Counter()
         self.links = {rows.name: self._links(rows) for rows in tables.values()}
         self.pointed_to = {key.table for some in self.links.values() for key in some}
@@ -240,6 +242,7 @@ class _Graph:
                     as_text(c) if c is None or isinstance(c, str) else f"{column}={as_text(c)}"
                     for c in cells
                 )
+                self.categories[name] = rows.name, None
                 yield from _pairs(rows, [column], list(values))
             else:
                 described.append(column)
@@ -249,6 +252,23 @@ class _Graph:
                 for joint, some in ((" ", named), (", ", described))
             )
             self.nodes.texts[label] = name, description
+
+    def schema(self) -> Constraints:
+        """Declare the table of each place, and that a cell holds one value. Call `facts` first."""
+        types: dict[Label, Sequence[Label]] = dict(self.categories)
+        functional = list(types)
+        for rows in self.tables.values():
+            links = self.links[rows.name]
+            parents = [self.tables[key.table].name for key in links]
+            if self.is_join(rows):
+                types[rows.name] = tuple(parents)
+                continue
+            names = [_relation(rows, key.columns) for key in links]
+            for name, parent in zip(names, parents, strict=True):
+                is_alone = names.count(name) == 1  # a column may point into several tables
+                types[name] = rows.name, parent if is_alone else None
+                functional += [name] * is_alone
+        return Constraints(types, functional)
 
     def notes(self) -> Iterator[str]:
         """Say what was assumed, and what was left aside."""

@@ -10,6 +10,8 @@ import sys
 import pytest
 
 from skgaifman import load, read_facts
+from skgaifman.cli._facts import read_source
+from skgaifman.cli._options import Reading
 from tests.cli.test_commands import run  # noqa: F401
 from tests.io.test_columns import SAMPLES
 from tests.io.test_databases import SHOP, make
@@ -35,6 +37,14 @@ def test_a_database_by_its_names(run, tmp_path):
     assert run("select shop.sqlite likes(s1,'Kim')").out.splitlines()[2] == "Bob (person/1)"
     assert "names 2 labels" in run("rank shop.sqlite Bob likes").err
     assert "2 relations" in run("stats shop.sqlite --tables person").err
+
+
+def test_a_schema_outlasts_the_side_files(tmp_path):
+    path = make(tmp_path / "shop.sqlite", SHOP)
+    (tmp_path / "texts.tsv").write_text("person/2\tCleo\n")
+    facts = read_source(path, Reading(texts=tmp_path / "texts.tsv")).facts | [("a", "r", "b")]
+    assert "order.buyer" in facts[1:].constraints.functional
+    assert facts.constraints == read_facts(path).constraints
 
 
 def test_false_facts_and_texts(run, tmp_path):

@@ -48,6 +48,14 @@ def test_a_database_is_a_graph(tmp_path, name):
         (f"{BOOK}/x,2", f"{BOOK}.shelf", "x"),
         ("order/1", "order.buyer", "person/2"),
     }
+    assert kb.constraints.types == {
+        "person.boss": ("person", "person"),
+        "person.city": ("person", None),
+        "likes": ("person", BOOK),
+        f"{BOOK}.shelf": (BOOK, None),
+        "order.buyer": ("order", "person"),
+    }
+    assert set(kb.constraints.functional) == set(kb.relations) - {"likes"}
     assert (kb.types["order/1"], kb.types["person/3"]) == (["order"], ["person"])
     assert (kb.texts["person/1"], kb.names[f"{BOOK}/x,2"]) == ("Ada, A poet", "Kim")
     assert kb.attributes.loc["person/1"].dropna().to_dict() == {

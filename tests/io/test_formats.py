@@ -243,3 +243,11 @@ def test_parquet(tmp_path):
             assert repr(list(read_facts(tmp_path / name))) == repr([(big, "r", "b")])
     duckdb.sql("SELECT 1.10 AS s, 'r' AS p, 2 AS o").write_parquet(str(tmp_path / "f.parquet"))
     assert list(read_facts(tmp_path / "f.parquet")) == [(Decimal("1.10"), "r", 2)]
+
+
+def test_a_relation_is_symmetric_if_all_its_edges_are_undirected(file):
+    rows = "a,b,Undirected,near\nb,c,Undirected,likes\na,c,Directed,likes\n"
+    path = file("Source,Target,Type,Label\n" + rows)
+    assert read_facts(path).constraints.symmetric == ["near"]
+    assert read_facts(nx.Graph([("a", "b")])).constraints.symmetric == ["linked_to"]
+    assert not read_facts(nx.DiGraph([("a", "b"), ("b", "a")])).constraints
