@@ -26,6 +26,7 @@ from skgaifman._graph._columns import (
     titled_roles,
 )
 from skgaifman._graph._constraints import Constraints
+from skgaifman._graph._disjointness import Disjointness
 from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows
 from skgaifman._graph._hiding import hiding

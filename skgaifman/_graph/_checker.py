@@ -6,10 +6,12 @@ from itertools import chain, permutations
 import numpy as np
 
 from skgaifman._graph._constraints import Constraints, check_constraints
+from skgaifman._graph._disjointness import Disjointness
 from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows
 from skgaifman._graph._index import NO_FACT
 from skgaifman._graph._schema import Schema
+from skgaifman._graph._vocabulary import label_array
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Flags, Ints, Label, Labels
 
@@ -41,18 +43,37 @@ class ConstraintChecker:
             self.types |= {(code, p): name for p, name in enumerate(names) if name is not None}
         for name in {*chain(*given.types.values())} - {None} if strict else ():
             graph.annotations.types.names.require(name, "type")
+        self._disjoint = Disjointness(constraints.disjoint)
+        self._implied = {
+            (schema.relations.encode([relation])[0], place): names
+            for relation, places in constraints.implied_types.items()
+            for place, names in enumerate(places)
+        }
         self._false = FactSet(graph.annotations.false, graph)
 
     def __bool__(self) -> bool:
-        return bool(self.functional or self.exclusive or self.types or self._false)
+        return bool(
+            self.functional or self.exclusive or self.types or self._disjoint or self._false
+        )
 
     def allows(self, relation: int, place: int, entities: Labels) -> Flags:
         """Tell which entities may stand at a place."""
-        if (relation, place) not in self.types:
-            return np.ones(len(entities), dtype=bool)
-        types = self._graph.annotations.types
-        has_it = types.flags(entities, [self.types[relation, place]]).getnnz(axis=1) > 0
-        return has_it | ~types.knows(entities)
+        types, allowed = self._graph.annotations.types, np.ones(len(entities), dtype=bool)
+        if (relation, place) in self.types:
+            has_it = types.flags(entities, [self.types[relation, place]]).getnnz(axis=1) > 0
+            allowed = has_it | ~types.knows(entities)
+        if self._disjoint:
+            implied = self._implied.get((relation, place), ())
+            allowed &= self._disjoint.clashes(types, entities, implied) < 0
+        return allowed
+
+    def disjoint_types(self, relation: int, place: int, entity: Label) -> list[Label]:
+        """Return two disjoint types that an entity would have at a place, or none."""
+        types, implied = self._graph.annotations.types, self._implied.get((relation, place), ())
+        (group,) = self._disjoint.clashes(types, label_array([entity]), implied)
+        names = self._disjoint.members(group)
+        own = [names[at] for at in sorted(types.flags([entity], names).indices)]
+        return list(dict.fromkeys([*own, *(name for name in names if name in implied)]))[:2]
 
     def violations(self, rows: Rows) -> Ints:
         """Say what each row breaks. A known fact is not its own rival."""
@@ -67,7 +88,8 @@ class ConstraintChecker:
                 found[at[self._graph.find(with_relation(rows.take(at), other)) != NO_FACT]] = (
                     EXCLUDED
                 )
-            for place in [place for code, place in self.types if code == relation]:
+            places = range(self._graph.schema.arities[relation])
+            for place in [p for p in places if self._disjoint or (relation, p) in self.types]:
                 codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
                 labels = self._graph.labels_of(codes, rows.unseen)
                 found[at[~self.allows(relation, place, labels)[which]]] = place

@@ -1,12 +1,13 @@
 """What a user or a source declares of relations."""
 
 from collections.abc import Collection, Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skgaifman._utils.types import Label
 
 _LISTS = "functional", "asymmetric", "symmetric"
+_GROUPS, _PLACES = ("exclusive", "disjoint"), ("types", "implied_types")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Constraints:
     symmetric : list of labels, default=()
         Binary relations that have no direction. A fact and its reverse are then one fact: neither
         is evidence for the other, and a verdict on one holds for both.
+    disjoint : list of tuples of types, default=()
+        Types of which an entity has at most one: ``[("person", "city")]``. An entity that has two
+        breaks this in each of its facts.
+    implied_types : dict, default={}
+        For a relation, a list for each place of the types that it gives its entity, as an
+        ontology's domain and range do. They forbid only what is ``disjoint`` with them.
 
     Examples
     --------
@@ -39,6 +46,8 @@ class Constraints:
     exclusive: Collection[Collection[Label]] = ()
     asymmetric: Collection[Label] = ()
     symmetric: Collection[Label] = ()
+    disjoint: Collection[Collection[Label]] = ()
+    implied_types: Mapping[Label, Sequence[Collection[Label]]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return any(map(len, vars(self).values()))
@@ -46,16 +55,20 @@ class Constraints:
     def __or__(self, other: "Constraints") -> "Constraints":
         if not (self and other):
             return self or other
-        lists = {n: [*dict.fromkeys([*getattr(self, n), *getattr(other, n)])] for n in _LISTS}
-        exclusive = [*dict.fromkeys(map(tuple, [*self.exclusive, *other.exclusive]))]
-        return Constraints({**self.types, **other.types}, exclusive=exclusive, **lists)
+        lists: Any = {n: [*dict.fromkeys([*getattr(self, n), *getattr(other, n)])] for n in _LISTS}
+        lists |= {
+            n: [*dict.fromkeys(map(tuple, [*getattr(self, n), *getattr(other, n)]))]
+            for n in _GROUPS
+        }
+        places = {n: {**getattr(self, n), **getattr(other, n)} for n in _PLACES}
+        return replace(self, **lists, **places)
 
     def among(self, relations: Container[Label]) -> "Constraints":
         """Keep what is declared of some relations."""
-        lists = {n: [r for r in getattr(self, n) if r in relations] for n in _LISTS}
+        kept: Any = {n: [r for r in getattr(self, n) if r in relations] for n in _LISTS}
+        kept |= {n: {r: v for r, v in getattr(self, n).items() if r in relations} for n in _PLACES}
         groups = [[r for r in group if r in relations] for group in self.exclusive]
-        types = {r: names for r, names in self.types.items() if r in relations}
-        return Constraints(types, exclusive=[g for g in groups if len(g) > 1], **lists)
+        return replace(self, exclusive=[g for g in groups if len(g) > 1], **kept)
 
 
 UNCONSTRAINED = Constraints()
@@ -78,6 +91,11 @@ def check_constraints(given: Any) -> Constraints:
                 "exclusive must list groups of two or more relations, like "
                 f"[('treats', 'worsens')]; got {given.exclusive!r:.80}."
             )
+    if any(isinstance(names, str) for names in given.disjoint):
+        raise ValueError(
+            "disjoint must list groups of types, like [('person', 'city')]; got "
+            f"{given.disjoint!r:.80}."
+        )
     if both := [name for name in given.symmetric if name in given.asymmetric]:
         raise ValueError(f"{both[0]!r} is declared both symmetric and asymmetric. Drop one.")
     return given

@@ -82,9 +82,13 @@ class Objections:
             yield self._reason(negation, 1.0, none, "it is known to be false")
         elif violation >= 0:
             entity = self._graph.labels_of(own, row.unseen)[violation]
-            kind = self._checker.types[relation, violation]
-            negation = f"~{Atom(str(kind), (Variable(variable(violation)),))}"
-            yield self._reason(negation, 1.0, none, "{} is not of type {}", entity, kind)
+            terms = (Variable(variable(violation)),)
+            if kinds := self._checker.disjoint_types(relation, violation, entity):
+                note = "{} cannot be both of type {} and of type {}, which are disjoint"
+                yield self._reason(Atom(str(kinds[0]), terms), 1.0, none, note, entity, *kinds)
+            else:
+                kind, note = self._checker.types[relation, violation], "{} is not of type {}"
+                yield self._reason(f"~{Atom(str(kind), terms)}", 1.0, none, note, entity, kind)
 
     def _rivals(self, relation: int, own: Ints) -> Iterator[Reason]:
         head, name = head_atom(self._graph.schema, relation), self._name(relation)

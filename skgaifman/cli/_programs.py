@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from skgaifman._graph import Constraints, KnowledgeBase
+from skgaifman._graph import KnowledgeBase
 from skgaifman.cli._messages import console
 from skgaifman.logic import ProgramError
 from skgaifman.reasoning import Program
@@ -28,19 +28,6 @@ def read_rules(path: Path, encoding: str, labels: dict[object, str], axioms: Pro
         raise ValueError(f"{path} is not UTF-8 text. Save it so, or give --encoding.") from None
     with located(path):
         return Program(text)._renamed(labels, axioms)
-
-
-def with_axioms(own: Constraints | None, program: Program, facts: KnowledgeBase) -> Constraints:
-    """Add an ontology's constraints, as far as the facts have their relations and types."""
-    own, axioms, closed = own or Constraints(), program.constraints, program.closure(facts)
-    types, relations = {t for some in closed.types.values() for t in some}, closed.arities
-    places = {
-        relation: [name if name in types else None for name in names]
-        for relation, names in axioms.types.items()
-        if relations.get(relation) == len(names)
-    }
-    functional = [*own.functional, *(r for r in axioms.functional if r in relations)]
-    return Constraints({**places, **own.types}, functional, own.exclusive)
 
 
 @contextmanager

@@ -32,7 +32,7 @@ from skgaifman.cli._facts import (
 from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
-from skgaifman.cli._programs import located, read_ontology, read_rules, with_axioms
+from skgaifman.cli._programs import located, read_ontology, read_rules
 from skgaifman.evidence import SentenceEncoder
 from skgaifman.inspection import trust_notes
 from skgaifman.io import STDIN, format_of, prefixes_of
@@ -213,8 +213,6 @@ class LoadedSource:
         missing = "auto" if learning.missing_share is None else learning.missing_share
         tune = {Tune.yes: True, Tune.no: False}.get(learning.tune, "auto")
         shared |= {"tune": tune, "keep_twins": learning.keep_twins, "missing_share": missing}
-        if learning.ontology and self._program:
-            shared["constraints"] = with_axioms(shared["constraints"], self._program, facts)
         model = GaifmanRanker(n_validation=n, text=_text(learning), program=self._program, **shared)
         with located(learning.program):
             model.fit(facts)

@@ -9,12 +9,14 @@ import numpy as np
 from skgaifman._graph import (
     NO_FACT,
     Annotations,
+    Disjointness,
     Graph,
     KnowledgeBase,
     Rows,
     Table,
     from_table,
     table_of,
+    without_false,
 )
 from skgaifman._utils.types import Fact, Flags, Ints
 from skgaifman.reasoning._backward import Prover
@@ -23,11 +25,19 @@ from skgaifman.reasoning._proof import Proof
 
 
 def close(program: Program, facts: KnowledgeBase, *, warn: bool) -> Table:
-    """Return the closure. A fact that is known to be false stays false, whatever follows."""
-    table, false = table_of(facts), table_of(facts).annotations.false
-    bare = replace(table, annotations=table.annotations._replace(false=None))
-    closed = table_of((program if warn else _quiet(program)).closure(from_table(bare)))
-    return closed.take(~closed.find_in(false)).annotated(false.as_false()) if false else closed
+    """Return the closure, under the program's constraints.
+
+    What is stated prevails: a false fact stays false, and an entity gains no type that is disjoint
+    with its own. So a fact that would give it one breaks a constraint, and its other facts do not.
+    """
+    false, bare = table_of(facts).annotations.false, without_false(facts)
+    closed = table_of((program if warn else _quiet(program)).closure(bare))
+    notes = closed.annotations
+    if (disjoint := Disjointness(program.constraints.disjoint)) and notes.types:
+        firm = table_of(_quiet(program).closure(bare[:0])).annotations.types
+        notes = notes._replace(types=disjoint.consistent_with(notes.types, firm))
+    notes = notes._replace(false=false, constraints=program.constraints | notes.constraints)
+    return replace(closed.take(~closed.find_in(false)) if false else closed, annotations=notes)
 
 
 def _quiet(program: Program) -> Program:

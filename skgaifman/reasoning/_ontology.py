@@ -4,7 +4,7 @@ import gzip
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,8 +74,7 @@ class _Reader:
         self.values = {(subject, predicate): value for subject, predicate, value in triples}
         self.rules: dict[Statement, None] = {}
         self.functional: list[str] = []
-        self.disjoint: set[str] = set()
-        self.places: dict[str, list[Any]] = defaultdict(lambda: [None, None])
+        self.disjoint: list[tuple[str, ...]] = []
         self.owners: dict[str, str] = {}
 
     def use(self, kind: str, subject: str, value: str) -> bool:
@@ -83,40 +82,39 @@ class _Reader:
         if kind in ("owl:disjointWith", "owl:AllDisjointClasses"):
             listed = self._list(self.values.get((subject, "owl:members"), "rdf:nil"))
             classes = list(filter(_is_named, listed or [subject, value]))
-            self.disjoint.update(map(self._name, classes if len(classes) > 1 else []))
+            self.disjoint += [tuple(map(self._name, classes))] * (len(classes) > 1)
             return len(classes) > 1
         if kind == "owl:FunctionalProperty" and _is_named(subject):
             self.functional.append(self._name(subject))
             return True
         if kind == "owl:propertyChainAxiom":
-            chain = self._list(value)
-            names = ["X", *(f"Y{n}" for n in range(1, len(chain))), "Z"]
-            steps = zip(chain, pairwise(names), strict=False)
-            return bool(chain) and self._add([(subject, ("X", "Z")), *steps])
+            links = self._list(value)
+            names = ["X", *(f"Y{n}" for n in range(1, len(links))), "Z"]
+            steps = zip(links, pairwise(names), strict=False)
+            return bool(links) and self._add([(subject, ("X", "Z")), *steps])
         ends = {"s": subject, "o": value}
         rules = [[(ends[a[0]], tuple(a[1:])) for a in r.split()] for r in _RULES.get(kind, [])]
-        if not rules or not all(map(self._add, rules)):
-            return False
-        if kind in ("rdfs:domain", "rdfs:range") and _is_named(subject):
-            self.places[self._name(subject)][kind == "rdfs:range"] = self._name(value)
-        return True
+        return bool(rules) and all(map(self._add, rules))
 
     def constraints(self) -> Constraints:
-        """Make a domain or a range binding if some class is disjoint with it."""
-        subclasses = defaultdict(list)
-        for head, (body, *_), *_ in self.rules:
-            if head and isinstance(body, Atom) and len(body.terms) == 1:
-                subclasses[head.relation].append(body.relation)
-        binding, stack = set(), list(self.disjoint)
-        while stack:
-            binding.add(name := stack.pop())
-            stack.extend(subclasses.pop(name, []))
-        types: Any = {
-            relation: tuple(name if name in binding else None for name in names)
-            for relation, names in self.places.items()
-            if binding.intersection(names)
-        }
-        return Constraints(types=types, functional=self.functional)
+        """Also find the disjoint classes that each place of each property gives."""
+        givers = defaultdict(list)  # of a name and a place: the places that a rule copies to it
+        for rule in self.rules:
+            match rule:
+                case Statement(Atom(name, terms), (Atom(other, given),)):
+                    for place, term in enumerate(terms):
+                        givers[name, place].append((other, given.index(term), len(given)))
+        implied: Any = defaultdict(lambda: ([], []))
+        for name in dict.fromkeys(chain(*self.disjoint)):
+            seen, stack = set(), [(name, 0)]
+            while stack:
+                for other, place, arity in set(givers[stack.pop()]) - seen:
+                    seen.add((other, place, arity))
+                    stack.append((other, place))
+                    if arity == 2:
+                        implied[other][place].append(name)
+        implied = dict(sorted(implied.items()))
+        return Constraints({}, self.functional, disjoint=self.disjoint, implied_types=implied)
 
     def _add(self, parts: list[tuple[str, tuple[str, ...]]]) -> bool:
         atoms = []

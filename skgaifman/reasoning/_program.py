@@ -13,6 +13,7 @@ import pandas as pd
 
 from skgaifman._graph import (
     PADDING,
+    Annotations,
     Constraints,
     KnowledgeBase,
     Schema,
@@ -21,7 +22,9 @@ from skgaifman._graph import (
     from_table,
     is_empty,
     parse_rows,
+    parse_types,
     recode,
+    table_of,
 )
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.files import PathLike
@@ -171,7 +174,7 @@ class Program:
                 stated[label] = rows
         if stated:
             facts |= from_table(_sorted_table(stated, database.entities))
-        return KnowledgeBase(facts, types=types) if types else facts
+        return from_table(table_of(facts).annotated(Annotations(parse_types(types))))
 
     def prove(self, facts: Facts, fact: Fact, *, max_size: int = MAX_STEPS) -> Proof | None:
         """Return a proof of one fact by backward chaining, or None if it does not follow.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from skgaifman import GaifmanRanker, KnowledgeBase, Program, load, save
+from skgaifman import Constraints, GaifmanRanker, KnowledgeBase, Program, load, save
 
 TRANSITIVE = "part_of(X, Z) :- part_of(X, Y), part_of(Y, Z)."
 PARTS = [(f"{a}{n}", "part_of", f"{b}{n}") for n in range(20) for a, b in ("sw", "wb")]
@@ -78,3 +78,25 @@ def test_mined_rules_make_a_program(ranker, train):
     assert f"% confidence {rules.confidence[0]:.2f}" in str(program)
     once = Program(str(program).replace("citizen_of", "derived", 1)).closure(train)
     assert once.select("derived(s1, s2)") == train.select(rules.body[0])
+
+
+def test_a_domain_gives_a_type_and_only_disjointness_forbids(tmp_path):
+    (tmp_path / "o.ttl").write_text("""
+        @prefix : <http://x.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        :works_at rdfs:domain :Person ; rdfs:range :Org . :Firm rdfs:subClassOf :Org .
+        :Person <http://www.w3.org/2002/07/owl#disjointWith> :Org .""")
+    rows = [(f"p{n}", r, f"o{n % 3}") for n in range(20) for r in ("works_at", "near")]
+    rows += [("eve", "near", "o1"), ("o1", "works_at", "o2"), ("osk", "near", "o0")]
+    types = {"eve": "Student", "o1": "Firm", "osk": ["Person", "Firm"]}
+    program = Program.from_ontology(tmp_path / "o.ttl", local_names=True)
+    model = GaifmanRanker(program=program, random_state=0).fit(KnowledgeBase(rows, types=types))
+    save(model, tmp_path / "m")
+    asked = [("eve", "works_at", "o1"), ("o0", "works_at", "o1"), ("eve", "works_at", "p1")]
+    student, *barred = load(tmp_path / "m").predict_proba(asked)[:, 1]
+    assert student > 0.5
+    assert barred == [0, 0]
+    broken = model.audit(None).query("status == 'violation'")
+    assert sorted(broken.fact) == rows[-2:]
+    assert all("of type Org" in text and "of type Person" in text for text in broken.reason)
+    with pytest.raises(ValueError, match="disjoint must list groups"):
+        KnowledgeBase(rows, constraints=Constraints(disjoint=["Person", "Org"]))

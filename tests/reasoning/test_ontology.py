@@ -81,7 +81,8 @@ def test_constraints_and_unused_axioms(turtle):
         "owl:InverseFunctionalProperty": 1,
     }
     assert program.constraints.functional == ["born_in"]
-    assert program.constraints.types == {"born_in": ("Person", "City")}
+    assert program.constraints.disjoint == [("Person", "Place")]
+    assert program.constraints.implied_types == {"born_in": (["Person"], ["Place"])}
     for same in (program, Program(str(program))):
         types = same.closure([("bob", "born_in", "rome")]).types
         assert types == {"bob": ["Person"], "rome": ["City", "Place"]}

@@ -132,7 +132,7 @@ GRAPH_RECORDS = {
         KnowledgeBase, lambda kb: {"table": table_of(kb)}, _join_knowledge_base
     ),
     "constraints": plain_record(
-        Constraints, "types functional exclusive asymmetric symmetric"
+        Constraints, "types functional exclusive asymmetric symmetric disjoint implied_types"
     )._replace(
         join=lambda fields: Constraints(**fields)  # an older file has no `exclusive`
     ),
