@@ -2,8 +2,10 @@
 
 import json
 import resource
+import subprocess
 import sys
 import time
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -21,7 +23,8 @@ from skgaifman.datasets import _fetch, get_data_home, make_knowledge_base
 
 T = TypeVar("T")
 
-RESULTS = Path(__file__).parent / "results"
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "benchmarks" / "results"
 METRICS = ["mrr", "hits@1", "hits@10", "neg_mean_rank"]
 
 
@@ -96,10 +99,35 @@ def resumable(key: str, function: Callable[..., Any], *arguments: Any, apart: bo
     if not path.exists():
         with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
             result = pool.submit(function, *arguments).result() if apart else function(*arguments)
-        RESULTS.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(result, indent=1))
         print(key, "done", file=sys.stderr, flush=True)
     return json.loads(path.read_text())
+
+
+def call_in(checkout: Path, module: str, function: str, *arguments: Any) -> Any:
+    """Call a function of these benchmarks in a new process, with a checkout's package.
+
+    The arguments and the result travel as JSON.
+    """
+    if not (checkout / "skgaifman" / "__init__.py").exists():
+        raise SystemExit(f"{checkout} is not a checkout of skgaifman.")
+    script = (
+        "import importlib, json, sys\n"
+        "checkout, root, module, function, arguments = json.loads(sys.argv[1])\n"
+        "sys.path[0] = checkout; import skgaifman; sys.path[0] = root\n"
+        "print(json.dumps(getattr(importlib.import_module(module), function)(*arguments)))"
+    )
+    call = json.dumps([str(checkout.resolve()), str(ROOT), module, function, arguments])
+    return json.loads(
+        subprocess.check_output([sys.executable, "-c", script, call]).splitlines()[-1]
+    )
+
+
+def fingerprint(checkout: Path) -> str:
+    """Return a checksum of a checkout's code and weights, to keep its results under."""
+    files = sorted(p for p in (checkout / "skgaifman").rglob("*") if p.suffix in (".py", ".npz"))
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in files)):08x}"
 
 
 def show(rows: Any) -> None:

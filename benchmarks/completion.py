@@ -1,21 +1,16 @@
-"""How right `complete` and `audit` are, and how well hard negatives are told from facts.
+"""How right `complete` is, and how well hard negatives are told from facts.
 
 python -m benchmarks.completion [CASE...]
 """
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import Bunch
 
-from benchmarks.common import folder, load, run_cases, seeded_sample, timed
+from benchmarks.common import folder, load, run_cases, timed
 from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
 from skgaifman.model_selection import train_valid_test_split
-
-PLANTED_SHARE = 0.02
-#: Of a larger graph, a seeded sample of this many facts is judged.
-MAX_AUDITED = 25_000
 
 
 def data_of(name: str) -> Bunch:
@@ -42,35 +37,6 @@ def complete(name: str, top: int, is_told: bool = False) -> dict:
         "estimated": model.missing_share_,
         "seconds": seconds,
     }
-
-
-def plant(data: Bunch, is_typed: bool) -> set:
-    """Replace the head or the tail of some facts: by any entity, or one seen at that place."""
-    rng, rows, wrong = np.random.default_rng(0), np.asarray(data.train), set()
-    alike = pd.Series(rows[:, 1]).groupby(rows[:, 1]).indices
-    while len(wrong) < PLANTED_SHARE * len(rows):
-        fact, place = list(rows[rng.integers(len(rows))]), rng.choice([0, 2])
-        pool = rows[alike[fact[1]], place] if is_typed else data.train.entities
-        fact[place] = pool[rng.integers(len(pool))]
-        if tuple(fact) not in data.facts:
-            wrong.add(tuple(fact))
-    return wrong
-
-
-def audit(name: str, is_typed: bool) -> dict:
-    data = data_of(name)
-    wrong = plant(data, is_typed)
-    model = ranker().fit(facts := data.train | sorted(wrong))
-    if len(facts) <= MAX_AUDITED:
-        found, seconds = timed(model.audit, len(wrong))
-        suspects = list(found.fact)
-    else:  # `audit` orders facts by this same probability
-        rows = list(seeded_sample(facts, MAX_AUDITED))
-        wrong &= set(rows)
-        scores, seconds = timed(model.predict_proba, rows)
-        suspects = [rows[at] for at in np.argsort(scores[:, 1])[: len(wrong)]]
-    share = np.mean([fact in wrong for fact in suspects])
-    return {"planted": len(wrong), "share of the top rows": share, "seconds": seconds}
 
 
 def best_threshold(scores: np.ndarray, truth: np.ndarray) -> float:
@@ -106,7 +72,4 @@ if __name__ == "__main__":
     cases = {f"complete-{name}": (complete, name, top) for name, top in tops.items()}
     cases["complete-generated-told"] = (complete, "generated", 500, True)
     cases["hard-negatives"] = (hard_negatives,)
-    for name in [*tops, "fb15k-237"]:
-        cases[f"audit-{name}"] = (audit, name, False)
-    cases |= {f"typed-audit-{name}": (audit, name, True) for name in tops}
     run_cases("completion", cases)

@@ -1,4 +1,4 @@
-"""The curator's loop: the audit, the reasons, and what a reviewer gains from feedback.
+"""The curator's loop: the reasons, and what a reviewer gains from feedback.
 
 python -m benchmarks.curation [CASE...]
 """
@@ -8,61 +8,17 @@ import time
 
 import numpy as np
 
-from benchmarks import worlds
-from benchmarks.common import load, run_cases, warm_up
+from benchmarks.common import run_cases, warm_up
 from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman._tasks import Review
 from skgaifman.datasets import make_knowledge_base
+from training.worlds import WORLDS, hide, misleading_world
 
-PLANTED_SHARE = 0.01
-WORLDS = {
-    "family": worlds.family,
-    "firm": worlds.firm,
-    "library": worlds.library,
-    "atlas": worlds.atlas,
-}
+SCENARIOS = {make.__name__: make for make in WORLDS}
 
 
 def fit(facts: KnowledgeBase, seed: int = 0) -> GaifmanRanker:
     return GaifmanRanker(random_state=seed).fit(facts)
-
-
-def graph_of(name: str, seed: int) -> tuple[KnowledgeBase, KnowledgeBase]:
-    """Return the facts that are known, and all that are true."""
-    if name != "generated":
-        return (data := load(name)).train, data.facts
-    truth = make_knowledge_base(600, noise=0, random_state=seed)
-    return truth[np.random.default_rng(seed).random(len(truth)) > 0.2], truth
-
-
-def plant(known: KnowledgeBase, truth: KnowledgeBase, seed: int) -> tuple[KnowledgeBase, dict]:
-    """Replace one end of some facts by any entity. Also return each wrong fact's original value."""
-    rng, rows, originals = np.random.default_rng(seed), list(known), {}
-    for at in rng.permutation(len(rows))[: round(PLANTED_SHARE * len(rows))]:
-        fact, place = rows[at], rng.choice([0, 2])
-        while rows[at] in truth or rows[at] in originals:
-            entity = known.entities[rng.integers(len(known.entities))]
-            rows[at] = (*fact[:place], entity, *fact[place + 1 :])
-        originals[rows[at]] = fact[place]
-    return KnowledgeBase(rows), originals
-
-
-def audit(name: str, seed: int = 0) -> dict:
-    facts, originals = plant(*graph_of(name, seed), seed)
-    model, start = fit(facts, seed), time.process_time()
-    suspects = model._suspects(None, None)  # the rows of `audit`, without their reasons
-    seconds, graph, n = time.process_time() - start, model._graph, len(originals)
-    rows = list(zip(graph.decode(np.array([s.fact for s in suspects])), suspects, strict=True))
-    planted = [(originals[fact], s.better) for fact, s in rows[:n] if fact in originals]
-    least_likely = sorted(rows, key=lambda row: row[1].probability)[:n]
-    return {
-        "planted": n,
-        "share of the top rows": len(planted) / n,
-        "by probability alone": np.mean([fact in originals for fact, _ in least_likely]),
-        "of those, with an instead": np.mean([b is not None for _, b in planted]),
-        "instead is the original": np.mean([bool(b) and b.value(graph) == o for o, b in planted]),
-        "CPU seconds": seconds,
-    }
 
 
 def joins_ends(fact: tuple, witnesses: list[tuple], graph: KnowledgeBase) -> bool:
@@ -85,7 +41,7 @@ def reasons(name: str, n_facts: int = 2000, seed: int = 0) -> dict:
     """A path supports a proposal if `select` finds it by a rule of PCA confidence .1 or more."""
     rng = np.random.default_rng(seed)
     truth = make_knowledge_base(n_facts // 7, random_state=seed) if name == "people" else None
-    known = worlds.hide(truth or KnowledgeBase(WORLDS[name](n_facts, rng).facts), rng)
+    known = hide(truth or KnowledgeBase(SCENARIOS[name](n_facts, rng).facts), rng).observed
     model = fit(known, seed)
     found, rules = model.complete(100), model.rules(per_relation=10)
     rules = rules[(rules.pca_confidence >= 0.1) & rules.relation.isin(found.relation)]
@@ -97,30 +53,6 @@ def reasons(name: str, n_facts: int = 2000, seed: int = 0) -> dict:
         "of those, joined": joined[is_supported].mean(),
         "of all, joined": joined.mean(),
     }
-
-
-def misleading_world(n_people: int, seed: int) -> tuple[KnowledgeBase, KnowledgeBase]:
-    """Return the known facts and the true ones, of a world with two traps.
-
-    ``speaks`` is complete, though it looks as if a third of it were missing. ``drives`` lacks
-    facts, and one of its two rules misleads: those who are known to drive a car of their firm do,
-    and the others do not drive it.
-    """
-    rng, facts = (
-        np.random.default_rng(seed),
-        make_knowledge_base(n_people, noise=0, random_state=seed),
-    )
-    complete = [fact for fact in facts if fact[1] == "speaks" and rng.random() < 0.7]
-    others = [fact for fact in facts if fact[1] != "speaks"]
-    employers = {head: tail for head, relation, tail in others if relation == "works_at"}
-    others += [(firm, "leases", f"{firm} van") for firm in sorted(set(employers.values()))]
-    for person in sorted(head for head, relation, _ in facts if relation == "born_in"):
-        if person in employers and rng.random() < 0.7:
-            complete.append((person, "drives", f"{employers[person]} van"))
-        elif person not in employers:
-            others += [(person, relation, f"{person}'s car") for relation in ("owns", "drives")]
-    known = [fact for fact in others if rng.random() > 0.15]
-    return KnowledgeBase(known + complete), KnowledgeBase(others + complete)
 
 
 def reviewer(n_people: int, seed: int, n_verdicts: int) -> dict:
@@ -164,8 +96,7 @@ def feedback_speed() -> dict:
 
 
 if __name__ == "__main__":
-    cases: dict = {"audit-kinships": (audit, "kinships"), "reviewer": (reviewer, 300, 0, 200)}
+    cases: dict = {"reviewer": (reviewer, 300, 0, 200)}
     cases["feedback"] = (feedback_speed,)
-    cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *WORLDS)}
-    cases |= {f"audit-{name}": (audit, name) for name in ("generated", "umls", "codex-s")}
+    cases |= {f"reasons-{name}": (reasons, name) for name in ("people", *SCENARIOS)}
     run_cases("curation", cases, apart=False)

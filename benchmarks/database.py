@@ -1,4 +1,4 @@
-"""Restoring and auditing the genres of Chinook's tracks, with one command each."""
+"""Restoring the genres of Chinook's tracks with one command."""
 
 import json
 import shutil
@@ -13,17 +13,16 @@ import numpy as np
 
 from benchmarks.common import folder, run_cases
 
-RELATION, N_CHANGED = "Track.GenreId", 20
+RELATION = "Track.GenreId"
 
 
-def _run(command: str, changes: dict[int, int | None]) -> list[tuple[int, int, float]]:
-    """Change the genres of a copy. Return the track, genre and probability of each row listed."""
+def _run(removed: list[int]) -> list[tuple[int, int, float]]:
+    """Remove genres from a copy. Return the track, genre and probability of each row listed."""
     with TemporaryDirectory() as scratch:
         path = shutil.copyfile(folder("chinook") / "chinook.sqlite", Path(scratch, "shop.sqlite"))
         with closing(sqlite3.connect(path)) as database, database:
-            rows = [(genre, track) for track, genre in changes.items()]
-            database.executemany("UPDATE Track SET GenreId = ? WHERE TrackId = ?", rows)
-        words = [command, path, "-r", RELATION, "-n", str(len(changes)), "-f", "json", "-q"]
+            database.executemany("UPDATE Track SET GenreId = NULL WHERE TrackId = ?", zip(removed))
+        words = ["complete", path, "-r", RELATION, "-n", str(len(removed)), "-f", "json", "-q"]
         listed = json.loads(subprocess.check_output([sys.executable, "-m", "skgaifman", *words]))
     return [
         (_key(row["head"], "Track"), _key(row["tail"], "Genre"), row["probability"])
@@ -45,7 +44,7 @@ def restore(seed: int) -> dict[str, object]:
     """Remove a tenth of the genres, and ask for as many facts."""
     genres = _genres()
     removed = np.random.default_rng(seed).choice(list(genres), len(genres) // 10, replace=False)
-    listed = _run("complete", dict.fromkeys(removed.tolist()))
+    listed = _run(removed.tolist())
     commonest = np.bincount(list(genres.values())).argmax()
     return {
         "removed": len(removed),
@@ -55,16 +54,6 @@ def restore(seed: int) -> dict[str, object]:
     }
 
 
-def audit(seed: int) -> dict[str, object]:
-    """Give some tracks another genre at random, and ask for as many suspects."""
-    genres, rng = _genres(), np.random.default_rng(seed)
-    changes: dict[int, int | None] = {
-        track: int(rng.choice(sorted(set(genres.values()) - {genres[track]})))
-        for track in rng.choice(list(genres), N_CHANGED, replace=False).tolist()
-    }
-    return {"changed": N_CHANGED, "found": sum(row[0] in changes for row in _run("audit", changes))}
-
-
 if __name__ == "__main__":
-    cases = {f"{f.__name__}-{seed}": (f, seed) for seed in range(3) for f in (restore, audit)}
+    cases = {f"restore-{seed}": (restore, seed) for seed in range(3)}
     run_cases("database", cases, apart=False)

@@ -19,10 +19,10 @@ from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import load, resumable
-from benchmarks.family_trees import KINSHIP, entailment_scores, make_families
 from skgaifman.baselines import compare
 from skgaifman.neurosymbolic import NeuralTheoremProver, RecursiveReasoningNetwork
 from skgaifman.neurosymbolic._prover import TEMPLATES
+from training.worlds.family_trees import KINSHIP, entailment_scores, make_families
 
 PART = os.environ.get("PART", "test")
 EXAMPLES = Path(__file__).parents[1] / "examples" / "neurosymbolic"

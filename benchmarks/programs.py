@@ -8,8 +8,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.common import folder, run_cases
-from benchmarks.recursive_tasks import TASKS, make_task
 from skgaifman import GaifmanClassifier, KnowledgeBase, Program, ProgramLearner, read_facts
+from training.worlds.recursive_tasks import TASKS, make_task
 
 ILP = [
     "trains1",

@@ -1,7 +1,13 @@
-"""Whether probabilities hold, on kinds of graph that the shipped calibration never saw."""
+"""Whether `complete` and `audit` can be trusted under default settings, as the mean of some seeds.
 
-import os
+Only the package's public interface is used, so that any checkout can be measured.
+"""
+
+import argparse
 import re
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -9,128 +15,236 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import RESULTS, load, resumable, run_cases
-from benchmarks.worlds import UNSURE_WORLDS, WORLDS, hide, random_graph
-from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase
+from benchmarks.common import ROOT, call_in, cpu_timed, fingerprint, folder, load, resumable
+from benchmarks.schema import impossible
+from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, read_facts
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
-from skgaifman.inspection._statistics import reliability
 from skgaifman.model_selection import train_valid_test_split
+from training.worlds import UNSURE_WORLDS, WORLDS, hide, plant_errors, random_graph
 
-#: Settings were chosen with seed 0, and the manual reports seed 1.
-SEED = int(os.environ.get("SEED", 1))
-SIZES = 30, 60, 120, 250, 500, 1000, 2000
-COMPLETE = "umls", "kinships", "generated"
-PICTURE = Path(__file__).parents[1] / "docs" / "reliability.png"
+Figures = dict[str, Any]
+
+#: The sizes of worlds, each with its number of repeats: a small world has few rows to judge.
+SIZES = {20: 3, 60: 1, 200: 1, 600: 1, 2000: 1}
+MIXED_SIZES = {30: 8, 60: 4, 120: 2, 250: 1, 500: 1, 1000: 1, 2000: 1}
+#: The range of each relation's own missing share, where shares are mixed.
+MIXED = 0.05, 0.4
+SMALL = 200
+NOISE = list(product((0, 0.8), (30, 100, 300, 1000, 3000, 10_000), (1, 3, 20)))
+BLANKED, PLANTED, N_WRONG_GENRES = 0.12, 0.01, 20
+PICTURE = ROOT / "docs" / "reliability.png"
 
 
-def fit(facts: KnowledgeBase) -> GaifmanRanker:
-    return GaifmanRanker(random_state=SEED).fit(facts)
+def fit(facts: KnowledgeBase, seed: int) -> GaifmanRanker:
+    return GaifmanRanker(random_state=seed).fit(facts)
 
 
-def noise(skew: float) -> dict[str, Any]:
-    """Find the highest probability of each random graph, and the most that degrees warrant."""
-    rows = []
-    for n, n_relations in product((30, 100, 300, 1000, 3000, 10_000), (1, 3, 20)):
-        model = fit(facts := random_graph(n, n_relations, skew, SEED))
-        head, _, tail, probability = model.complete(1).iloc[0, :4]
-        # How often the generator draws that pair, among a quarter more facts.
-        shares = [np.mean(np.asarray(facts)[:, [0, 2]] == entity) for entity in (head, tail)]
-        by_degrees = 1 - np.exp(-0.25 * n / n_relations * shares[0] * shares[1])
-        rows.append((probability, by_degrees, model.beats_popularity_ is True))
-    top, by_degrees, claims = np.array(rows).T
+def database(name: str) -> Path:
+    return (folder(name) if name == "chinook" else ROOT / "benchmarks") / f"{name}.sqlite"
+
+
+def untouched(name: str, seed: int) -> Figures:
+    """Complete a database that lacks nothing."""
+    found = fit(read_facts(database(name)), seed).complete(50)
     return {
-        "highest": top.max(),
-        "its warrant by degrees": by_degrees[top.argmax()],
-        "median": np.median(top),
-        "graphs above .3": int((top > 0.3).sum()),
-        "claim a pattern": int(claims.sum()),
-        "graphs": len(rows),
-    }
-
-
-def proposals(seen: KnowledgeBase, truth: KnowledgeBase) -> pd.DataFrame:
-    """Ask for twice as many facts as are hidden."""
-    found = fit(seen).complete(max(2 * (len(truth) - len(seen)), 10))
-    return found.assign(true=pd.Series(found.fact.isin(set(truth)), dtype=bool))
-
-
-def summary(found: pd.DataFrame) -> dict[str, Any]:
-    return {
-        "calibration error": calibration_error(found.true, found.probability),
-        "true above .9": found.true[found.probability > 0.9].mean(),
-        "true above .5": found.true[found.probability > 0.5].mean(),
-        "said above .5": found.probability[found.probability > 0.5].mean(),
+        "impossible in the top 50": sum(impossible(database(name), list(found.fact))),
+        "mean probability of the top 20": found.probability[:20].mean() if len(found) else 0,
         "rows": len(found),
-        "curve": reliability(found.true, found.probability, 10).to_dict("list"),
     }
 
 
-def worlds(sizes: tuple[int, ...], makers: list[Any] = WORLDS) -> dict[str, Any]:
-    parts, sure = [], []
-    for size, (number, make) in product(sizes, enumerate(makers)):
-        for repeat in range(max(250 // size, 1)):
-            rng = np.random.default_rng([SEED, size, number, repeat])
-            world = make(size, rng)
-            seen = hide(truth := KnowledgeBase(world.facts), rng)
-            parts.append(found := proposals(seen, truth))
-            likely, known = set(found.fact[found.probability >= 0.5]), set(seen)
-            for relation, body in world.sure.items():
-                if set(re.findall(r"(\w+)\(", body)) <= set(seen.relations):
-                    given = {(head, relation, tail) for head, tail in seen.select(body)}
-                    sure += [fact in likely for fact in given - known]
-    return summary(pd.concat(parts)) | ({"sure facts at .5 or more": np.mean(sure)} if sure else {})
+def proposals(observed: KnowledgeBase, hidden: KnowledgeBase, seed: int) -> pd.DataFrame:
+    """Ask for twice as many facts as are hidden, and for ten at least."""
+    found, true = fit(observed, seed).complete(max(2 * len(hidden), 10)), set(hidden)
+    return found.assign(true=np.array([fact in true for fact in found.fact], dtype=bool))
 
 
-def complete_graph(name: str) -> dict[str, Any]:
-    truth = (
-        make_knowledge_base(1500, noise=0, random_state=SEED)
-        if name == "generated"
-        else load(name).facts
+def error(found: pd.DataFrame) -> float:
+    return calibration_error(found.true, found.probability) if len(found) else np.nan
+
+
+def summary(found: pd.DataFrame, n_hidden: int) -> Figures:
+    """Judge proposals. A figure of no rows is NaN."""
+    true, chances = found.true.astype(float), found.probability.astype(float)
+    bins = pd.DataFrame({"predicted": chances, "true": true}).groupby(
+        np.minimum(chances * 10 // 1, 9)
     )
-    return summary(proposals(hide(truth, np.random.default_rng(SEED)), truth))
+    return {
+        "calibration error": error(found),
+        "hidden at .5 or more": true[chances >= 0.5].sum() / n_hidden if n_hidden else np.nan,
+        "true above .9": true[chances > 0.9].mean(),
+        "rows above .9": int((chances > 0.9).sum()),
+        "mean probability": chances.mean(),
+        "true": true.mean(),
+        "rows": len(found),
+        "curve": bins.mean().assign(size=bins.size()).to_dict("list"),
+    }
 
 
-def both_ways() -> dict[str, float]:
+def blanked(name: str, seed: int) -> Figures:
+    """Blank cells of a database's foreign keys and categories. Its join tables stay whole."""
+    truth = read_facts(database(name))
+    shares = {relation: BLANKED * ("." in relation) for relation in truth.relations}
+    observed, hidden, _ = hide(truth, np.random.default_rng(seed), shares)
+    return summary(proposals(observed, hidden, seed), len(hidden))
+
+
+def complete_graph(name: str, seed: int) -> Figures:
+    """Hide facts of a graph that holds all true ones."""
+    is_made = name == "generated"
+    truth = make_knowledge_base(1500, noise=0, random_state=seed) if is_made else load(name).facts
+    observed, hidden, _ = hide(truth, np.random.default_rng(seed), MIXED)
+    return summary(proposals(observed, hidden, seed), len(hidden))
+
+
+def worlds(makers: list[Any], sizes: dict[int, int], shares: Any, seed: int) -> Figures:
+    """Pool the proposals for worlds of several kinds and sizes."""
+    parts, sure, n_hidden = [], [], 0
+    for size, (number, make) in product(sizes, enumerate(makers)):
+        for repeat in range(sizes[size]):
+            rng = np.random.default_rng([seed, size, number, repeat])
+            world = make(size, rng)
+            observed, hidden, _ = hide(KnowledgeBase(world.facts), rng, shares)
+            parts.append(found := proposals(observed, hidden, seed).assign(is_small=size <= SMALL))
+            n_hidden += len(hidden)
+            likely = set(found.fact[found.probability >= 0.5])
+            for relation, body in world.sure.items():
+                if set(re.findall(r"(\w+)\(", body)) <= set(observed.relations):
+                    given = {(head, relation, tail) for head, tail in observed.select(body)}
+                    sure += [fact in likely for fact in given & set(hidden)]
+    found = pd.concat(parts, ignore_index=True)
+    return summary(found, n_hidden) | {
+        f"error up to {SMALL} facts": error(found[found.is_small]),
+        "of sure rules at .5 or more": np.mean(sure) if sure else np.nan,
+    }
+
+
+def noise(seed: int) -> Figures:
+    """Find the highest probability of each of some random graphs, with even or skewed degrees."""
+    tops, claims = [], 0
+    for skew, n_facts, n_relations in NOISE:
+        model = fit(random_graph(n_facts, n_relations, skew, seed), seed)
+        tops.append(max(model.complete(1).probability, default=0))
+        claims += model.beats_popularity_ is True
+    return {
+        "highest probability": max(tops),
+        "median of the highest": np.median(tops),
+        "graphs that claim a pattern": claims,
+    }
+
+
+def both_ways(seed: int) -> Figures:
     """Rank held-out edges of a random graph that stores each in both directions."""
-    edges = random_graph(1000, 1, 0, SEED)
+    edges = random_graph(1000, 1, 0, seed)
     facts, found = edges | [fact[::-1] for fact in edges], {}
     for name, keep in (("twins together", True), ("twins apart", False)):
         train, _, test = train_valid_test_split(
             facts, valid_size=0, keep_twins=keep, random_state=0
         )
-        found[name] = KBCompletionScorer(facts)(fit(train), test)
-    n = len(facts.entities)
-    return found | {"chance": (1 / np.arange(1, n + 1)).mean()}
+        found[name] = KBCompletionScorer(facts)(fit(train, seed), test)
+    return found | {"chance": (1 / np.arange(1, len(facts.entities) + 1)).mean()}
 
 
-CASES: dict[str, tuple[Any, ...]] = {
-    "even noise": (noise, 0),
-    "skewed noise": (noise, 0.8),
-    "worlds of 30 to 120": (worlds, SIZES[:3]),
-    "worlds of 250 to 2,000": (worlds, SIZES[3:]),
-    "worlds with no sure rule": (worlds, SIZES, UNSURE_WORLDS),
-    **{name: (complete_graph, name) for name in COMPLETE},
-    "both ways": (both_ways,),
+def errors(name: str, kind: str, seed: int) -> Figures:
+    """Plant errors, and ask `audit` for as many rows."""
+    share, options = PLANTED, {}
+    if name == "generated":
+        truth = make_knowledge_base(600, noise=0, random_state=seed)
+        known = hide(truth, np.random.default_rng(seed), 0.2).observed
+    elif name == "chinook":
+        known = truth = read_facts(database(name))
+        options = {"relations": ["Track.GenreId"], "tails_only": True}
+        share = N_WRONG_GENRES / sum(fact[1] in options["relations"] for fact in known)
+    else:
+        known, truth = (data := load(name)).train, data.facts
+    facts, originals = plant_errors(known, share, seed, kinds=[kind], truth=truth, **options)
+    found = fit(facts, seed).audit(len(originals), options.get("relations"))
+    is_mended = [
+        any(
+            new != old == row.instead
+            for new, old in zip(row.fact, originals[row.fact], strict=True)
+        )
+        for row in found.itertuples()
+        if row.fact in originals
+    ]
+    return {
+        "planted errors found": len(is_mended) / len(originals),
+        "of those, instead is the original": np.mean(is_mended) if is_mended else np.nan,
+        "planted": len(originals),
+    }
+
+
+_AUDITED = "kinships", "umls", "codex-s", "generated"
+ROWS: dict[str, Callable[[int], Figures]] = {
+    "chinook-untouched": partial(untouched, "chinook"),
+    "shop-untouched": partial(untouched, "shop"),
+    "chinook-blanked": partial(blanked, "chinook"),
+    **{name: partial(complete_graph, name) for name in ("kinships", "umls")},
+    **{f"worlds-{n}": partial(worlds, WORLDS, SIZES, n / 100) for n in (0, 5, 20, 50)},
+    "unsure": partial(worlds, UNSURE_WORLDS, MIXED_SIZES, MIXED),
+    "noise": noise,
+    **{f"errors-{name}": partial(errors, name, "any") for name in _AUDITED},
 }
+#: These run only when named.
+FURTHER_ROWS: dict[str, Callable[[int], Figures]] = {
+    "generated": partial(complete_graph, "generated"),
+    "worlds-mixed": partial(worlds, WORLDS, MIXED_SIZES, MIXED),
+    "both-ways": both_ways,
+    **{f"typed-errors-{name}": partial(errors, name, "common") for name in _AUDITED},
+    "typed-errors-chinook": partial(errors, "chinook", "typed"),
+}
+
+
+def measure(row: str, seed: int) -> Figures:
+    with warnings.catch_warnings(action="ignore"):
+        figures, seconds = cpu_timed((ROWS | FURTHER_ROWS)[row], seed)
+    return figures | {"CPU seconds": seconds}
+
+
+def describe(row: str, runs: Sequence[Figures]) -> str:
+    """Give each figure's mean over the seeds that have it, and then each seed's."""
+    table = pd.DataFrame(runs).drop(columns="curve", errors="ignore").dropna(axis=1, how="all")
+    lines = [
+        f"  {name}: {values.mean():.4g}  ({', '.join(f'{value:.4g}' for value in values)})"
+        for name, values in table.items()
+    ]
+    return "\n".join([row, *lines])
 
 
 def draw(curves: dict[str, dict[str, list[float]]]) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(2.3 * len(curves), 2.7), layout="constrained")
-    for axes, (name, curve) in zip(
-        figure.subplots(1, len(curves), sharey=True), curves.items(), strict=True
-    ):
+    panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
+    for axes, (name, curve) in zip(panels, curves.items(), strict=True):
         axes.plot([0, 1], [0, 1], color="0.7", linewidth=1)
         axes.scatter(curve["predicted"], curve["true"], 6 * np.sqrt(curve["size"]), alpha=0.8)
         axes.set(title=name, xlabel="Probability", aspect="equal")
-    figure.axes[0].set_ylabel("Share that is true")
+    panels[0].set_ylabel("Share that is true")
     figure.savefig(PICTURE, dpi=90)
 
 
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of: {', '.join(ROWS | FURTHER_ROWS)}")
+    parser.add_argument("--seeds", type=int, default=3, help="how many")
+    parser.add_argument("--first-seed", type=int, default=1, help="choose settings from 10 upward")
+    parser.add_argument("--checkout", type=Path, help="measure that checkout's package instead")
+    parser.add_argument("--draw", action="store_true", help="draw the first seed's calibration")
+    options = parser.parse_args(arguments)
+    if unknown := set(options.rows) - set(ROWS | FURTHER_ROWS):
+        parser.error(f"no row is named {', '.join(sorted(unknown))}; --help lists them")
+    seeds, curves = range(options.first_seed, options.first_seed + options.seeds), {}
+    run = partial(call_in, options.checkout, "benchmarks.trust", "measure")
+    run, code = run if options.checkout else measure, fingerprint(options.checkout or ROOT)
+    for row in options.rows or ROWS:
+        runs = [resumable(f"{code}/trust-{row}-{s}", run, row, s, apart=False) for s in seeds]
+        print(describe(row, runs), flush=True)
+        curves |= {row: runs[0]["curve"]} if "curve" in runs[0] else {}
+    if options.draw and curves:
+        draw(curves)
+
+
 if __name__ == "__main__":
-    run_cases(f"trust-{SEED}", CASES, apart=False)
-    drawn = [name for name in CASES if name.startswith(("worlds", *COMPLETE))]
-    if all((RESULTS / f"trust-{SEED}-{name}.json").exists() for name in drawn):
-        draw({name: resumable(f"trust-{SEED}-{name}", *CASES[name])["curve"] for name in drawn})
+    main()

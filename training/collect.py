@@ -23,7 +23,7 @@ from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Floats
 from skgaifman.evidence import text_groups
 from skgaifman.evidence.structure._settings import choose_settings
-from training.corpus import FAMILIES, hide, make
+from training.corpus import FAMILIES, make, with_answers
 
 #: Hidden facts whose queries are asked, for each list that is kept.
 ASKED_PER_LIST = 2
@@ -66,8 +66,8 @@ def collect(
 def _write(path: Path, blend: dict[str, float], shortlist: int, step: int, seed: int) -> None:
     family = FAMILIES[title := path.name.split(".")[0]]
     rng = np.random.default_rng([seed, zlib.crc32(path.stem.encode())])
-    kb, text = make(title, rng)
-    hidden, shares = hide(kb, family, rng)
+    text = (example := make(title, rng)).text
+    kb, hidden, shares = with_answers(example, family, rng)
     graph, facts, arrays = Graph(table_of(kb).with_described_entities()), np.arange(len(kb)), {}
     settings = choose_settings(
         graph.without(hidden), facts[len(hidden) :] - len(hidden), None, blend

@@ -8,22 +8,39 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from skgaifman import KnowledgeBase, SentenceEncoder, read_facts
 from skgaifman._graph import graph_of, table_of
 from skgaifman._graph._table import PADDING
-from skgaifman._graph._twins import twin_groups
-from skgaifman._utils.types import Floats, Ints
+from skgaifman._utils.types import Floats, Ints, Label
 from skgaifman.datasets import get_data_home
 from skgaifman.io import read_attributes, read_types
 from training import texts
-from training.worlds import make_blocks, make_cast, make_noise, make_world
+from training.worlds import (
+    draw_shares,
+    hide,
+    make_blocks,
+    make_cast,
+    make_database,
+    make_exceptions,
+    make_habits,
+    make_noise,
+    make_order,
+    make_terms,
+    make_undirected,
+    make_world,
+)
+from training.worlds.names import common_names
+from training.worlds.sampling import log_uniform
 
 #: A public graph is taken to lack this share of its true facts.
 PUBLIC_MISSING = 0.25
 #: Of the pieces and the generated graphs that get texts, the share whose texts say nothing.
 USELESS_TEXT = 0.15
+#: Of the other generated graphs with texts, the share whose names share words by chance alone.
+CHANCE_NAMES = 0.3
+#: The share of the generated graphs that lack a fact's twin whenever they lack the fact.
+TWINS_TOGETHER = 0.5
 
 
 class Family(NamedTuple):
@@ -37,6 +54,15 @@ class Family(NamedTuple):
     calibrates: bool = True
     #: The chances that a graph gets texts, and that it then gets sentence vectors too.
     text: tuple[float, float] = (0.0, 0.0)
+
+
+class Example(NamedTuple):
+    """One training graph. The truth of a public one is unknown."""
+
+    observed: KnowledgeBase  # with its side information, and what its source declares
+    hidden: KnowledgeBase | None  # all other true facts, which may be none; None if unknown
+    shares: dict[Label, float] | None  # by relation: the chance that a fact was hidden
+    text: bool | str | SentenceEncoder  # the ranker's ``text`` for it
 
 
 @cache
@@ -106,9 +132,26 @@ def _public(
 SOME_TEXT, TEXT, WORDS, MEANING = (0.35, 0.1), (1, 0.45), (1, 0), (1, 1)
 FAMILIES: dict[str, Family] = dict(
     [
-        ("worlds", Family(make_world, 520, (25, 3000), 70, text=SOME_TEXT)),
+        ("worlds", Family(make_world, 400, (20, 3000), 70, text=SOME_TEXT)),
         ("large-worlds", Family(make_world, 26, (3000, 30_000), 300, text=(0.3, 0))),
         ("blocks", Family(make_blocks, 60, (150, 10_000), 120, text=SOME_TEXT)),
+        ("databases", Family(make_database, 300, (20, 3000), 70)),
+        ("large-databases", Family(make_database, 36, (3000, 20_000), 300)),
+        (
+            "unsure-worlds",
+            Family(partial(make_world, kind="unsure"), 100, (20, 3000), 70, text=SOME_TEXT),
+        ),
+        ("large-unsure-worlds", Family(partial(make_world, kind="unsure"), 5, (3000, 20_000), 300)),
+        ("habits", Family(make_habits, 100, (20, 3000), 70, text=SOME_TEXT)),
+        ("large-habits", Family(make_habits, 5, (3000, 20_000), 300)),
+        ("orders", Family(make_order, 100, (20, 3000), 60, text=SOME_TEXT)),
+        ("large-orders", Family(make_order, 5, (3000, 20_000), 300)),
+        ("undirected", Family(make_undirected, 90, (20, 3000), 50, text=SOME_TEXT)),
+        ("large-undirected", Family(make_undirected, 5, (3000, 20_000), 200)),
+        ("terms", Family(make_terms, 50, (20, 3000), 100, text=SOME_TEXT)),
+        ("large-terms", Family(make_terms, 8, (3000, 20_000), 400)),
+        ("exceptions", Family(make_exceptions, 40, (20, 3000), 70, text=SOME_TEXT)),
+        ("large-exceptions", Family(make_exceptions, 3, (3000, 20_000), 300)),
         ("noise", Family(make_noise, 150, (20, 2500), 25, text=SOME_TEXT)),
         ("large-noise", Family(make_noise, 4, (5000, 20_000), 100)),
         ("casts", Family(make_cast, 90, (30, 1000), 40, text=(0.6, 0.1))),
@@ -150,17 +193,29 @@ FAMILIES: dict[str, Family] = dict(
 )
 
 
-def make(name: str, rng: np.random.Generator) -> tuple[KnowledgeBase, bool | str | SentenceEncoder]:
-    """Return a graph of a family, and the ranker's ``text`` for it."""
+def make(name: str, rng: np.random.Generator) -> Example:
+    """Return a graph of a family."""
     family = FAMILIES[name]
-    size = 0 if family.sizes is None else int(np.exp(rng.uniform(*np.log(family.sizes))))
-    facts = family.make(size, rng)
+    size = 0 if family.sizes is None else int(log_uniform(rng, *family.sizes))
+    facts, text = _with_texts(family.make(size, rng), name, rng)
+    if family.missing:
+        return Example(facts, None, None, text)
+    together = rng.random() < TWINS_TOGETHER
+    return Example(*hide(facts, rng, draw_shares(facts, rng), twins_together=together), text)
+
+
+def _with_texts(
+    facts: KnowledgeBase, name: str, rng: np.random.Generator
+) -> tuple[KnowledgeBase, bool | str | SentenceEncoder]:
+    family = FAMILIES[name]
     has_text, has_encoder = rng.random(2) < family.text
     if not has_text or name.startswith("umls"):  # its labels are words
-        return facts, "auto" if has_text else False
+        return facts, "auto" if has_text or facts.texts else False
     entities, source = facts.entities.tolist(), name.lower()[:2]
     is_useless = family.sizes is not None and rng.random() < USELESS_TEXT
-    if is_useless or "noise" in name or (has_encoder and not family.missing):
+    if not family.missing and not has_encoder and rng.random() < CHANCE_NAMES:
+        own = dict(zip(entities, common_names(len(entities), rng), strict=True))
+    elif is_useless or "noise" in name or (has_encoder and not family.missing):
         own = texts.unrelated(entities, rng)
     elif not family.missing:
         own = texts.invented(facts, rng)
@@ -174,16 +229,17 @@ def make(name: str, rng: np.random.Generator) -> tuple[KnowledgeBase, bool | str
     return texts.described(facts, own, has_encoder, rng), text
 
 
-def hide(facts: KnowledgeBase, family: Family, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Return the facts to hide from a graph, and the chance of that for each relation."""
-    graph, n = graph_of(facts), len(facts.relations)
-    shares = np.full(n, 0.1)
-    if family.sizes is not None:
-        mean = logit(0.15 if family.missing else 0.2) + rng.normal(0, 0.6)
-        shares = np.minimum(expit(mean + rng.normal(0, rng.choice([0, 0.5, 0.9]), n)), 0.75)
-        shares[rng.random(n) < rng.choice([0, 0, 0.3])] = 0.005
-    units = np.arange(len(facts))
-    if rng.random() < 0.2:
-        units = twin_groups(*graph.facts[:2], graph.schema.arities)
-    hidden = np.flatnonzero(rng.random(len(facts))[units] < shares[graph.facts.relations])
-    return hidden[: len(facts) - 2], shares
+def with_answers(
+    example: Example, family: Family, rng: np.random.Generator
+) -> tuple[KnowledgeBase, Ints, Floats]:
+    """Return all facts known to be true, the rows to find, and each relation's share of those.
+
+    The rows are a generated graph's hidden facts, or else are held out at random.
+    """
+    observed, hidden, shares, _ = example
+    if hidden is None:
+        wanted = 0.1 if family.sizes is None else (0.05, 0.3)
+        observed, hidden, shares = hide(observed, rng, wanted, twins_together=rng.random() < 0.2)
+    facts = observed | hidden
+    by_code = np.array([shares[relation] for relation in facts.relations])
+    return facts, np.arange(len(observed), len(facts)), by_code

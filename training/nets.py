@@ -31,7 +31,8 @@ MISSING_SPREAD = 0.9
 def standardized(graphs: list[GraphLists]) -> tuple[Reranker, RankingLists]:
     """Return the standardisation of all columns, and all lists. A missing column is 0."""
     columns = tuple(dict.fromkeys(name for graph in graphs for name in graph.columns))
-    values: dict[str, list[Floats]] = {name: [] for name in columns}
+    # A column may occur only in graphs that lack nothing, which have no answered lists.
+    values: dict[str, list[Floats]] = {name: [np.zeros(1, np.float32)] for name in columns}
     for graph in graphs:
         some = graph.answered.take(slice(None, None, 10))
         for name, own in zip(graph.columns, some.inputs[some.targets != 0].T, strict=True):
@@ -101,7 +102,7 @@ def _calibration_rows(
         parts, graph.copies if is_unary else None, rng
     )
     hidden, lacking = graph.hidden, FAMILIES[graph.family].missing
-    missing = lacking + (1 - lacking) * hidden
+    missing = np.maximum(lacking + (1 - lacking) * hidden, 0.005)  # 0 has no log-odds
     # The net is told what a fit would estimate: a noisy figure, drawn towards the usual one.
     errors = MISSING_ERROR / np.sqrt(graph.sizes[relations] + graph.sizes.sum() / 10)
     seen = logit(missing[relations]).clip(-3.5, None) - logit(TYPICAL_MISSING)

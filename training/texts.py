@@ -8,10 +8,7 @@ from skgaifman import KnowledgeBase
 from skgaifman._graph import graph_of, table_of
 from skgaifman._utils.types import Label
 from skgaifman.datasets import get_data_home
-
-_SYLLABLES = [
-    c + v + end for c in "bdfghklmnprstvz" for v in "aeiou" for end in ("", "n", "r", "l")
-]
+from training.worlds.names import words
 
 
 @cache
@@ -42,15 +39,13 @@ def unrelated(entities: list[Label], rng: np.random.Generator) -> dict[Label, st
 
 def invented(facts: KnowledgeBase, rng: np.random.Generator) -> dict[Label, str]:
     """Make up names that may tell an entity's kind or repeat a neighbour's, and descriptions."""
-
-    def words(n: int) -> np.ndarray:
-        return np.array(
-            ["".join(rng.choice(_SYLLABLES, rng.integers(2, 4))) for _ in range(n)], object
-        )
-
     table, links, n = table_of(facts), graph_of(facts).adjacency, len(facts.entities)
-    own = rng.choice(words(int(n * rng.choice([0.3, 3]))), n) if rng.random() < 0.4 else words(n)
-    name, notes, fillers = own.copy(), np.full(n, "", object), words(40)
+    own = (
+        rng.choice(words(int(n * rng.choice([0.3, 3])), rng), n)
+        if rng.random() < 0.4
+        else words(n, rng)
+    )
+    name, notes, fillers = own.copy(), np.full(n, "", object), words(40, rng)
     has_notes = rng.random() < 0.3
     for relation in np.flatnonzero(table.schema.arities == 2):
         pairs = table.arguments[table.relations == relation, :2][:, :: rng.choice([1, -1])]
@@ -73,7 +68,7 @@ def invented(facts: KnowledgeBase, rng: np.random.Generator) -> dict[Label, str]
         )
         kinds[links.owners()[order]] = links.roles[order]
         kinds = np.where(rng.random(n) < rng.uniform(0, 0.3), rng.permutation(kinds), kinds)
-        name = rng.choice(words(len(links.reverse)), len(links.reverse))[kinds] + " " + name
+        name = rng.choice(words(len(links.reverse), rng), len(links.reverse))[kinds] + " " + name
     return dict(zip(facts.entities, name + np.where(notes == "", "", ",") + notes, strict=True))
 
 
@@ -92,7 +87,11 @@ def described(
     """Add texts as users have them: as labels, for only some entities, or for further ones too."""
     if not has_encoder and rng.random() < 0.45:
         labels = {e: f"{texts[e].split(',')[0]} {at}" for at, e in enumerate(facts.entities)}
-        return KnowledgeBase([(labels[h], r, *map(labels.get, rest)) for h, r, *rest in facts])
+        return KnowledgeBase(
+            [(labels[h], r, *map(labels.get, rest)) for h, r, *rest in facts],
+            types={labels[e]: names for e, names in facts.types.items() if e in labels} or None,
+            constraints=facts.constraints,
+        )
     if rng.random() < 0.2:
         share = rng.uniform(0.2, 0.9)
         texts = {entity: text for entity, text in texts.items() if rng.random() < share}

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import pytest
 
-from benchmarks.worlds import random_graph
 from skgaifman import KnowledgeBase, load, read_facts, save
 from skgaifman.cli import main
 from skgaifman.io._writing import write_parts
 from tests.models.test_classifier import FAMILY
 from tests.persistence.make_models import FOLDER
 from tests.test_package import python
+from training.worlds import random_graph
 
 WIDE = FOLDER / "v1" / "ranker.gaifman"
 EX = "http://ex.org/"

@@ -7,7 +7,6 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from benchmarks.worlds import UNSURE_WORLDS, WORLDS, hide, random_graph
 from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman._graph import graph_of, table_of
 from skgaifman._models.ranking._adjustment import _Posterior, fit_adjustment
@@ -16,6 +15,7 @@ from skgaifman._models.ranking._popularity import rank_by_popularity
 from skgaifman._models.ranking._quality import judge_quality
 from skgaifman.inspection import calibration_error
 from tests.models.test_classifier import FAMILY
+from training.worlds import UNSURE_WORLDS, WORLDS, hide, random_graph
 
 
 def fit(facts, **params):
@@ -66,7 +66,7 @@ def test_small_worlds_are_calibrated_and_not_timid():
     for number, make in enumerate(WORLDS * 2):
         rng = np.random.default_rng(number)
         truth = KnowledgeBase(make(60 + 40 * number, rng).facts)
-        found = fit(seen := hide(truth, rng)).complete(2 * (n := len(truth) - len(seen)))
+        found = fit(seen := hide(truth, rng).observed).complete(2 * (n := len(truth) - len(seen)))
         true, n_hidden = true + [fact in truth for fact in found.fact], n_hidden + n
         probabilities += found.probability.tolist()
     assert calibration_error(true, probabilities) < 0.06

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_score
 
-from benchmarks.recursive_tasks import TASKS, make_task
 from skgaifman import KnowledgeBase, Program, ProgramLearner, load, save
 from skgaifman.reasoning.induction import _learning
+from training.worlds.recursive_tasks import TASKS, make_task
 
 NUMBERS = [(n, "next", n + 1) for n in range(30)] + [(0, "zero")]
 X, EVEN = [(n,) for n in range(30)], [n % 2 == 0 for n in range(30)]

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 
-from benchmarks.family_trees import KINSHIP, entailment_scores, make_families
 from skgaifman import KBCompletionScorer, KnowledgeBase, Program
 from skgaifman._models import RECIPES
 from skgaifman.baselines import RulesOnly
@@ -17,6 +16,7 @@ from skgaifman.neurosymbolic import (
     RuleExtractor,
 )
 from tests.models.test_classifier import FAMILY
+from training.worlds.family_trees import KINSHIP, entailment_scores, make_families
 
 
 def test_ilp_learns_even_numbers(example):

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.curation import plant
-from benchmarks.worlds import studio
 from skgaifman import Constraints, GaifmanRanker, load, save
 from skgaifman.inspection import suggest_constraints
+from training.worlds import plant_errors, studio
 
 ORDER = ["violation", "contradicted", "unsupported"]
 DRUGS = [(f"d{i}", "treats", f"s{(i + k) % 12}") for i in range(24) for k in (0, 1, 2)]
@@ -57,12 +56,15 @@ def test_one_entity_with_many_values_contradicts_none_of_them(n_books):
 
 
 def test_planted_errors_lead_and_the_list_does_not_depend_on_its_length(ranker, facts):
-    graph, originals = plant(facts, facts, 0)
+    graph, originals = plant_errors(facts, 0.01, 0)
     model = ranker.with_facts(graph)
     found = model.audit(3 * len(originals))
     planted = found[found.fact.isin(originals)]
     assert len(planted) >= 0.7 * len(originals)
-    assert sum(originals[r.fact] == r.instead for r in planted.itertuples()) >= len(planted) / 2
+    assert (
+        sum(r.instead in set(originals[r.fact]) - set(r.fact) for r in planted.itertuples())
+        >= len(planted) / 2
+    )
     assert model.audit(3).fact.tolist() == found.fact[:3].tolist()
 
 

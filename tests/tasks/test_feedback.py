@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.curation import misleading_world
 from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
 from skgaifman._tasks import Review, decode
 from skgaifman._tasks._feedback import _posterior
 from tests.persistence.make_models import FOLDER
+from training.worlds import misleading_world
 
 # One relation follows two rules, and another follows one. Each rule has ten facts left to propose.
 CLUBS = [(f"{r}{i}", r, f"x{r}{i}") for r in ("owns", "rents", "sees") for i in range(40)]

@@ -1,4 +1,4 @@
-"""Small worlds with sure and unsure rules, of kinds that the shipped weights never saw."""
+"""Worlds with a fixed schema, for tests and benchmarks. No weights are trained on them."""
 
 from collections.abc import Callable
 from itertools import permutations
@@ -8,6 +8,7 @@ import numpy as np
 
 from skgaifman import KnowledgeBase
 from skgaifman._utils.types import Fact
+from skgaifman.datasets import make_knowledge_base
 
 
 class World(NamedTuple):
@@ -122,15 +123,25 @@ WORLDS: list[Callable[[int, np.random.Generator], World]] = [family, firm, libra
 UNSURE_WORLDS: list[Callable[[int, np.random.Generator], World]] = [studio, pharmacy]
 
 
-def hide(facts: KnowledgeBase, rng: np.random.Generator) -> KnowledgeBase:
-    """Return what is left once each relation has lost its own share, from .05 to .4."""
-    shares = dict(zip(facts.relations, rng.uniform(0.05, 0.4, len(facts.relations)), strict=True))
-    return facts[rng.random(len(facts)) >= np.array([shares[fact[1]] for fact in facts])]
+def misleading_world(n_people: int, seed: int) -> tuple[KnowledgeBase, KnowledgeBase]:
+    """Return the known facts and the true ones, of a world with two traps.
 
-
-def random_graph(n_facts: int, n_relations: int, skew: float, seed: int) -> KnowledgeBase:
-    """Draw both ends of each fact independently, the n-th entity in proportion to n ** -skew."""
-    rng = np.random.default_rng(seed)
-    weights = np.arange(1.0, max(n_facts * 3 // 10, 20) + 1) ** -skew
-    heads, tails = rng.choice(len(weights), (2, n_facts), p=weights / weights.sum())
-    return KnowledgeBase(np.column_stack([heads, rng.integers(n_relations, size=n_facts), tails]))
+    ``speaks`` is complete, though it looks as if a third of it were missing. ``drives`` lacks
+    facts, and one of its two rules misleads: those who are known to drive a car of their firm do,
+    and the others do not drive it.
+    """
+    rng, facts = (
+        np.random.default_rng(seed),
+        make_knowledge_base(n_people, noise=0, random_state=seed),
+    )
+    complete = [fact for fact in facts if fact[1] == "speaks" and rng.random() < 0.7]
+    others = [fact for fact in facts if fact[1] != "speaks"]
+    employers = {head: tail for head, relation, tail in others if relation == "works_at"}
+    others += [(firm, "leases", f"{firm} van") for firm in sorted(set(employers.values()))]
+    for person in sorted(head for head, relation, _ in facts if relation == "born_in"):
+        if person in employers and rng.random() < 0.7:
+            complete.append((person, "drives", f"{employers[person]} van"))
+        elif person not in employers:
+            others += [(person, relation, f"{person}'s car") for relation in ("owns", "drives")]
+    known = [fact for fact in others if rng.random() > 0.15]
+    return KnowledgeBase(known + complete), KnowledgeBase(others + complete)

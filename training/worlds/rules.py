@@ -1,4 +1,4 @@
-"""Generated graphs whose truth is complete: random schemas with random rules, and noise."""
+"""Random schemas with random rules."""
 
 from collections.abc import Callable
 from itertools import count
@@ -8,20 +8,16 @@ from scipy import sparse
 
 from skgaifman import KnowledgeBase
 from skgaifman._utils.types import Fact, Floats, Ints
+from training.worlds.sampling import UNSURE, skewed
 
 Matrix = sparse.csr_matrix
 
 
-def _skewed(rng: np.random.Generator, pool: Ints, size: int, skew: float) -> Ints:
-    weights = np.arange(1.0, len(pool) + 1) ** -skew
-    return rng.choice(pool, size, p=weights / weights.sum())
-
-
-class World:
+class _Schema:
     """Typed entities, and binary relations of which the later follow from the earlier."""
 
-    def __init__(self, n_facts: int, rng: np.random.Generator) -> None:
-        self.rng = rng
+    def __init__(self, n_facts: int, rng: np.random.Generator, is_unsure: bool) -> None:
+        self.rng, self.is_unsure = rng, is_unsure
         self.n_relations = int(np.clip(rng.lognormal(1.8, 0.7), 2, max(n_facts // 5, 2)))
         n_main = max(int(n_facts / self.n_relations * rng.uniform(0.6, 1.3)), 5)
         shares = rng.uniform(np.log(0.03), 0, rng.integers(0, min(self.n_relations, 6)))
@@ -53,14 +49,16 @@ class World:
             self.rng.permutation(self._pool() if self.rng.random() < 0.6 else self.pools[0]),
         )
         heads = heads[: max(int(len(heads) * rng.choice([1, 1, 1, 0.8, 0.5, 0.2])), 2)]
-        shape, places = rng.choice(list("fffffmmmpttgc")), np.arange(len(heads))
+        # Pairs and groups are symmetric, which is a sure rule.
+        shapes = "fffffmmmttc" if self.is_unsure else "fffffmmmpttgc"
+        shape, places = rng.choice(list(shapes)), np.arange(len(heads))
         if shape in "fm":  # one answer for each head, or several
             if shape == "m":
                 heads = np.repeat(
                     heads, rng.poisson(rng.uniform(0.3, 2.5), len(heads)) + rng.integers(2)
                 )
             pool = rng.permutation(self._pool())
-            tails = _skewed(rng, pool, len(heads), rng.choice([0, 0, 0.5, 1, 1.5]))
+            tails = skewed(rng, pool, len(heads), rng.choice([0, 0, 0.5, 1, 1.5]))
             pool = pool[np.argsort(self.communities[pool], kind="stable")]
             start, stop = (
                 self.communities[pool].searchsorted(self.communities[heads] + i) for i in (0, 1)
@@ -115,8 +113,10 @@ class World:
             holders = trait[:, rng.choice(trait.indices)].nonzero()[0]
             kept = np.isin(heads if rng.random() < 0.5 else tails, holders)
             heads, tails = heads[kept], tails[kept]
-        fails = rng.random(len(heads)) > (1 if rng.random() < 0.68 else rng.uniform(0.3, 0.97))
-        if rng.random() < 0.65:
+        chance = 1 if rng.random() < 0.68 else rng.uniform(0.3, 0.97)
+        fails = rng.random(len(heads)) > (rng.uniform(*UNSURE) if self.is_unsure else chance)
+        # If the exceptions were only dropped, the rule would be sure in the other direction.
+        if self.is_unsure or rng.random() < 0.65:
             tails[fails] = rng.permutation(tails)[fails]
             return self._matrix(heads, tails)
         return self._matrix(heads[~fails], tails[~fails])
@@ -159,7 +159,7 @@ class World:
                 steps = (self._step()[rows[:, rng.integers(rows.shape[1])]] for _ in range(8))
                 step = next((s for s in steps if len(rows) / 2 <= s.nnz <= 2 * len(rows)), None)
                 if step is None or rng.random() < 0.2:
-                    rows = np.column_stack([rows, _skewed(rng, self._pool(), len(rows), 1.0)])
+                    rows = np.column_stack([rows, skewed(rng, self._pool(), len(rows), 1.0)])
                 else:
                     rows = np.column_stack([rows[step.nonzero()[0]], step.nonzero()[1]])
             facts += [(head, f"w{number}", *rest) for head, *rest in rows.tolist()]
@@ -175,8 +175,11 @@ class World:
 
 
 def make_world(n_facts: int, rng: np.random.Generator, kind: str = "binary") -> KnowledgeBase:
-    """Generate about so many facts that follow random rules, some with side information."""
-    worlds = (World(n_facts, rng) for _ in count())
+    """Generate about so many facts that follow random rules, some with side information.
+
+    ``kind`` adds "unary" or "wide" facts. With "unsure", each rule has a chance in `UNSURE`.
+    """
+    worlds = (_Schema(n_facts, rng, kind == "unsure") for _ in count())
     world = next(w for w in worlds if sum(r.nnz for r in w.relations) >= 0.6 * n_facts)
     extra: dict[str, Callable[[], list[Fact]]] = {
         "unary": world.unary_facts,
@@ -190,62 +193,3 @@ def make_world(n_facts: int, rng: np.random.Generator, kind: str = "binary") -> 
         attributes=numbers if rng.random() < 0.2 else None,
         confidence=rng.uniform(0.5, 1, len(facts)) if rng.random() < 0.08 else None,
     )
-
-
-def make_blocks(n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
-    """Generate a dense graph, in which the classes of two entities decide their relations."""
-    n = max(int((n_facts / rng.uniform(0.2, 3)) ** 0.5), 6)
-    n_relations, facts = int(rng.integers(3, 40)), []
-    views = [
-        rng.integers(rng.integers(2, max(n // 3, 3)), size=n) for _ in range(rng.integers(1, 4))
-    ]
-    sure = rng.choice([1, 1, 0.95, 0.8])
-    if rng.random() < 0.35:  # each pair has one relation
-        labels = _skewed(rng, np.arange(n_relations), n * n, 0.7).reshape(n, n)
-        by_class = labels[views[0]][:, views[0]]
-        labels = np.where(rng.random((n, n)) < sure, by_class, labels)
-        facts = [(h, f"r{labels[h, t]}", t) for h in range(n) for t in range(n) if h != t]
-        return KnowledgeBase(facts)
-    for number in range(n_relations):
-        heads, tails = (views[rng.integers(len(views))] for _ in range(2))
-        density = min(n_facts / n_relations / n**2 * rng.lognormal(0, 0.8), 0.6)
-        blocks = rng.random((n, n)) < density**0.5
-        blocks &= (rng.random((n, 1)) < density**0.25) & (rng.random(n) < density**0.25)
-        holds = blocks[heads][:, tails] & (rng.random((n, n)) < sure)
-        holds |= holds.T & (rng.random() < 0.2)
-        facts += [(h, f"r{number}", t) for h, t in np.argwhere(holds).tolist() if h != t]
-    return KnowledgeBase([*facts, (0, "r0", 1), (1, "r0", 2)])
-
-
-def make_noise(n_facts: int, rng: np.random.Generator, kind: str = "binary") -> KnowledgeBase:
-    """Generate facts that follow no rule, with even or skewed degrees."""
-    entities = np.arange(max(int(n_facts * np.exp(rng.uniform(-3, 0.5))), int(2.5 * n_facts**0.5)))
-    skew, n_relations = rng.choice([0, 0, 0.5, 1]), int(np.exp(rng.uniform(0, 3.7)))
-    rows = _skewed(rng, entities, 3 * n_facts, skew).reshape(-1, 3).tolist()
-    relations = _skewed(rng, np.arange(n_relations), n_facts, rng.choice([0, 1])).tolist()
-    arity = {"unary": 1, "wide": 3}.get(kind, 2)
-    facts = [
-        (row[0], f"r{r}", *row[1:arity])
-        if at % 2
-        else (row[0], f"s{r}" if arity != 2 else f"r{r}", row[1])
-        for at, (row, r) in enumerate(zip(rows, relations, strict=True))
-    ]
-    return KnowledgeBase(facts)
-
-
-def make_cast(n_facts: int, rng: np.random.Generator) -> KnowledgeBase:
-    """Generate what is extracted from a text: many rare relations among a few much-named entities.
-
-    Pairs recur under unrelated relations, and a few relations are symmetric or have an inverse.
-    """
-    entities = np.arange(max(int(n_facts * rng.uniform(0.2, 0.8)), 8))
-    pairs = _skewed(rng, entities, 2 * n_facts, rng.uniform(0.5, 1.1)).reshape(-1, 2)
-    pairs = pairs[rng.integers(int(n_facts * rng.uniform(0.6, 1)), size=n_facts)]
-    n_relations = max(int(n_facts**0.75 * rng.uniform(0.5, 1.5)), 3)
-    relations = _skewed(rng, np.arange(n_relations), n_facts, 0.8).tolist()
-    backs, facts = rng.choice(["", "r", "inverse "], n_relations, p=[0.76, 0.12, 0.12]), []
-    for (head, tail), r in zip(pairs.tolist(), relations, strict=True):
-        facts += [(head, f"r{r}", tail), (tail, f"{backs[r]}{r}", head)][
-            : (head != tail) * (1 + bool(backs[r]))
-        ]
-    return KnowledgeBase(facts)
