@@ -78,7 +78,9 @@ class _Decision:
             if is_row_number(column.title) or column.words == ["ignore"]:
                 role = UNUSED
             elif column.words == [CONFIDENCE] or (
-                word in (CONFIDENCE, "conf") and column.values and column.is_confidence
+                word in (CONFIDENCE, "conf", "probability", "prob")
+                and column.values
+                and column.is_confidence
             ):
                 role = CONFIDENCE
             elif word in NEGATED_WORDS and (word == NEGATED or column.is_mostly_boolean):

@@ -42,7 +42,7 @@ _VAGUE_RELATION = _set("edge link property prop attribute interaction associatio
 #: Three of these make a header wherever they stand. One that is not vague does, in the first row.
 _SURE = _set("head subject source s relation predicate relationship type p tail object target o")
 _VAGUE = _set("s p o r type source head object target")
-TRUTH_WORDS = _set("label truth true correct valid holds y class verdict positive")
+TRUTH_WORDS = _set("label truth true correct valid holds y class verdict status decision positive")
 NEGATED_WORDS = _set("negated negation negative false untrue refuted incorrect wrong")
 #: Titles that say something of a fact, and so name no argument of it.
 _ABOUT = _set("probability score weight reason fact note notes comment source provenance evidence")
@@ -51,8 +51,8 @@ _ABOUT = _set("probability score weight reason fact note notes comment source pr
 _ORIGIN = _set("file document doc url db database date time year")
 
 _BOOLEANS = {
-    **dict.fromkeys(_set("true t yes y pos positive correct"), True),
-    **dict.fromkeys(_set("false f no n neg negative incorrect"), False),
+    **dict.fromkeys(_set("true t yes y pos positive correct accept accepted"), True),
+    **dict.fromkeys(_set("false f no n neg negative incorrect reject rejected"), False),
 }
 #: For each word in a column of directions: whether the edge goes one way only.
 DIRECTIONS = {"directed": True, "undirected": False, "mutual": False}

@@ -1,16 +1,15 @@
 """The commands about a set of facts: stats, split, select and compare."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from skgaifman._graph import table_of
 from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
+    FactsOnly,
     KeepTwins,
     Known,
     MaxFacts,
@@ -87,37 +86,33 @@ def split(
     keep_entities: Annotated[bool, Option(help="Leave a fact of every entity in train.")] = True,
     keep_twins: KeepTwins = True,
     seed: Seed = 0,
+    facts_only: FactsOnly = False,
 ) -> None:
     """Split facts at random into train, valid and test."""
+    from skgaifman._graph import without_false
     from skgaifman._utils.files import is_read_from
-    from skgaifman.cli._source import LoadedSource
-    from skgaifman.io import write_parts
+    from skgaifman.cli._write_back import editing
     from skgaifman.model_selection import train_valid_test_split
 
-    opened = LoadedSource(source, replace(reading, keep_text=True))
-    ending = ".nt" if opened.format == "rdf" else ".tsv"
-    paths = [folder / f"{name}{ending}" for name in ("train", "valid", "test")]
-    for path in paths:
-        if any(is_read_from(path, read) for read in inputs.paths):
-            raise ValueError(f"The split would overwrite {path}. Give another folder.")
     valid_size, test_size = (
         int(n) if n >= 1 and n.is_integer() else n for n in (valid_size, test_size)
     )
-    parts = train_valid_test_split(
-        opened.facts,
-        valid_size=valid_size,
-        test_size=test_size,
-        relations=opened.naming.relations(relation),
-        keep_entities=keep_entities,
-        keep_twins=keep_twins,
-        random_state=seed,
-    )
-    files = dict(zip(paths, parts, strict=True))
-    folder.mkdir(parents=True, exist_ok=True)
-    write_parts(files)
-    known = table_of(opened.facts).annotations
-    if ending == ".tsv" and (known.types or known.attributes or known.texts):
-        console.note("The parts hold facts only: no types, numbers or texts.")
+    with editing(source, reading, facts_only, in_parts=True) as edited:
+        paths = [folder / f"{name}{edited.ending()}" for name in ("train", "valid", "test")]
+        for path in paths:
+            if any(is_read_from(path, read) for read in inputs.paths):
+                raise ValueError(f"The split would overwrite {path}. Give another folder.")
+        train, *held = train_valid_test_split(
+            edited.opened.facts,
+            valid_size=valid_size,
+            test_size=test_size,
+            relations=edited.opened.naming.relations(relation),
+            keep_entities=keep_entities,
+            keep_twins=keep_twins,
+            random_state=seed,
+        )
+        files = dict(zip(paths, [train, *map(without_false, held)], strict=True))
+        edited.write(files)
     console.note(
         "Wrote " + ", ".join(f"{len(part):,} facts to {path}" for path, part in files.items()) + "."
     )

@@ -13,6 +13,7 @@ from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console, inert
 from skgaifman.cli._options import (
     Annotate,
+    FactsOnly,
     Labels,
     Learning,
     Reading,
@@ -150,22 +151,30 @@ def _say(text: str, end: str = "\n") -> None:
 def apply(
     source: Source,
     output: Annotated[
-        Path, Option("--output", "-o", help="The new file: .csv, .tsv, .gaifman, or RDF.")
+        Path,
+        Option("--output", "-o", help="The new file, with the ending of the source or another."),
     ],
     reading: Reading,
     annotate: Annotate = False,
     keep_rejected: Annotated[
         bool, Option("--keep-rejected", help="Write the rejected facts too, marked as false.")
     ] = False,
+    facts_only: FactsOnly = False,
 ) -> None:
-    """Write the graph with the verdicts of --decisions applied, as a new file."""
-    from skgaifman.cli._source import LoadedSource
-    from skgaifman.cli._write_back import write_back
+    """Write a copy of the source, edited as the verdicts of --decisions say."""
+    from skgaifman.cli._write_back import editing, lacking, without_rejected
 
     if not (reading.decisions or reading.add):
         raise ValueError("There is nothing to apply. Give --decisions FILE.")
-    opened = LoadedSource(source, replace(reading, keep_text=True))
-    write_back(opened, output, annotate=annotate, keep_rejected=keep_rejected)
+    with editing(source, reading, facts_only) as edited:
+        before, after = edited.opened.as_read, edited.opened.facts
+        edited.write(
+            {output: after if keep_rejected else without_rejected(edited.opened)}, annotate
+        )
+    console.note(
+        f"Wrote {len(after):,} facts to {output}: {len(lacking(after, before)):,} added, "
+        f"{len(lacking(before, after)):,} removed."
+    )
 
 
 def score(

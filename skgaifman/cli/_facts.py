@@ -61,15 +61,16 @@ def read_source(path: Path, reading: Reading) -> SourceFacts:
     return SourceFacts(facts, n_repeats, format)
 
 
-def read_beside(path: Path, reading: Reading, source: KnowledgeBase) -> KnowledgeBase:
+def read_beside(path: Path, reading: Reading, source: KnowledgeBase) -> SourceFacts:
     """Read more facts as a source was read, without the text that that left aside."""
     table, _, format = read_table(path, options_of(reading))
     facts = from_table(table)
     if not len(facts):
         raise ValueError(f"{path} marks all of its rows as untrue. Give a file of true facts.")
-    if format != "rdf":
-        return facts
-    return _without(facts, set(free_text_relations(facts, 0)) - set(source.relations))
+    n_repeats = len(table) - len(facts)
+    if format == "rdf" and not reading.keep_text:
+        facts = _without(facts, set(free_text_relations(facts, 0)) - set(source.relations))
+    return SourceFacts(facts, n_repeats, format)
 
 
 def with_side_files(facts: KnowledgeBase, r: Reading, how: str = "") -> KnowledgeBase:

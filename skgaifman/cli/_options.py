@@ -38,6 +38,9 @@ KeepTwins = Annotated[
     bool, Option(help="Hold out a fact that is stored in both directions together with its twin.")
 ]
 
+FactsOnly = Annotated[
+    bool, Option("--facts-only", help="Write the facts alone, whatever else the source holds.")
+]
 Annotate = Annotated[
     bool, Option("--annotate", help="In RDF, also state each fact's probability and reason.")
 ]

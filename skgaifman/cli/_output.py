@@ -1,7 +1,5 @@
 """Writing tables: for a terminal, a pipe or a spreadsheet."""
 
-import csv
-import io
 import json
 import re
 import sys
@@ -15,7 +13,7 @@ from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import CONTROL, inert, spreadsheet_cell
 from skgaifman.cli._options import Format, Showing
 from skgaifman.cli._source import LoadedSource
-from skgaifman.io import triple_text, write_rdf
+from skgaifman.io import RDF_ENDINGS, quads_of, rdf_text, row_text, triple_text
 
 #: Columns that hold labels.
 _LABELS = re.compile(
@@ -84,9 +82,8 @@ class Output:
         if self.format == Format.nt and not self._annotates:
             return "".join(f"{triple_text(r[:3])} # {_rounded(r.probability)}\n" for r in rows)
         notes = {r[:3]: (_rounded(r.probability), r.reason) for r in rows if self._annotates}
-        facts, content = (row[:3] for row in rows), io.BytesIO()
-        write_rdf(content, f".{self.format}", facts, prefixes=self._prefixes, notes=notes)
-        return content.getvalue().decode()
+        quads = quads_of((row[:3] for row in rows), notes, (), {})
+        return rdf_text(quads, RDF_ENDINGS[f".{self.format}"], self._prefixes)
 
     def write_text(self, text: str) -> None:
         """Write what is laid out already."""
@@ -176,9 +173,5 @@ def _delimited(frame: pd.DataFrame, format: Format) -> str:
             return f"{value:.6g}"
         return spreadsheet_cell(value) if isinstance(value, str) else value
 
-    def line(cells: Any) -> str:
-        text = io.StringIO()  # the writer quotes only the line breaks that it ends its rows with
-        csv.writer(text, delimiter="\t" if format == Format.tsv else ",").writerow(map(cell, cells))
-        return text.getvalue().removesuffix("\r\n") + "\n"
-
-    return "".join(map(line, [frame.columns, *frame.itertuples(index=False)]))
+    sep, rows = "\t" if format == Format.tsv else ",", frame.itertuples(index=False)
+    return "".join(row_text(map(cell, row), sep) + "\n" for row in [frame.columns, *rows])

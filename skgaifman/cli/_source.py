@@ -23,6 +23,7 @@ from skgaifman._graph import (
 from skgaifman._models import GaifmanClassifier, GaifmanRanker, is_model_file, load
 from skgaifman._utils.types import Fact, Flags, Label
 from skgaifman.cli._facts import (
+    SourceFacts,
     read_beside,
     read_source,
     read_verdicts,
@@ -35,7 +36,7 @@ from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
 from skgaifman.cli._programs import located, read_ontology, read_rules
 from skgaifman.evidence import SentenceEncoder
 from skgaifman.inspection import trust_notes
-from skgaifman.io import STDIN, format_of, prefixes_of
+from skgaifman.io import STDIN, format_of, is_judged, prefixes_of, read_decisions
 from skgaifman.model_selection import KBCompletionScorer, spare_rows, train_valid_test_split
 from skgaifman.reasoning import Program
 
@@ -71,9 +72,10 @@ class LoadedSource:
         if reading.graph:
             self.facts, self.n_repeats, self.format = read_source(reading.graph, reading)
         self.as_read = self.facts
+        self.added: dict[Path, SourceFacts] = {}
         for more in reading.add or ():
-            n_before, self.facts = len(self.facts), self.facts | self.read_more(more)
-            console.note(f"Added {len(self.facts) - n_before:,} facts from {more}.")
+            self._add(more)
+        self.undecided = self.facts
         self.naming = Naming(self.facts, labels, reading.encoding, self.saved)
         if reading.false:
             self.facts = with_false(self.facts, reading, self.naming)
@@ -104,6 +106,36 @@ class LoadedSource:
             )
         else:
             self.saved, self.facts = loaded, loaded.graph_
+
+    def _add(self, path: Path) -> None:
+        if is_judged(path, self.reading.encoding):
+            self.added[path] = SourceFacts(self._read_judged(path), 0, "judged")
+        else:
+            self.added[path] = read_beside(path, self.reading, self.facts)
+        n_before, more = len(self.facts), self.added[path].facts
+        if denied := [fact for fact in more.false if fact in self.facts]:
+            raise ValueError(
+                f"{path} says that {denied[0]!r:.160} is false, but the graph has it. To remove "
+                "it, give a verdict on it to --decisions."
+            )
+        self.facts |= more
+        false = f", and {len(more.false):,} false ones" if len(more.false) else ""
+        console.note(f"Added {len(self.facts) - n_before:,} facts from {path}{false}.")
+
+    def _read_judged(self, path: Path) -> KnowledgeBase:
+        """Read a list in which a row is as sure as its verdict, or else as its probability."""
+        rows = read_decisions(path, self.reading.encoding, unjudged=True)
+        naming = Naming(self.facts, self._label_files, self.reading.encoding, self.saved)
+        last = dict(zip(naming.resolved([row.cells for row in rows], path), rows, strict=True))
+        sure = {f: r.probability if r.verdict is None else 1 for f, r in last.items()}
+        false = [fact for fact, row in last.items() if row.verdict is False]
+        true = [f for f, row in last.items() if row.verdict is not False and 0 <= sure[f] <= 1]
+        if n_open := len(last) - len(true) - len(false):
+            console.note(f"Left aside {n_open:,} row(s) of {path} with no verdict or probability.")
+        if not true:
+            raise ValueError(f"{path} has no fact to add. Give its verdicts to --decisions.")
+        chances = [sure[fact] for fact in true]
+        return KnowledgeBase(true, confidence=chances if min(chances) < 1 else None, false=false)
 
     def _decide(self, path: Path) -> None:
         if verdicts := read_verdicts(path, self.reading.encoding, self.naming):
@@ -147,7 +179,7 @@ class LoadedSource:
 
     def read_more(self, path: Path) -> KnowledgeBase:
         """Read another file as the source was read, without the text that that left aside."""
-        return read_beside(path, self.reading, self.facts)
+        return read_beside(path, self.reading, self.facts).facts
 
     def split(
         self, test: Path | None, known: list[Path] | None, seed: int, keep_twins: bool = True

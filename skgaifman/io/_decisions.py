@@ -5,6 +5,7 @@ import io
 import math
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,14 +17,14 @@ from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._files import File, Line, encoding_of, plain_name, unpacked
 from skgaifman.io._formats import format_of
 from skgaifman.io._values import read_number
-from skgaifman.io._writing import as_spreadsheet_text
+from skgaifman.io._writing import as_spreadsheet_text, exact_codec, row_text
 
 ACCEPT, REJECT, UNDO = "accept", "reject", "undo"
 _VERDICTS = {
     **dict.fromkeys([ACCEPT, "accepted", "a", "ok", "keep", "right"], True),
     **dict.fromkeys([REJECT, "rejected", "r", "wrong", "drop"], False),
 }
-_NO_VERDICT = ("", "skip", "skipped", "s", "?", "unsure")
+_NO_VERDICT = {"", "skip", "skipped", "s", "?", "unsure"}
 _TITLES = {"subject": "head", "predicate": "relation", "object": "tail", "decision": "verdict"}
 _ARGUMENT = re.compile(r"argument_\d+")
 #: A header may stand below so many rows.
@@ -47,22 +48,37 @@ class _Sheet(NamedTuple):
     sep: str
     encoding: str
 
+    def titled_rows(self) -> Iterator[tuple[int, dict[str, str]]]:
+        for line, cells in self.rows:
+            if list(map(_title, cells)) != self.titles:  # as in files that were joined
+                yield line, dict(zip(self.titles, cells + [""] * len(self.titles), strict=False))
+
     def of_fact(self) -> list[str]:
         further = sorted(filter(_ARGUMENT.fullmatch, self.titles), key=lambda t: (len(t), t))
         return ["head", "relation", *["tail"] * ("tail" in self.titles), *further]
 
 
-def read_decisions(path: Path, encoding: str) -> list[Decision]:
-    """Read the rows that have a verdict, in their order. An empty file has none."""
+def is_judged(path: Path, encoding: str) -> bool:
+    """Tell whether a file has verdicts on its rows, or is one of our lists with probabilities."""
+    if not path.expanduser().is_file():  # a pipe can be read only once
+        return False
+    with suppress(ValueError), unpacked(path) as file:
+        sheet = _read(file, encoding, unjudged=True)
+        words = {row.get("verdict", "").casefold() for _, row in sheet.titled_rows()} - _NO_VERDICT
+        return bool(sheet.titles) and (not words or any(_verdict(w) is not None for w in words))
+    return False
+
+
+def read_decisions(path: Path, encoding: str, unjudged: bool = False) -> list[Decision]:
+    """Read the rows that have a verdict, in their order, after the ``unjudged`` if so asked."""
     with unpacked(path) as file:
-        sheet = _read(file, encoding)
-    found = []
-    for line, cells in sheet.rows:
-        row = dict(zip(sheet.titles, cells + [""] * len(sheet.titles), strict=False))
-        word = row["verdict"].casefold()
-        if word in _NO_VERDICT or _title(word) == "verdict":  # the header of a joined file
+        sheet = _read(file, encoding, unjudged)
+    found, others = list[Decision](), list[Decision]()
+    for line, row in sheet.titled_rows():
+        word = row.get("verdict", "").casefold()
+        if word in _NO_VERDICT and not unjudged:
             continue
-        if (verdict := _VERDICTS.get(word, as_boolean(word))) is None and word != UNDO:
+        if (verdict := _verdict(word)) is None and word not in {UNDO, *_NO_VERDICT}:
             raise ValueError(
                 f"{path}, line {line}: the verdict is {row['verdict']!r:.40}. Write accept or "
                 "reject, or leave it empty."
@@ -74,8 +90,13 @@ def read_decisions(path: Path, encoding: str) -> list[Decision]:
             raise ValueError(f"{path}, line {line}: a label is missing. Mend the row.")
         chance = row.get("probability", "").replace(",", ".")
         chance = read_number(chance.removesuffix("%")) / (100 if chance.endswith("%") else 1)
-        found.append(Decision(tuple(fact), verdict, chance, spellings(row.get("reason", ""))[0]))
-    return found
+        own = Decision(tuple(fact), verdict, chance, spellings(row.get("reason", ""))[0])
+        (others if word in _NO_VERDICT else found).append(own)
+    return others + found
+
+
+def _verdict(word: str) -> bool | None:
+    return _VERDICTS.get(word, as_boolean(word))
 
 
 def _title(cell: str) -> str:
@@ -83,7 +104,7 @@ def _title(cell: str) -> str:
     return _TITLES.get(title, title)
 
 
-def _read(file: File, encoding: str) -> _Sheet:
+def _read(file: File, encoding: str, unjudged: bool = False) -> _Sheet:
     if format_of(file.path) != "delimited":
         raise ValueError(f"{file} is no delimited text. Save the verdicts as CSV.")
     content, text = file.path.read_bytes(), None
@@ -102,7 +123,9 @@ def _read(file: File, encoding: str) -> _Sheet:
     except csv.Error as error:
         raise ValueError(f"{file}, line {reader.line_num}: {error}. Mend its quotes.") from None
     for at, (_, cells) in enumerate(lines[:_ABOVE]):
-        if {"head", "relation", "verdict"} <= set(titles := list(map(_title, cells))):
+        known = set(titles := list(map(_title, cells)))
+        is_list = unjudged and {"probability", "reason"} <= known
+        if {"head", "relation"} <= known and ("verdict" in known or is_list):
             return _Sheet(titles, lines[at + 1 :], sep, own)
     if lines:
         raise ValueError(
@@ -181,16 +204,14 @@ class DecisionLog:
 
     def _append(self, cells: list[str]) -> tuple[int, int]:
         """Write a row whole or not at all; return the file's size before and after."""
-        text = io.StringIO()
-        csv.writer(text, delimiter=self._sheet.sep, lineterminator="\n").writerow(cells)
         with self.path.open("a+b", buffering=0) as file:
             before = file.seek(0, os.SEEK_END)
             file.seek(0)
-            encoding = self._sheet.encoding.removesuffix("-sig")
-            if encoding == "utf-16":  # only the file's start has a byte order mark
-                encoding += "-be" if file.read(2) == b"\xfe\xff" else "-le"
-            file.seek(max(before - len(end := "\n".encode(encoding)), 0))
-            content = end * (file.read() not in (b"", end)) + text.getvalue().encode(encoding)
+            codec = exact_codec(start := file.read(2**16), self._sheet.encoding)
+            end = "\r\n" if "\r\n".encode(codec) in start else "\n"
+            file.seek(max(before - len(last := "\n".encode(codec)), 0))
+            text = end * (file.read() not in (b"", last)) + row_text(cells, self._sheet.sep) + end
+            content = text.encode(codec)
             try:
                 while content:
                     content = content[file.write(content) :]

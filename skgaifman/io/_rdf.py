@@ -35,7 +35,7 @@ RDF_TYPE = f"{RDF}type"
 #: The start of the names of our notes about facts. They are no entities of the graph.
 OWN = "urn:skgaifman:"
 #: The parts of an ``owl:NegativePropertyAssertion``, by their places in the fact that it denies.
-_DENIED = {
+DENIED = {
     **{f"{OWL}sourceIndividual": 0, f"{OWL}assertionProperty": 1},
     **{f"{OWL}targetIndividual": 2, f"{OWL}targetValue": 2},
 }
@@ -102,28 +102,21 @@ def read_rdf(file: File, syntax: str | None = None) -> Table:
     return replace(table, annotations=annotations)
 
 
+def syntax_of(file: File) -> str:
+    """Return the syntax of a file that `read_rdf` has read."""
+    return SYNTAXES.get(file.path.suffix.lower(), "JSON_LD")
+
+
 def statements(file: File, prefixes: dict[str, str]) -> Iterator[tuple[Fact, Any]]:
-    """Yield the quads of a file that `read_rdf` has read, with their labels; then add its prefixes.
+    """Yield all quads of a file that `read_rdf` has read, with labels; then add its prefixes."""
+    from pyoxigraph import RdfFormat, parse
 
-    Blank nodes are named by their labels. Denials are left out, since they are false facts now.
-    """
-    from pyoxigraph import BlankNode, Quad, RdfFormat, parse
-
-    syntax = SYNTAXES.get(file.path.suffix.lower(), "JSON_LD")
+    syntax = syntax_of(file)
     sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
     with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
         base = f"file:///{sorter.scope}"
         quads = parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
-        for quad in quads:
-            if sorter.is_quoted(quad):
-                continue
-            fact = tuple(map(sorter.label, quad.triple))
-            if fact[1] not in _DENIED and fact[2] != f"{OWL}NegativePropertyAssertion":
-                head, tail = (
-                    BlankNode(label[2:]) if label.startswith("_:") else term
-                    for label, term in zip(fact[::2], (quad.subject, quad.object), strict=True)
-                )
-                yield fact, Quad(head, quad.predicate, tail, quad.graph_name)
+        yield from ((tuple(map(sorter.label, quad.triple)), quad) for quad in quads)
         prefixes |= quads.prefixes
 
 
@@ -158,8 +151,8 @@ class _Sorter:
             kind = term.datatype.value.removeprefix(XSD) if hasattr(term, "datatype") else ""
             if not (head and relation and tail):
                 self.unread["statement(s) with a bad IRI"].append(str(quad.triple))
-            elif relation in _DENIED:
-                self.denied[head][_DENIED[relation]] = tail
+            elif relation in DENIED:
+                self.denied[head][DENIED[relation]] = tail
             elif head.startswith(OWN) or tail == f"{OWL}NegativePropertyAssertion":
                 continue
             elif relation == RDF_TYPE:

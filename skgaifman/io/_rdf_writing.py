@@ -1,12 +1,13 @@
-"""Writing facts as RDF, alone or as changes to the file that they came from."""
+"""Writing facts as RDF."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from skgaifman._utils.types import Fact
+from skgaifman._utils.types import Fact, Label
 from skgaifman.io._files import unpacked
 from skgaifman.io._rdf import OWL, OWN, RDF, RDF_TYPE, XSD, as_triple, statements
 
@@ -31,66 +32,73 @@ def prefixes_of(path: Path) -> dict[str, str]:
     return prefixes
 
 
-def write_rdf(
-    stream: IO[bytes],
-    ending: str,
-    facts: Iterable[Fact],
-    *,
-    prefixes: Mapping[str, str],
-    notes: Notes,
-    false: Collection[Fact] = (),
-    source: Path | None = None,
-    dropped: Collection[Fact] = (),
-) -> None:
-    """Write a ``source``'s statements but the ``dropped``, and then some more facts.
+def rdf_text(
+    quads: Iterable[Any], syntax: str, prefixes: Mapping[str, str], declared: Collection[str] = ()
+) -> str:
+    """Write statements. Turtle declares the prefixes that it uses, unless they are ``declared``."""
+    from pyoxigraph import RdfFormat, serialize
+
+    ours = {k: v for k, v in _PREFIXES.items() if v not in prefixes.values()}
+    content = serialize(quads, format=getattr(RdfFormat, syntax), prefixes=ours | dict(prefixes))
+    assert content is not None
+
+    def if_needed(line: re.Match[str]) -> str:
+        is_used = re.search(rf"(?<!@prefix )(?<![^\s^]){re.escape(line[1])}:", line.string)
+        return line[0] if is_used and line[1] not in declared else ""
+
+    return re.sub(r"(?m)^@prefix (\S*): .*\n", if_needed, content.decode())
+
+
+def quads_of(
+    facts: Iterable[Fact], notes: Notes, false: Iterable[Fact], terms: Mapping[Label, Any]
+) -> Iterator[Any]:
+    """Yield the statements of some facts. ``terms`` has those that labels stand for in a file.
 
     A note is an ``rdf:Statement`` about its fact, and a false fact is an
     ``owl:NegativePropertyAssertion``.
     """
-    from pyoxigraph import Quad, RdfFormat, serialize
+    from pyoxigraph import Quad, Triple
 
-    format = getattr(RdfFormat, RDF_ENDINGS[ending])
+    def triple(fact: Fact) -> Any:
+        # A file's own term, such as a triple, need not be one that a label can spell.
+        is_known = all(label in terms for label in fact) and len(fact) == 3
+        spelled = fact if is_known else as_triple(fact)
+        try:
+            return Triple(*(terms.get(label, t) for label, t in zip(fact, spelled, strict=True)))
+        except TypeError:
+            raise ValueError(f"{fact!r:.160} is not an RDF triple. Take it out.") from None
 
-    def quads() -> Iterator[Any]:
-        if source is not None:
-            with unpacked(source) as file:
-                for fact, quad in statements(file, {}):
-                    if fact not in dropped:
-                        yield quad if format.supports_datasets else Quad(*quad.triple)
-        yield from (Quad(*as_triple(fact)) for fact in facts)
-        for fact, note in notes.items():
-            yield from _described(fact, *note)
-        for fact in false:
-            yield from _denied(fact)
-
-    added = {k: v for k, v in _PREFIXES.items() if (notes or false) and v not in prefixes.values()}
-    serialize(quads(), stream, format, prefixes=added | dict(prefixes))
+    yield from (Quad(*triple(fact)) for fact in facts)
+    for fact, note in notes.items():
+        yield from _described(triple(fact), *note)
+    for fact in false:
+        yield from _denied(triple(fact))
 
 
-def _about(kind: str, fact: Fact, properties: Mapping[str, Any]) -> Iterator[Any]:
+def _about(kind: str, triple: Any, properties: Mapping[str, Any]) -> Iterator[Any]:
     """Describe a node whose name follows from the fact, so that files can be merged."""
     from pyoxigraph import NamedNode, Quad
 
-    node = NamedNode(f"{OWN}{kind}-{sha256(str(as_triple(fact)).encode()).hexdigest()[:20]}")
+    node = NamedNode(f"{OWN}{kind}-{sha256(str(triple).encode()).hexdigest()[:20]}")
     for name, value in properties.items():
         yield Quad(node, NamedNode(name), NamedNode(value) if name == RDF_TYPE else value)
 
 
-def _described(fact: Fact, probability: float, reason: str) -> Iterator[Any]:
+def _described(triple: Any, probability: float, reason: str) -> Iterator[Any]:
     from pyoxigraph import Literal, NamedNode
 
     names = (f"{RDF}{name}" for name in ("subject", "predicate", "object"))
-    found = {RDF_TYPE: f"{RDF}Statement", **dict(zip(names, as_triple(fact), strict=True))}
+    found = {RDF_TYPE: f"{RDF}Statement", **dict(zip(names, triple, strict=True))}
     if not math.isnan(probability):
         text = f"{probability:.9f}".rstrip("0").removesuffix(".")
         found[f"{OWN}probability"] = Literal(text, datatype=NamedNode(f"{XSD}decimal"))
     if reason:
         found[f"{RDFS}comment"] = Literal(reason.encode(errors="backslashreplace").decode())
-    return _about("statement", fact, found)
+    return _about("statement", triple, found)
 
 
-def _denied(fact: Fact) -> Iterator[Any]:
-    target = "targetValue" if str(fact[2]).startswith('"') else "targetIndividual"
+def _denied(triple: Any) -> Iterator[Any]:
+    target = "targetValue" if str(triple.object).startswith('"') else "targetIndividual"
     names = (f"{OWL}{name}" for name in ("sourceIndividual", "assertionProperty", target))
-    parts = dict(zip(names, as_triple(fact), strict=True))
-    return _about("denial", fact, {RDF_TYPE: f"{OWL}NegativePropertyAssertion", **parts})
+    parts = dict(zip(names, triple, strict=True))
+    return _about("denial", triple, {RDF_TYPE: f"{OWL}NegativePropertyAssertion", **parts})

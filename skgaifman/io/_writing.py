@@ -1,22 +1,32 @@
-"""Writing facts so that `read_facts` gives them back."""
+"""Rows as delimited text, text as files, and new tables that `read_facts` gives back."""
 
+import bz2
+import codecs
 import csv
-import io
+import gzip
+import lzma
 import re
-from collections.abc import Iterator, Mapping
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from types import SimpleNamespace
+from typing import Any
 
-from skgaifman._graph import KnowledgeBase, table_of
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import replacing
-from skgaifman._utils.types import Fact
 from skgaifman.io._dialects import ESCAPE
-from skgaifman.io._rdf import RDF_TYPE, XSD, triple_text
+from skgaifman.io._files import File, plain_name
 
+BOM = "\ufeff"
 #: What a spreadsheet would run. A plain number is harmless.
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*\Z)|[\t\r]")
+
+
+class NotKeptError(ValueError):
+    """A file cannot be written with all that its source holds."""
 
 
 def as_spreadsheet_text(cell: str) -> str:
@@ -24,36 +34,68 @@ def as_spreadsheet_text(cell: str) -> str:
     return ESCAPE + cell if _FORMULA.match(cell) else cell
 
 
+def escaped_label(label: str) -> str:
+    """Return a label's cell, for a table whose header says that cells are escaped."""
+    return ESCAPE + label if label.startswith((ESCAPE, BOM)) else as_spreadsheet_text(label)
+
+
+def row_text(cells: Iterable[Any], sep: str, is_quoted: bool = False) -> str:
+    """Return one row, without a line end. Cells are quoted if they need it, or all of them."""
+    return _writer(sep, is_quoted).writerow(cells).removesuffix("\r\n")
+
+
+@cache
+def _writer(sep: str, is_quoted: bool) -> Any:
+    # It returns what `write` does, and quotes only the line breaks that it ends its rows with.
+    quoting: Any = csv.QUOTE_ALL if is_quoted else csv.QUOTE_MINIMAL
+    return csv.writer(SimpleNamespace(write=str), delimiter=sep, quoting=quoting)
+
+
+def exact_codec(content: bytes, encoding: str) -> str:
+    """Return the form of an encoding that neither drops nor adds a byte order mark."""
+    name = codecs.lookup(encoding).name.removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        return f"{name}-be" if content.startswith(BOM.encode(f"{name}-be")) else f"{name}-le"
+    return name
+
+
+def exact_text(file: File, encoding: str) -> tuple[str, str]:
+    """Return a file's text, and the codec that makes the same bytes of it again."""
+    codec = exact_codec(content := file.path.read_bytes(), encoding)
+    if (text := content.decode(codec, "replace")).encode(codec, "replace") != content:
+        raise NotKeptError(f"its text has bytes that {codec} does not write back")
+    return text, codec
+
+
+def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
+    """Write files, packed if their names say so. None changes unless all are whole."""
+    with ExitStack() as drafts:
+        for path, chunks in contents.items():
+            path.expanduser().parent.mkdir(parents=True, exist_ok=True)
+            file, name = drafts.enter_context(replacing(path)), path
+            with ExitStack() as packers:
+                while name != plain_name(name):
+                    ending, name = name.suffix.lower(), name.with_suffix("")
+                    if ending == ".zip":
+                        archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED)
+                        packer = packers.enter_context(archive).open(
+                            name.name, "w", force_zip64=True
+                        )
+                    elif ending == ".gz":  # without the draft's name and the time
+                        packer = gzip.GzipFile("", "wb", fileobj=file, mtime=0)
+                    else:
+                        packer = {".bz2": bz2.open, ".xz": lzma.open}[ending](file, "wb")
+                    file = packers.enter_context(packer)
+                file.writelines(chunks)
+
+
 def write_parts(parts: Mapping[Path, KnowledgeBase]) -> None:
-    """Write each part as N-Triples, CSV or TSV, by its name. No file changes unless all are whole.
-
-    The first part gets the false facts in a table, and the types and attributes in N-Triples.
-    """
-    with ExitStack() as stack:
-        for number, (path, facts) in enumerate(parts.items()):
-            text = io.TextIOWrapper(stack.enter_context(replacing(path)), "utf-8", newline="")
-            if path.suffix == ".nt":
-                text.writelines(
-                    f"{triple_text(triple)}\n" for triple in all_triples(facts, not number)
-                )
-            else:
-                sep = "," if path.suffix.lower() == ".csv" else "\t"
-                _write_rows(facts, facts.false if not number else facts[:0], text, sep)
-            text.detach().flush()
+    """Write each part's facts, true and false, as a new CSV or TSV file."""
+    write_files({path: map(str.encode, _lines(facts, path)) for path, facts in parts.items()})
 
 
-def all_triples(facts: KnowledgeBase, is_annotated: bool) -> Iterator[Fact]:
-    """Yield the facts, and if ``is_annotated`` the types and attributes as more of them."""
-    yield from facts
-    if is_annotated:
-        types, attributes = table_of(facts).annotations[:2]
-        for entity, name, _ in zip(*types.columns(), strict=True):
-            yield entity, RDF_TYPE, name
-        for entity, name, value in zip(*attributes.columns(), strict=True):
-            yield entity, name, f'"{float(value)!r}"^^<{XSD}double>'
-
-
-def _write_rows(facts: KnowledgeBase, false: KnowledgeBase, text: IO[str], sep: str) -> None:
+def _lines(facts: KnowledgeBase, path: Path) -> Iterator[str]:
+    sep, false = "," if plain_name(path).suffix.lower() == ".csv" else "\t", facts.false
     labels = [str(label) for part in (facts, false) for label in [*part.entities, *part.relations]]
     for label in labels:
         if label != label.strip() or (sep == "\t" and any(mark in label for mark in "\t\r\n")):
@@ -62,23 +104,16 @@ def _write_rows(facts: KnowledgeBase, false: KnowledgeBase, text: IO[str], sep: 
                 "outer space, nor a CSV file the last. Rename it, or work in Python."
             )
     # The header says whether cells are escaped, so that no other file loses an apostrophe.
-    escape = ESCAPE * any(_FORMULA.match(label) or label[:1] == "\ufeff" for label in labels)
-
-    def cell(label: object) -> object:
-        is_escaped = escape and str(label).startswith((ESCAPE, "\ufeff"))
-        return f"{ESCAPE}{label}" if is_escaped else as_spreadsheet_text(str(label))
-
+    escape = ESCAPE * any(_FORMULA.match(label) or label[:1] == BOM for label in labels)
     width, sure = max(facts.shape[1], false.shape[1]), facts.confidence
     is_binary = {*facts.arities.values(), *false.arities.values()} <= {2}
     others = ["tail"] if is_binary else [f"argument_{n}" for n in range(2, max(width, 3))]
     marks = ["confidence"] * (sure is not None) + ["negated"] * bool(len(false))
-    # The writer quotes only the line breaks that it ends its rows with.
-    writer = csv.writer(text, delimiter=sep, lineterminator="\n" if sep == "\t" else "\r\n")
-    writer.writerow([f"{escape}head", "relation", *others, *marks])
+    yield row_text([f"{escape}head", "relation", *others, *marks], sep) + "\n"
     for row, fact in enumerate(chain(facts, false)):
-        own: list[object] = list(map(cell, fact) if escape else fact)
+        own: list[object] = [escaped_label(str(label)) for label in fact] if escape else [*fact]
         if marks:
             own += [""] * (len(others) + 2 - len(fact))
             own += [] if sure is None else [float(sure[row]) if row < len(facts) else ""]
             own += [row >= len(facts)] * bool(len(false))
-        writer.writerow(own)
+        yield row_text(own, sep) + "\n"

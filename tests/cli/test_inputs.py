@@ -124,7 +124,7 @@ def test_a_split_holds_no_formula_and_reads_back_whole(run, tmp_path):
     labels = ["=1+1", "'=1+1", "@x", "'plain", "-5"]
     rows = [f"{a},+r,{b},\n" for a in labels for b in labels] + ["=1+1,+r,z,true\n"]
     (tmp_path / "f.csv").write_text("head,relation,tail,negated\n" + "".join(rows))
-    assert run("split f.csv parts").status == 0
+    assert run("split f.csv parts --facts-only").status == 0
     paths = sorted((tmp_path / "parts").iterdir())
     assert not any(cell[0] in "=+@" for path in paths for cell in path.read_text().split())
     test, train, valid = map(read_facts, paths)

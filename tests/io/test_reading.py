@@ -199,9 +199,6 @@ def test_rdf_keeps_whole_terms_and_finds_types_and_numbers(file, tmp_path):
     assert kb.types == {f"{ex}a.b": [f"{ex}Band"]}
     assert kb.attributes.loc[f"{ex}a.b"].to_dict() == {f"{ex}born": 1960, f"{ex}size": 4}
     assert read_labels(path) == {f"{ex}a.b": "The A", f"_:anonymous.1{scope}": "Ringo . #"}
-    write_parts({tmp_path / "again.nt": kb})
-    again = read_facts(tmp_path / "again.nt")
-    assert (again, again.types, again.attributes.equals(kb.attributes)) == (kb, kb.types, True)
 
 
 def test_prolog(file):
