@@ -4,18 +4,21 @@ import json
 import resource
 import subprocess
 import sys
+import tarfile
 import time
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from importlib import import_module
+from io import BytesIO
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import average_precision_score
 from sklearn.utils import Bunch
 
 from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
@@ -26,6 +29,7 @@ T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
 METRICS = ["mrr", "hits@1", "hits@10", "neg_mean_rank"]
+REGIONS = ["africa", "americas", "asia", "europe", "oceania"]
 
 
 def load(name: str) -> Bunch:
@@ -64,6 +68,12 @@ def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
     return facts[np.sort(np.random.default_rng(0).permutation(len(facts))[:n])]
 
 
+def regions_found(model: GaifmanRanker, asked: KnowledgeBase) -> float:
+    """Return the measure of the Countries sets: AUC-PR over each asked country and each region."""
+    rows = [(head, relation, region) for head, relation, _ in asked for region in REGIONS]
+    return average_precision_score([row in asked for row in rows], model.predict_proba(rows)[:, 1])
+
+
 @cache
 def warm_up() -> None:
     """Import torch, and compile or load the ranker's kernels, so that no timing includes that."""
@@ -90,12 +100,14 @@ def peak_gb(whose: int = resource.RUSAGE_SELF) -> float:
     return resource.getrusage(whose).ru_maxrss * unit / 1e9
 
 
-def resumable(key: str, function: Callable[..., Any], *arguments: Any, apart: bool = True) -> Any:
-    """Return the result saved under ``key``, or else compute and save it.
+def resumable(
+    key: str, function: Callable[..., Any], *arguments: Any, apart: bool = True, of: Path = ROOT
+) -> Any:
+    """Return the result saved under ``key`` for the code ``of`` a checkout, or compute and save it.
 
     With ``apart`` it is computed in a new process, so that the peak memory is its own.
     """
-    path = RESULTS / f"{key}.json"
+    path = RESULTS / fingerprint(of) / f"{key}.json"
     if not path.exists():
         with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
             result = pool.submit(function, *arguments).result() if apart else function(*arguments)
@@ -105,13 +117,24 @@ def resumable(key: str, function: Callable[..., Any], *arguments: Any, apart: bo
     return json.loads(path.read_text())
 
 
+def checkout_of(name: str) -> Path:
+    """Return a folder that holds the package: the one named, or else an export of that commit."""
+    if (Path(name) / "skgaifman" / "__init__.py").exists():
+        return Path(name)
+    exported = subprocess.run(["git", "archive", name, "skgaifman"], cwd=ROOT, capture_output=True)
+    if exported.returncode:
+        raise SystemExit(f"{name} is neither a checkout of skgaifman nor one of its commits.")
+    home = RESULTS / f"checkout-{zlib.crc32(exported.stdout):08x}"
+    with tarfile.open(fileobj=BytesIO(exported.stdout)) as archive:
+        archive.extractall(home, filter="data")  # with its dates, so compiled kernels stay valid
+    return home
+
+
 def call_in(checkout: Path, module: str, function: str, *arguments: Any) -> Any:
     """Call a function of these benchmarks in a new process, with a checkout's package.
 
     The arguments and the result travel as JSON.
     """
-    if not (checkout / "skgaifman" / "__init__.py").exists():
-        raise SystemExit(f"{checkout} is not a checkout of skgaifman.")
     script = (
         "import importlib, json, sys\n"
         "checkout, root, module, function, arguments = json.loads(sys.argv[1])\n"
@@ -124,6 +147,7 @@ def call_in(checkout: Path, module: str, function: str, *arguments: Any) -> Any:
     )
 
 
+@cache
 def fingerprint(checkout: Path) -> str:
     """Return a checksum of a checkout's code and weights, to keep its results under."""
     files = sorted(p for p in (checkout / "skgaifman").rglob("*") if p.suffix in (".py", ".npz"))

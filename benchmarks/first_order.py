@@ -9,9 +9,17 @@ import os
 import time
 
 import numpy as np
-from sklearn.metrics import average_precision_score
 
-from benchmarks.common import METRICS, folder, load, peak_gb, read_parts, run_cases, timed
+from benchmarks.common import (
+    METRICS,
+    folder,
+    load,
+    peak_gb,
+    read_parts,
+    regions_found,
+    run_cases,
+    timed,
+)
 from examples import advisors, entity_resolution, faculty_pages, two_hop_query
 from skgaifman import GaifmanRanker, GaifmanTransformer, KBCompletionScorer, KnowledgeBase
 from skgaifman.features import Formulas
@@ -21,7 +29,6 @@ from skgaifman.logic import parse
 from tests.logic import plain
 
 PART = os.environ.get("PART", "test")
-REGIONS = ["africa", "americas", "asia", "europe", "oceania"]
 
 
 def rank(train: KnowledgeBase, test: KnowledgeBase, facts: KnowledgeBase) -> dict:
@@ -37,11 +44,8 @@ def wide(name: str) -> dict:
 
 def countries(name: str) -> dict:
     data = load(name)
-    rows = [(head, relation, region) for head, relation, _ in data[PART] for region in REGIONS]
-    truth, found = [row in data[PART] for row in rows], []
-    for seed in range(5):
-        model = GaifmanRanker(n_jobs=-1, random_state=seed).fit(data.train)
-        found.append(average_precision_score(truth, model.predict_proba(rows)[:, 1]))
+    models = (GaifmanRanker(n_jobs=-1, random_state=seed).fit(data.train) for seed in range(5))
+    found = [regions_found(model, data[PART]) for model in models]
     return {"AUC-PR, mean of 5 seeds": np.mean(found), "least": min(found)}
 
 

@@ -10,12 +10,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import ROOT, call_in, cpu_timed, fingerprint, folder, load, resumable
+from benchmarks.common import ROOT, call_in, checkout_of, cpu_timed, folder, load, resumable
 from benchmarks.schema import impossible
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, read_facts
 from skgaifman.datasets import make_knowledge_base
@@ -30,7 +31,7 @@ SIZES = {20: 3, 60: 1, 200: 1, 600: 1, 2000: 1}
 MIXED_SIZES = {30: 8, 60: 4, 120: 2, 250: 1, 500: 1, 1000: 1, 2000: 1}
 #: The range of each relation's own missing share, where shares are mixed.
 MIXED = 0.05, 0.4
-SMALL = 200
+SMALL, HEAD, GENRE = 200, 300, "Track.GenreId"
 NOISE = list(product((0, 0.8), (30, 100, 300, 1000, 3000, 10_000), (1, 3, 20)))
 BLANKED, PLANTED, N_WRONG_GENRES = 0.12, 0.01, 20
 PICTURE = ROOT / "docs" / "reliability.png"
@@ -54,17 +55,30 @@ def untouched(name: str, seed: int) -> Figures:
     }
 
 
-def proposals(observed: KnowledgeBase, hidden: KnowledgeBase, seed: int) -> pd.DataFrame:
-    """Ask for twice as many facts as are hidden, and for ten at least."""
-    found, true = fit(observed, seed).complete(max(2 * len(hidden), 10)), set(hidden)
+def proposals(
+    model: GaifmanRanker, hidden: KnowledgeBase, top: int | None = None, **options: Any
+) -> pd.DataFrame:
+    """Ask for ``top`` facts, or for twice as many as are hidden and for ten at least."""
+    found, true = model.complete(top or max(2 * len(hidden), 10), **options), set(hidden)
     return found.assign(true=np.array([fact in true for fact in found.fact], dtype=bool))
+
+
+def likely(model: GaifmanRanker, found: pd.DataFrame, hidden: KnowledgeBase) -> set[tuple]:
+    """Return the hidden facts that get .5 or more.
+
+    Those that the list lacks are scored: it has an end, and one row may stand for a fact's twins.
+    """
+    chances, seen = dict(zip(found.fact, found.probability, strict=True)), {*model.graph_.entities}
+    if rest := [fact for fact in hidden if fact not in chances and {fact[0], *fact[2:]} <= seen]:
+        chances |= zip(rest, model.predict_proba(rest)[:, 1], strict=True)
+    return {fact for fact in hidden if chances.get(fact, 0) >= 0.5}
 
 
 def error(found: pd.DataFrame) -> float:
     return calibration_error(found.true, found.probability) if len(found) else np.nan
 
 
-def summary(found: pd.DataFrame, n_hidden: int) -> Figures:
+def summary(found: pd.DataFrame, n_likely: int, n_hidden: int) -> Figures:
     """Judge proposals. A figure of no rows is NaN."""
     true, chances = found.true.astype(float), found.probability.astype(float)
     bins = pd.DataFrame({"predicted": chances, "true": true}).groupby(
@@ -72,7 +86,8 @@ def summary(found: pd.DataFrame, n_hidden: int) -> Figures:
     )
     return {
         "calibration error": error(found),
-        "hidden at .5 or more": true[chances >= 0.5].sum() / n_hidden if n_hidden else np.nan,
+        "hidden at .5 or more": n_likely / (n_hidden or np.nan),
+        "hidden and listed at .5 or more": true[chances >= 0.5].sum() / (n_hidden or np.nan),
         "true above .9": true[chances > 0.9].mean(),
         "rows above .9": int((chances > 0.9).sum()),
         "mean probability": chances.mean(),
@@ -82,12 +97,37 @@ def summary(found: pd.DataFrame, n_hidden: int) -> Figures:
     }
 
 
+def completed(
+    observed: KnowledgeBase, hidden: KnowledgeBase, seed: int, top: int | None = None
+) -> Figures:
+    found = proposals(model := fit(observed, seed), hidden, top)
+    return summary(found, len(likely(model, found, hidden)), len(hidden)) | {
+        f"true of the top {HEAD}": found.true[:HEAD].mean(),
+        "missing share": len(hidden) / (len(observed) + len(hidden)),
+        "its estimate": getattr(model, "missing_share_", np.nan),
+    }
+
+
 def blanked(name: str, seed: int) -> Figures:
     """Blank cells of a database's foreign keys and categories. Its join tables stay whole."""
     truth = read_facts(database(name))
     shares = {relation: BLANKED * ("." in relation) for relation in truth.relations}
     observed, hidden, _ = hide(truth, np.random.default_rng(seed), shares)
-    return summary(proposals(observed, hidden, seed), len(hidden))
+    return completed(observed, hidden, seed)
+
+
+def genres(seed: int) -> Figures:
+    """Blank a tenth of Chinook's genres, and ask for as many."""
+    truth = read_facts(database("chinook"))
+    shares = {relation: 0.1 * (relation == GENRE) for relation in truth.relations}
+    observed, hidden, _ = hide(truth, np.random.default_rng(seed), shares)
+    found = proposals(fit(observed, seed), hidden, len(hidden), relations=[GENRE])
+    commonest = mode(fact[2] for fact in observed if fact[1] == GENRE)
+    return {
+        "restored": found.true.sum() / len(hidden),
+        "by the commonest genre": np.mean([fact[2] == commonest for fact in hidden]),
+        "mean probability": found.probability.mean(),
+    }
 
 
 def complete_graph(name: str, seed: int) -> Figures:
@@ -95,26 +135,33 @@ def complete_graph(name: str, seed: int) -> Figures:
     is_made = name == "generated"
     truth = make_knowledge_base(1500, noise=0, random_state=seed) if is_made else load(name).facts
     observed, hidden, _ = hide(truth, np.random.default_rng(seed), MIXED)
-    return summary(proposals(observed, hidden, seed), len(hidden))
+    return completed(observed, hidden, seed)
+
+
+def published_split(name: str, seed: int) -> Figures:
+    """Complete a set's training facts. The other parts hold all the rest that is true."""
+    data = load(name)
+    return completed(data.train, data.valid | data.test, seed, 3000)
 
 
 def worlds(makers: list[Any], sizes: dict[int, int], shares: Any, seed: int) -> Figures:
     """Pool the proposals for worlds of several kinds and sizes."""
-    parts, sure, n_hidden = [], [], 0
+    parts, sure, n_likely, n_hidden = [], [], 0, 0
     for size, (number, make) in product(sizes, enumerate(makers)):
         for repeat in range(sizes[size]):
             rng = np.random.default_rng([seed, size, number, repeat])
             world = make(size, rng)
             observed, hidden, _ = hide(KnowledgeBase(world.facts), rng, shares)
-            parts.append(found := proposals(observed, hidden, seed).assign(is_small=size <= SMALL))
-            n_hidden += len(hidden)
-            likely = set(found.fact[found.probability >= 0.5])
+            found = proposals(model := fit(observed, seed), hidden)
+            parts.append(found.assign(is_small=size <= SMALL))
+            believed = likely(model, found, hidden)
+            n_likely, n_hidden = n_likely + len(believed), n_hidden + len(hidden)
             for relation, body in world.sure.items():
                 if set(re.findall(r"(\w+)\(", body)) <= set(observed.relations):
                     given = {(head, relation, tail) for head, tail in observed.select(body)}
-                    sure += [fact in likely for fact in given & set(hidden)]
+                    sure += [fact in believed for fact in given & set(hidden)]
     found = pd.concat(parts, ignore_index=True)
-    return summary(found, n_hidden) | {
+    return summary(found, n_likely, n_hidden) | {
         f"error up to {SMALL} facts": error(found[found.is_small]),
         "of sure rules at .5 or more": np.mean(sure) if sure else np.nan,
     }
@@ -154,7 +201,7 @@ def errors(name: str, kind: str, seed: int) -> Figures:
         known = hide(truth, np.random.default_rng(seed), 0.2).observed
     elif name == "chinook":
         known = truth = read_facts(database(name))
-        options = {"relations": ["Track.GenreId"], "tails_only": True}
+        options = {"relations": [GENRE], "tails_only": True}
         share = N_WRONG_GENRES / sum(fact[1] in options["relations"] for fact in known)
     else:
         known, truth = (data := load(name)).train, data.facts
@@ -175,12 +222,41 @@ def errors(name: str, kind: str, seed: int) -> Figures:
     }
 
 
+def best_threshold(scores: np.ndarray, truth: np.ndarray) -> float:
+    edges = np.unique(np.append(scores, [0, 1]))
+    cuts = np.sqrt(edges[:-1] * edges[1:])
+    right = ((scores > cuts[:, None]) == truth).sum(axis=1)
+    return float(np.median(cuts[right == right.max()]))
+
+
+def hard_negatives(seed: int) -> Figures:
+    """Choose a threshold for each relation on valid, as CoDEx's own evaluation does."""
+    data = load("codex-s")
+    model, parts = fit(data.train, seed), {}
+    for part in ("valid", "test"):
+        false = read_facts(folder("codex-s") / f"{part}_negatives.tsv")
+        rows = np.vstack([data[part], false])
+        truth = np.arange(len(rows)) < len(data[part])
+        parts[part] = rows[:, 1], model.predict_proba(rows)[:, 1], truth
+    relations, scores, truth = parts["valid"]
+    overall = best_threshold(scores, truth)
+    cuts = {
+        r: best_threshold(scores[relations == r], truth[relations == r]) for r in set(relations)
+    }
+    relations, scores, truth = parts["test"]
+    return {
+        "accuracy": np.mean((scores > [cuts.get(r, overall) for r in relations]) == truth),
+        "with one threshold": np.mean((scores > overall) == truth),
+    }
+
+
 _AUDITED = "kinships", "umls", "codex-s", "generated"
 ROWS: dict[str, Callable[[int], Figures]] = {
     "chinook-untouched": partial(untouched, "chinook"),
     "shop-untouched": partial(untouched, "shop"),
     "chinook-blanked": partial(blanked, "chinook"),
     **{name: partial(complete_graph, name) for name in ("kinships", "umls")},
+    "kinships-top3000": partial(published_split, "kinships"),
     **{f"worlds-{n}": partial(worlds, WORLDS, SIZES, n / 100) for n in (0, 5, 20, 50)},
     "unsure": partial(worlds, UNSURE_WORLDS, MIXED_SIZES, MIXED),
     "noise": noise,
@@ -190,6 +266,9 @@ ROWS: dict[str, Callable[[int], Figures]] = {
 FURTHER_ROWS: dict[str, Callable[[int], Figures]] = {
     "generated": partial(complete_graph, "generated"),
     "worlds-mixed": partial(worlds, WORLDS, MIXED_SIZES, MIXED),
+    "umls-top3000": partial(published_split, "umls"),
+    "chinook-genres": genres,
+    "hard-negatives": hard_negatives,
     "both-ways": both_ways,
     **{f"typed-errors-{name}": partial(errors, name, "common") for name in _AUDITED},
     "typed-errors-chinook": partial(errors, "chinook", "typed"),
@@ -230,16 +309,17 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("rows", nargs="*", help=f"any of: {', '.join(ROWS | FURTHER_ROWS)}")
     parser.add_argument("--seeds", type=int, default=3, help="how many")
     parser.add_argument("--first-seed", type=int, default=1, help="choose settings from 10 upward")
-    parser.add_argument("--checkout", type=Path, help="measure that checkout's package instead")
+    parser.add_argument("--checkout", type=checkout_of, help="a folder or a commit to measure")
     parser.add_argument("--draw", action="store_true", help="draw the first seed's calibration")
     options = parser.parse_args(arguments)
     if unknown := set(options.rows) - set(ROWS | FURTHER_ROWS):
         parser.error(f"no row is named {', '.join(sorted(unknown))}; --help lists them")
     seeds, curves = range(options.first_seed, options.first_seed + options.seeds), {}
-    run = partial(call_in, options.checkout, "benchmarks.trust", "measure")
-    run, code = run if options.checkout else measure, fingerprint(options.checkout or ROOT)
+    other = options.checkout
+    run = partial(call_in, other, "benchmarks.trust", "measure") if other else measure
+    kept = partial(resumable, apart=False, of=other or ROOT)
     for row in options.rows or ROWS:
-        runs = [resumable(f"{code}/trust-{row}-{s}", run, row, s, apart=False) for s in seeds]
+        runs = [kept(f"trust-{row}-{seed}", run, row, seed) for seed in seeds]
         print(describe(row, runs), flush=True)
         curves |= {row: runs[0]["curve"]} if "curve" in runs[0] else {}
     if options.draw and curves:
