@@ -67,5 +67,7 @@ from skgaifman._graph._union import disjoint_union
 from skgaifman._graph._verdicts import Verdicts, with_verdicts
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary, label_array, label_key
 from skgaifman._graph.sql._answer_set import AnswerSet
+from skgaifman._graph.sql._database import CodedRule, Database, Literal, strata
+from skgaifman._graph.sql._engine import MAX_ROWS, Derived, PastLimit, derive
 from skgaifman._graph.sql._select import arity_of, select
 from skgaifman._graph.sql._signature import Signature

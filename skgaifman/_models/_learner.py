@@ -12,7 +12,7 @@ from skgaifman._models._base import GraphEstimator
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Facts, Label, RandomState
 from skgaifman.logic import is_formula
-from skgaifman.reasoning import Program, Relations, learn_program
+from skgaifman.reasoning import Program, Relations, concludes, learn_program
 
 #: Of each class. More would slow each step of the search, and change little.
 MAX_EXAMPLES = 2500
@@ -114,4 +114,4 @@ class ProgramLearner(ClassifierMixin, GraphEstimator):
         check_is_fitted(self)
         table = as_table(X, self.query)
         self._graph.encode(table)  # checks the arity
-        return self.classes_[self.program_._concludes(self.graph_, table.to_facts()).astype(int)]
+        return self.classes_[concludes(self.program_, self.graph_, table.to_facts()).astype(int)]

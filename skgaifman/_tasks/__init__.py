@@ -1,6 +1,6 @@
 """What users ask of any scorer: rank, complete, audit, explain, answer and duplicates."""
 
-from skgaifman._tasks._answer import answer
+from skgaifman._tasks._answer import answer, known_answers
 from skgaifman._tasks._audit import Suspect, doubt_text, find_suspects
 from skgaifman._tasks._feedback import Feedback
 from skgaifman._tasks._findings import decode, findings_frame, surest_rules

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import Signature, arity_of, table_of
+from skgaifman._graph import KnowledgeBase, Signature, arity_of, graph_of, select, table_of
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Fact
 from skgaifman.logic import (
+    And,
     Atom,
     Clause,
     Constant,
@@ -25,14 +26,14 @@ from skgaifman.logic import (
     parse,
     variable,
 )
-from skgaifman.reasoning import Witness
-from skgaifman.reasoning._database import FREE, Relations, Row, RowIndex
+from skgaifman.reasoning import FREE, Relations, Row, RowIndex, Witness
 
 #: For each query that the model may rank in one step: the whole facts that it may judge, and the
 #: uncertain bindings that go on. Those cost little, since they may follow known facts alone.
 FACTS_PER_QUERY, BINDINGS_PER_QUERY = 8, 32
-#: Bindings by known facts are never dropped, so they have a limit.
-MAX_BINDINGS = 1_000_000
+#: Bindings by known facts are never dropped, so a search has a limit, which a wider beam than the
+#: usual one raises. A binding is a step, and the model's work counts by what it costs.
+MAX_STEPS, USUAL_BEAM, STEPS_PER_FACT, STEPS_PER_QUERY = 1_000_000, 32, 15, 500
 
 #: A relation's name, and entity codes.
 _Goal = tuple[str, Row]
@@ -52,10 +53,11 @@ def answer(
     """Return the likeliest tuples of which a formula holds, for a fitted predictor."""
     formula, graph = parse(formula), model.graph_
     top, beam = top if top is None else check_count("top", top), check_count("beam", beam)
-    known = set(graph.select(formula))  # which also checks its names
+    known = known_answers(graph, formula, beam)
     places = [Variable(variable(place)) for place in range(arity_of(formula))]
     signature = Signature(table_of(graph).schema, table_of(graph).annotations.types.names.labels)
     oracle = _Oracle(model, max(beam, top or 0))
+    oracle.steps_left = _max_steps(beam)
     start = _Way(
         1.0, {Constant(name): oracle.entities.read(name) for name in constants_of(formula)}
     )
@@ -78,8 +80,29 @@ def answer(
     return pd.DataFrame(columns | {"witnesses": pd.Series(witnesses, dtype=object)})
 
 
+def known_answers(graph: KnowledgeBase, formula: Formula, beam: int) -> set[tuple[Any, ...]]:
+    """Check a question's names and size, which needs no model, and return what `select` gives."""
+    signature = Signature(table_of(graph).schema, table_of(graph).annotations.types.names.labels)
+    for atoms, conditions in clauses(signature.normalize(formula)):
+        tied = And((*atoms, *(part for part in conditions if isinstance(part, Equals))))
+        loose = And(conditions).free_variables - tied.free_variables
+        if len(graph.entities) ** len(loose) > _max_steps(beam):
+            raise FormulaError(
+                f"{len(loose)} variable(s) of the question stand in no positive atom, so each "
+                f"ranges over all {len(graph.entities):,} entities: more than the limit of "
+                f"{_max_steps(beam):,} combinations. Restrict them with an atom."
+            )
+    return set(map(tuple, graph.entities[select(graph_of(graph), formula, _max_steps(beam))]))
+
+
+def _max_steps(beam: int) -> int:
+    return MAX_STEPS * max(beam, USUAL_BEAM) // USUAL_BEAM
+
+
 class _Oracle:
     """The known facts, and the model's probabilities for others, each asked for once."""
+
+    steps_left = MAX_STEPS
 
     def __init__(self, model: Any, n_answers: int) -> None:
         self._model, self._n_answers, graph = model, n_answers, Relations(model.graph_)
@@ -93,6 +116,15 @@ class _Oracle:
         self._learned = graph.stated.intersection(map(str, model.relations_))
         self._ranked: dict[_Goal, list[Row]] = {}
         self._chances: dict[_Goal, float] = {}
+
+    def spend(self, steps: int) -> None:
+        """Count work against the limit, before it is done."""
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise FormulaError(
+                "The question can be matched in too many ways to search. Name an entity in it, "
+                "use select for the known answers, or raise `beam`, which raises the limit."
+            )
 
     def known(self, goal: _Goal) -> list[Row]:
         return self._known[goal[0]].find(goal[1])
@@ -113,6 +145,7 @@ class _Oracle:
             g for g in dict.fromkeys(goals) if g[0] in self._learned and g[1].count(FREE) == 1
         )
         for goal in (goal for goal in islice(wanted, limit) if goal not in self._ranked):
+            self.spend(STEPS_PER_QUERY)
             ranked = self._model.rank(self._model._as_row(self._fact(goal)), self._n_answers)
             codes = self.entities.encode(ranked["entity"].tolist()).tolist()
             rows = [tuple(code if term == FREE else term for term in goal[1]) for code in codes]
@@ -124,6 +157,7 @@ class _Oracle:
         """Have the model judge the first whole facts that it has not yet."""
         new = (g for g in dict.fromkeys(goals) if g[0] in self._learned and g not in self._chances)
         if asked := list(islice((goal for goal in new if not self.known(goal)), limit)):
+            self.spend(STEPS_PER_FACT * len(asked))
             rows = [self._model._as_row(self._fact(goal)) for goal in asked]
             self._chances.update(
                 zip(asked, self._model.predict_proba(rows)[:, 1].tolist(), strict=True)
@@ -146,6 +180,7 @@ class _Search:
         """Return the best way for each of the best tuples of entities at some variables."""
         found: list[_Way] = []
         for clause in clauses(formula):
+            self.oracle.spend(STEPS_PER_FACT)
             ways = filter(self.is_wanted, self._matched(clause, start, places))
             denied = [part.children[0] for part in clause.conditions if _is_denial(part)]
             found += self._denying(denied, ways, places, top)
@@ -169,12 +204,7 @@ class _Search:
             n_certain = sum(way.probability == 1 for way in ways)
             ways = ways[: n_certain + BINDINGS_PER_QUERY * self.beam]
             term = max(free, key=lambda term: _readiness(term, atoms, tests, bound))
-            ways = list(islice(self._bind(term, ways, atoms, tests), MAX_BINDINGS + 1))
-            if len(ways) > MAX_BINDINGS:
-                raise FormulaError(
-                    f"The question's variables can be bound in more than {MAX_BINDINGS:,} ways. "
-                    "Name an entity in it, or use select for the known answers."
-                )
+            ways = list(self._bind(term, ways, atoms, tests))
         return ways
 
     def _bind(
@@ -195,6 +225,7 @@ class _Search:
                     for atom in sources
                     for row in self.oracle.matches(_goal(atom, way))
                 )
+            self.oracle.spend(len(values))
             yield from (way._replace(binding=way.binding | {term: int(v)}) for v in values)
 
     def _weighed(self, ways: list[_Way], atoms: list[Atom]) -> list[_Way]:
@@ -220,8 +251,8 @@ class _Search:
         if not denied:
             return list(ways)
         found: list[_Way] = []
-        inner = _Search(self.oracle, self.beam)
-        while batch := list(islice(ways, self.beam)):
+        inner, size = _Search(self.oracle, self.beam), self.beam
+        while batch := list(islice(ways, size)):
             if top and len(found) >= top and found[top - 1].probability >= batch[0].probability:
                 break
             self.oracle.judge(_goal(a, way) for way in batch for a in denied if isinstance(a, Atom))
@@ -230,7 +261,7 @@ class _Search:
                     against = inner.best(formula, _Way(1.0, binding), [], 1)
                     probability *= 1 - against[0].probability if against else 1
                 found += [_Way(probability, binding, goals)] * (probability > 0)
-            found = _best_of_each(found, places)
+            found, size = _best_of_each(found, places), 2 * size
         return found
 
 

@@ -19,6 +19,7 @@ from skgaifman import __version__
 from skgaifman.cli import _about_facts, _about_models, _curation, _demo, _questions, _reasoning
 from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import complain, console, in_flags
+from skgaifman.cli._options import Telling
 
 COMMANDS: list[Callable[..., None]] = [
     _questions.complete,
@@ -112,6 +113,7 @@ def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
         try:
             inputs.protect(given)
             with ExitStack() as stack:
+                stack.enter_context(Telling(given.pop("quiet")).in_force())
                 for name, group in groups.items():
                     given[name] = group(*(given.pop(field.name) for field in fields(group)))
                     if hasattr(group, "in_force"):
@@ -125,7 +127,8 @@ def _with_groups(command: Callable[..., None]) -> Callable[..., None]:
             _leave(INTERRUPTED)
 
     own = [p for name, p in signature.parameters.items() if name not in groups]
-    shared = [p for group in groups.values() for p in inspect.signature(group).parameters.values()]
+    every = map(inspect.signature, [*groups.values(), Telling])
+    shared = [p for group in every for p in group.parameters.values()]
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own + shared]
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}

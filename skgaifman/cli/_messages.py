@@ -10,6 +10,8 @@ _FLAGS = {
     "`relation_first`": "--relation-first",
     "`relation`": "--as-relation",
     "`encoding`": "--encoding",
+    "`beam`": "--beam",
+    "`max_size`": "--max-size",
     "`sheet`": "--sheet",
     "`tables`": "--tables",
     "keep_entities=False": "--no-keep-entities",

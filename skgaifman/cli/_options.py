@@ -170,12 +170,31 @@ class Learning:
 
 @dataclass
 class Running:
-    """Where the work is done, and what is said of it."""
+    """Where the work is done."""
 
     jobs: Annotated[int, _running("--jobs", "-j", help="Threads; -1 is all cores.")] = -1
     scheduler: Annotated[
         str | None, _running(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None
+
+    @property
+    def quiet(self) -> bool:
+        """Whether progress is kept back."""
+        return console.is_quiet
+
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Apply these options while a command runs."""
+        if not self.jobs:
+            raise ValueError("--jobs is 0. Give a number of threads, or -1 for all cores.")
+        with _cluster(self.scheduler):
+            yield
+
+
+@dataclass
+class Telling:
+    """What is said on stderr. Every command has these options."""
+
     quiet: Annotated[
         bool, _running("--quiet", "-q", help="No notes and no progress on stderr.")
     ] = False
@@ -183,13 +202,10 @@ class Running:
     @contextmanager
     def in_force(self) -> Iterator[None]:
         """Apply these options while a command runs."""
-        if not self.jobs:
-            raise ValueError("--jobs is 0. Give a number of threads, or -1 for all cores.")
         logger = logging.getLogger("skgaifman")
         console.is_quiet = logger.disabled = self.quiet
         try:
-            with _cluster(self.scheduler):
-                yield
+            yield
         finally:
             console.is_quiet = logger.disabled = False
 

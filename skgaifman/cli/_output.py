@@ -19,8 +19,10 @@ from skgaifman.io import RDF_ENDINGS, quads_of, rdf_text, row_text, triple_text
 _LABELS = re.compile(
     r"head|relation|tail|entity|duplicate|instead|given_by|other|argument_\d+|s\d+"
 )
-#: The width of a table that goes to no terminal.
-UNWRAPPED = 10_000
+#: Fitting a row to the terminal takes about a millisecond, and nobody reads so many there.
+MAX_WRAPPED = 1000
+#: A title and the cells under it, and whether they are numbers.
+_Column = tuple[list[str], bool]
 
 
 class Output:
@@ -98,26 +100,45 @@ class Output:
         return ["" if label is None else self.naming.name(label) for label in labels]
 
     def _table(self, frame: pd.DataFrame, named: list[str]) -> str:
-        from rich import box
-        from rich.console import Console
-        from rich.table import Table
-        from rich.text import Text
-
-        table, columns = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), []
+        columns = []
         for title, values in frame.items():
-            is_number = title not in named and values.dtype.kind in "iuf"
-            table.add_column(
-                title, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number
-            )
             shown = map(chance_text if title == "probability" else _readable, values)
-            columns.append(self._names(values) if title in named else shown)
-        for row in zip(*columns, strict=True):
-            table.add_row(*(Text(inert(cell)) for cell in row))
+            cells = [title, *map(inert, self._names(values) if title in named else shown)]
+            columns.append((cells, title not in named and values.dtype.kind in "iuf"))
         is_terminal = self.path is None and sys.stdout.isatty()
-        console = Console() if is_terminal else Console(width=UNWRAPPED, color_system=None)
-        with console.capture() as captured:
-            console.print(table)
-        return "".join(line.rstrip() + "\n" for line in captured.get().split("\n")[:-1])
+        lines = _wrapped(columns) if is_terminal and len(frame) <= MAX_WRAPPED else _padded(columns)
+        return "".join(line.rstrip() + "\n" for line in lines)
+
+
+def _padded(columns: list[_Column]) -> list[str]:
+    """Give each row one line."""
+    from rich.cells import cell_len
+
+    padded = []
+    for cells, is_number in columns:
+        width = max(widths := [len(c) if c.isascii() else cell_len(c) for c in cells])
+        pad = str.rjust if is_number else str.ljust
+        padded.append([pad(c, len(c) + width - own) for c, own in zip(cells, widths, strict=True)])
+    titles, *rows = map("   ".join, zip(*padded, strict=True))
+    return [titles, "─" * cell_len(titles), *rows]
+
+
+def _wrapped(columns: list[_Column]) -> list[str]:
+    """Fit the same layout to the terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table, console = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), Console()
+    for (title, *_), is_number in columns:
+        justify: Any = "right" if is_number else "left"
+        table.add_column(title, justify=justify, overflow="fold", no_wrap=is_number)
+    for row in zip(*(cells[1:] for cells, _ in columns), strict=True):
+        table.add_row(*map(Text, row))
+    with console.capture() as captured:
+        console.print(table)
+    return captured.get().split("\n")[:-1]
 
 
 def print_text(text: str, encoding: str | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from skgaifman._graph import KnowledgeBase
 from skgaifman.cli._messages import console
 from skgaifman.logic import ProgramError
-from skgaifman.reasoning import Program
+from skgaifman.reasoning import Program, renamed
 
 _IRI = ("http:", "https:", "urn:", "file:")
 
@@ -27,7 +27,7 @@ def read_rules(path: Path, encoding: str, labels: dict[object, str], axioms: Pro
     except UnicodeError:
         raise ValueError(f"{path} is not UTF-8 text. Save it so, or give --encoding.") from None
     with located(path):
-        return Program(text)._renamed(labels, axioms)
+        return renamed(Program(text), labels, axioms)
 
 
 @contextmanager
@@ -36,6 +36,6 @@ def located(path: Path | None) -> Iterator[None]:
     try:
         yield
     except ProgramError as error:
-        message = str(error).replace("`max_size`", "--max-size")
-        islocated = path and message.startswith("line")
-        raise ValueError(f"{path}, {message}" if islocated else message) from None
+        if path and str(error).startswith("line"):
+            raise ValueError(f"{path}, {error}") from None
+        raise

@@ -1,5 +1,6 @@
 """The commands that reason: infer, learn and ask."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,7 +32,10 @@ def infer(
     program: ProgramFile = None,
     ontology: OntologyFile = None,
     max_size: Annotated[
-        int | None, Option(min=1, help="The most facts to derive. Default: ten million.")
+        int | None,
+        Option(
+            min=1, help="The most facts to derive, ten million by default. Other limits follow."
+        ),
     ] = None,
     picture: Annotated[
         Path | None, Option(help="Also draw the proof, to a .png, .svg or .pdf file.")
@@ -44,7 +48,8 @@ def infer(
 
     if picture and not fact:
         raise ValueError("--picture draws the proof of one fact. Give the fact after SOURCE.")
-    opened = LoadedSource(source, reading, showing.labels)
+    # A domain also holds of a property whose values are texts.
+    opened = LoadedSource(source, replace(reading, keep_text=True), showing.labels)
     rules, facts = opened.read_program(program, ontology), opened.facts
     limit = {"max_size": max_size} if max_size else {}
     output = Output(showing, opened, of_facts=not fact)
@@ -59,17 +64,23 @@ def infer(
         return
     with located(program):
         closed = rules.closure(facts, **limit)
-    before = facts.types
+    before, derived = facts.types, closed[len(facts) :]
     types = [(e, t) for e, some in closed.types.items() for t in some if t not in before.get(e, ())]
-    console.note(f"Derived {len(closed) - len(facts):,} fact(s) and {len(types):,} type(s).")
-    derived = list(closed[len(facts) :])
+    console.note(f"Derived {len(derived):,} fact(s) and {len(types):,} type(s).")
     if output.is_rdf:
-        triples = derived + [(entity, _RDF_TYPE, name) for entity, name in types]
-        if unfit := [fact[1] for fact in derived if len(fact) != 3]:
+        if unfit := [name for name, arity in derived.arities.items() if arity != 2]:
             raise ValueError(f"{unfit[0]!r} is not binary, so it makes no triple. Choose tsv.")
-        output.write(fact_columns(triples).assign(probability=1.0))
-    else:
-        output.write(fact_columns(derived + types))
+        others: list[Any] = [(entity, _RDF_TYPE, name) for entity, name in types]
+    else:  # RDF has no literal for a number that was read from a date
+        numbers = closed.attributes.where(facts.attributes.reindex_like(closed.attributes).isna())
+        others = types + [
+            (e, n, x) for n, some in numbers.items() for e, x in some.dropna().items()
+        ]
+    frame, sure = fact_columns([*derived, *others]), derived.confidence
+    if sure is not None or output.is_rdf:
+        chances = [1.0] * len(derived) if sure is None else list(sure)
+        frame["probability" if output.is_rdf else "confidence"] = chances + [1.0] * len(others)
+    output.write(frame)
 
 
 def learn(
@@ -133,7 +144,7 @@ def ask(
     beam: Annotated[int, Option(min=1, help="The most queries to rank for each atom.")] = 32,
 ) -> None:
     """Answer a formula over known and predicted facts. A ? marks a predicted witness."""
-    from skgaifman._tasks import fact_text
+    from skgaifman._tasks import fact_text, known_answers
     from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
     from skgaifman.logic import parse, readable
@@ -142,7 +153,7 @@ def ask(
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), readable(formula, opened.naming.labels_by_name())
     # A mistake in it costs no fit.
-    n_known = 0 if learning.program or learning.ontology else len(opened.facts.select(asked))
+    n_known = len(known_answers(opened.facts, parse(asked), beam))
     found = opened.model(learning, running).answer(asked, top, beam=beam, include_known=not new)
     if n_known >= top and not new:
         console.note(f"{n_known:,} answers are known already; --new lists only the others.")
@@ -194,8 +205,8 @@ def _examples(facts: "KnowledgeBase", target: Any, seed: int) -> tuple[Any, Any]
 
     from skgaifman.model_selection import add_negatives
 
-    true, false = (
-        [(fact[0], *fact[2:]) for fact in some if fact[1] == target]
+    true, false = (  # sorted, so that the draws do not depend on the order of the file
+        sorted(((fact[0], *fact[2:]) for fact in some if fact[1] == target), key=repr)
         for some in (facts, facts.false)
     )
     if false:

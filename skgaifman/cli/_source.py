@@ -38,7 +38,7 @@ from skgaifman.evidence import SentenceEncoder
 from skgaifman.inspection import trust_notes
 from skgaifman.io import STDIN, format_of, is_judged, prefixes_of, read_decisions
 from skgaifman.model_selection import KBCompletionScorer, spare_rows, train_valid_test_split
-from skgaifman.reasoning import Program
+from skgaifman.reasoning import Program, vocabulary_of
 
 #: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
 N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
@@ -162,7 +162,7 @@ class LoadedSource:
         """Read ``--program`` and ``--ontology`` as one program, whose labels can then be named."""
 
         def name_also(program: Program) -> Program:
-            arities, named = self.facts.arities, program._vocabulary(self.facts.entities[0])
+            arities, named = self.facts.arities, vocabulary_of(program, self.facts.entities[0])
             named = [fact for fact in named if arities.get(fact[1]) in (None, len(fact) - 1)]
             self.naming = Naming(self.facts | named, self._label_files, self.reading.encoding)
             return program

@@ -11,7 +11,6 @@ from skgaifman.logic._syntax import (
     And,
     Atom,
     Atomic,
-    Equals,
     Exists,
     Forall,
     Formula,
@@ -21,6 +20,7 @@ from skgaifman.logic._syntax import (
     Quantified,
     Term,
     Variable,
+    substituted,
 )
 
 #: Atoms in a formula once its quantifiers over relations are spelled out.
@@ -42,7 +42,7 @@ class _Normalizer:
         self.arities, self.types, self.fresh, self.n_atoms = arities, types, count(), 0
 
     def visit(
-        self, formula: Formula, true: bool, renamed: dict[str, str], chosen: dict[str, str]
+        self, formula: Formula, true: bool, renamed: dict[Term, Term], chosen: dict[str, str]
     ) -> Formula:
         """Normalise a formula, or its negation. ``chosen`` has each relation variable's value."""
         match formula:
@@ -64,15 +64,13 @@ class _Normalizer:
                 f"The formula has more than {MAX_ATOMS:,} atoms once its quantifiers over "
                 "relations are spelled out. Quantify over fewer."
             )
-        terms = tuple(_renamed(term, renamed) for term in formula.terms)
+        literal = substituted(formula, renamed, chosen)
         if isinstance(formula, Atom):
-            relation = chosen.get(formula.relation, formula.relation)
-            self._check(relation, formula)
-            return Atom(relation, terms) if true else Not(Atom(relation, terms))
-        return Equals((terms[0], terms[1])) if true else Not(Equals((terms[0], terms[1])))
+            self._check(literal.relation, formula)
+        return literal if true else Not(literal)
 
     def _exists(
-        self, formula: Exists, true: bool, renamed: dict[str, str], chosen: dict[str, str]
+        self, formula: Exists, true: bool, renamed: dict[Term, Term], chosen: dict[str, str]
     ) -> Formula:
         free = formula.body.free_variables
         ranges = {}
@@ -87,8 +85,9 @@ class _Normalizer:
         cases: list[Formula] = []
         for values in product(*ranges.values()):
             names = {v: f"{v}#{next(self.fresh)}" for v in formula.variables if v in free}
+            terms: dict[Term, Term] = {Variable(old): Variable(new) for old, new in names.items()}
             relations = chosen | dict(zip(ranges, values, strict=True))
-            body = self.visit(formula.body, True, renamed | names, relations)
+            body = self.visit(formula.body, True, renamed | terms, relations)
             case = Exists(tuple(names.values()), body)
             cases.append(case if true else Not(case))
         return _joined(Or if true else And, cases)
@@ -104,10 +103,6 @@ class _Normalizer:
                 f"Relation {relation!r} has arity {arity}, but {atom} gives it {len(atom.terms)} "
                 "argument(s)."
             )
-
-
-def _renamed(term: Term, names: dict[str, str]) -> Term:
-    return Variable(names.get(term.name, term.name)) if isinstance(term, Variable) else term
 
 
 def _arities_as_relation(name: str, formula: Formula) -> set[int]:

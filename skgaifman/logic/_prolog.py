@@ -1,31 +1,28 @@
-"""Prolog's syntax, for files of facts and for programs: text to clauses, and back."""
+"""The reader of Prolog's syntax, for files of facts and for programs."""
 
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import count, pairwise
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from skgaifman.logic._statement import ProgramError, Statement
 from skgaifman.logic._syntax import Atom, Constant, Equals, Formula, Not, Term, Variable
 
-# It takes more than Datalog, so that a file of facts may hold any rule. Arguments and goals have
-# tokens of their own, since `a-b=c` is one name as an argument. PLAIN_FACTS is a short cut,
-# which makes one token of many simple lines. Possessive repetitions keep matching linear.
+# It takes more than Datalog, so that a file of facts may hold any clause. Arguments and goals have
+# tokens of their own, since `a-b=c` is one name as an argument. Reading costs by the token and the
+# rule, so the rules are flat. Possessive repetitions keep matching linear.
 _GRAMMAR = r"""
 start: clause*
-clause: PLAIN_FACTS
-      | goals END
-      | goals? NECK goals END
-goals: goal ("," goal)*
-goal: (WORD | QUOTED | NOT | OPERATOR | compound | group)+
-group: OPEN goals ")" | OPEN_LIST goals? "]"
-compound: (WORD | QUOTED) OPEN argument ("," argument)* ")"
-argument: (BARE | QUOTED | nested)+
-nested: OPEN (argument ("," argument)*)? ")" | OPEN_LIST (argument ("," argument)*)? "]"
+clause: (WORD | QUOTED | NOT | OPERATOR | COMMA | NECK | compound | group)+ END
+group: OPEN (WORD | QUOTED | NOT | OPERATOR | COMMA | NECK | compound | group)+ ")"
+     | OPEN_LIST (WORD | QUOTED | OPERATOR | COMMA | compound | group)* "]"
+compound: (WORD | QUOTED) OPEN (BARE | QUOTED | COMMA | nested)+ ")"
+nested: OPEN (BARE | QUOTED | COMMA | nested)* ")"
+      | OPEN_LIST (BARE | QUOTED | COMMA | nested)* "]"
 
-PLAIN_FACTS.3: (/(?:[\d.]++ ?+:: ?+)?+[\w-]++\(/ PLAIN (/, ?+/ PLAIN)* /\)\.\n?/) ~ 1..1000
-PLAIN: /(?:[\w.-]++|'[^'\\\n]++'|"[^"\\\n]++")/
 NECK.2: ":-" | "?-"
 NOT.2: /\\\+|not(?=\s++[^(]|\s*+\(\s*+(?:\w++|'[^']*+')\s*+[(=\\!])/
 WORD.1: /(?:[\w-]|(?<!\))[.+](?=\d)|\.(?=::))++/
@@ -33,9 +30,10 @@ OPERATOR: /::|=\.\.|[\\!=<>]++(?!\+)|(?!\/\*)[^\s\w(),.'"%\[\]]/
 BARE: /(?:[^\s(),'"%\[\]\/]|\/(?!\*))++/
 QUOTED: /'(?:[^'\\\n]++|''|\\x[\da-fA-F]++\\|\\[0-7]++\\|\\.)*+'/s
       | /"(?:[^"\\\n]++|""|\\x[\da-fA-F]++\\|\\[0-7]++\\|\\.)*+"/s
+COMMA: /, *+/
 OPEN: "("
 OPEN_LIST: "["
-END: "."
+END: /\.\s*+/
 GAP.4: /(?:\s++|%[^\n]*+|\/\*(?:[^*]++|\*(?!\/))*+\*\/)++/
 %ignore GAP
 """
@@ -43,90 +41,33 @@ _ESCAPE = (
     r"\\(?:x([\da-fA-F]+)\\|([0-7]+)\\|u([\da-fA-F]{4})|U([\da-fA-F]{8})|x([\da-fA-F]{2})|(.))"
 )
 _ESCAPED = dict(zip("abfnrtv\n", [*"\a\b\f\n\r\t\v", ""], strict=True))
-_PLAIN_FACT = re.compile(r"""(?:([\d.]+) ?:: ?)?([\w-]+)\(((?:[^'")]+|'.*?'|".*?")+)\)\.(\n?)""")
-_PLAIN_TERM = re.compile(r"""[\w.-]+|'.*?'|".*?\"""")
-_NAME = re.compile(r"\w+")
-_UNQUOTED = re.compile(r"[a-z][A-Za-z0-9_]*|-?[0-9]+(\.[0-9]+)?")
 _EQUAL, _UNEQUAL = ("=", "=="), ("\\=", "\\==", "!=")
-#: ProbLog writes these like facts.
-_QUESTIONS = ("query", "evidence")
-_ANONYMOUS = "_#"
-
-
-class ProgramError(ValueError):
-    """A program cannot be read, does not fit the graph, or is past a limit."""
-
-
-class Statement(NamedTuple):
-    """A fact, a rule, or a directive, which has no head."""
-
-    head: Atom | None
-    body: tuple[Formula, ...] = ()  # atoms, equalities and their negations
-    line: int = 0
-    probability: str | None = None
-    unsupported: str | None = None  # the text of a rule or directive that is no Datalog
-
-    def renamed(self, names: Mapping[Any, str]) -> "Statement":
-        """Put other names in place of some relations and constants."""
-
-        def rename(part: Any) -> Any:
-            match part:
-                case Atom(relation, terms):
-                    return Atom(names.get(relation, relation), tuple(map(rename, terms)))
-                case Equals((a, b)):
-                    return Equals((rename(a), rename(b)))
-                case Not(body):
-                    return Not(rename(body))
-                case Constant(name):
-                    return Constant(names.get(name, name))
-            return part
-
-        return self._replace(head=rename(self.head), body=tuple(map(rename, self.body)))
-
-    def __str__(self) -> str:
-        body = ", ".join(map(literal_text, self.body))
-        head = literal_text(self.head) if self.head else ""
-        return f"{head} :- {body}.".lstrip() if body else f"{head}."
 
 
 class _Part(NamedTuple):
-    """A compound term, or with the name "" whatever stands in brackets."""
+    """A compound term, or what stands in brackets. It has the attributes of lark's tokens."""
 
+    type: str  # COMPOUND, or the opening bracket
     name: str
     inside: list[Any]
     line: int
     start_pos: int
 
 
+class _Span(NamedTuple):
+    """Where a clause stands that is Prolog, but no Datalog."""
+
+    line: int
+    start: int
+    stop: int
+
+
 class _Unsupported(Exception):
     """Prolog, but no Datalog."""
 
 
-class _Builder:
-    """lark calls the method that has a rule's name with the rule's parts."""
-
-    def start(self, parts: list[Any]) -> list[Any]:
-        return parts
-
-    clause = goals = goal = argument = start
-
-    def compound(self, parts: list[Any]) -> _Part:
-        return _Part(_text(parts[0]), parts[2:], parts[0].line, parts[0].start_pos)
-
-    def group(self, parts: list[Any]) -> _Part:
-        inside = parts[1] if parts[0] == "(" else []
-        return _Part("", inside, parts[0].line, parts[0].start_pos)
-
-    def nested(self, parts: list[Any]) -> _Part:
-        return _Part("", [], parts[0].line, parts[0].start_pos)
-
-
-@cache
-def _parser() -> Any:
-    from lark import Lark
-
-    builder: Any = _Builder()
-    return Lark(_GRAMMAR, parser="lalr", transformer=builder)
+class _Malformed(Exception):
+    """No Prolog. Its arguments are the position and the line."""
 
 
 def parse_prolog(text: str) -> Iterator[Statement]:
@@ -136,105 +77,154 @@ def parse_prolog(text: str) -> Iterator[Statement]:
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     try:
         found = _parser().parse(text)
-    except UnexpectedInput as error:
-        raise _syntax_error(text, error.pos_in_stream or 0, error.line) from None
-    for parts in found:
-        yield from _plain_facts(parts[0]) if len(parts) == 1 else [_statement(parts, text)]
+    except (UnexpectedInput, _Malformed) as error:
+        at, line = (
+            error.args if isinstance(error, _Malformed) else (error.pos_in_stream, error.line)
+        )
+        shown = text[text.rfind("\n", 0, at or 0) + 1 :].partition("\n")[0].strip()
+        raise ProgramError(
+            f"line {line}: {shown[:80]!r} is not a fact or a rule. Write it like lives_in(ada, "
+            "'New York'). with a full stop, and quotes around a name that has spaces."
+        ) from None
+    for clause in found:
+        if isinstance(clause, _Span):
+            source = " ".join(text[clause.start : clause.stop].split())
+            clause = [Statement(None, (), clause.line, unsupported=source)]
+        yield from clause
 
 
-def _plain_facts(token: Any) -> Iterator[Statement]:
-    line = token.line
-    for probability, name, inside, end in _PLAIN_FACT.findall(token):
-        terms = tuple(map(_plain_term, _PLAIN_TERM.findall(inside)))
-        yield Statement(Atom(name, terms), (), line, probability or None)
-        line += len(end)
+@cache
+def _parser() -> Any:
+    from lark import Lark
 
+    def compound(parts: list[Any]) -> _Part:
+        return _Part("COMPOUND", _text(parts[0]), parts[2:], parts[0].line, parts[0].start_pos)
 
-def _syntax_error(text: str, at: int, line: int) -> ProgramError:
-    found = text[text.rfind("\n", 0, at) + 1 :].partition("\n")[0].strip()
-    return ProgramError(
-        f"line {line}: {found[:80]!r} is not a fact or a rule. Write it like lives_in(ada, "
-        "'New York'). with a full stop, and no term inside another."
+    def group(parts: list[Any]) -> _Part:
+        return _Part(str(parts[0]), "", parts[1:], parts[0].line, parts[0].start_pos)
+
+    # lark calls the function that has a rule's name with the rule's parts.
+    builders: Any = SimpleNamespace(
+        start=list, clause=_clause, compound=compound, group=group, nested=group
     )
+    return Lark(_GRAMMAR, parser="lalr", transformer=builders)
 
 
-def _statement(parts: list[Any], text: str) -> Statement:
+def _clause(parts: list[Any]) -> list[Statement] | _Span:
     *parts, end = parts
-    heads = parts[0] if isinstance(parts[0], list) else []
-    goals = parts[-1] if len(parts) > 1 else []
-    first = heads[0][0] if heads else parts[0]
-    for a, b in (pair for goal in heads + goals for pair in pairwise(goal)):
-        # Without its full stop, a clause would swallow the next.
-        if isinstance(a, _Part) and isinstance(b, _Part) and b.name and b.line > a.line:
-            raise _syntax_error(text, a.start_pos, a.line)
-    probability = None
-    if heads and len(heads[0]) > 2 and heads[0][1] == "::":
-        probability, heads = str(heads[0][0]), [heads[0][2:], *heads[1:]]
+    line, (heads, *bodies) = parts[0].line, _split(parts, "NECK")
     try:
-        found = [_literal(goal, is_strict=bool(goals)) for goal in heads]
-        if (
-            first == "?-"
-            or len(found) > 1
-            or not isinstance(head := found[0] if found else None, Atom | None)
-        ):
+        if not bodies:  # ProbLog's choice among facts gives each its own chance
+            is_choice = len(heads) > 1 and heads.count("::") == heads.count(";") + 1
+            return [_fact(some, line) for some in (_split(heads, ";") if is_choice else [heads])]
+        if len(bodies) > 1 or parts[0] == "?-":
             raise _Unsupported
-        fresh = count()
-        body = tuple(_named(_literal(goal, is_strict=True), fresh) for goal in goals)
-        return Statement(head, body, first.line, probability)
+        (probability, heads), fresh = _annotated(heads), count()
+        if not isinstance(head := _literal(heads, fresh) if heads else None, Atom | None):
+            raise _Unsupported
+        body = tuple(_literal(goal, fresh) for goal in _goals(bodies[0]))
+        return [Statement(head, body, line, probability)]
     except (_Unsupported, RecursionError):
-        if not goals and getattr(first, "name", None) not in _QUESTIONS:
-            raise _syntax_error(text, first.start_pos, first.line) from None
-        source = " ".join(text[first.start_pos : end.end_pos].split())
-        return Statement(None, (), first.line, unsupported=source)
+        _check_syntax(parts, is_rule=bool(bodies))
+        return _Span(line, parts[0].start_pos, end.end_pos)
 
 
-def _literal(goal: list[Any], is_strict: bool) -> Formula:
-    """Read a goal. In a rule, which ``is_strict``, ``X+1`` is no name."""
+def _check_syntax(parts: list[Any], is_rule: bool) -> None:
+    """Refuse two terms with no operator between them, as where a full stop or a quote is missing.
+
+    Only a rule may have a comma outside brackets, or a word such as ``is`` as an operator.
+    """
+
+    def is_term(part: Any) -> bool:
+        is_word = isinstance(part, str) and part.type != "NOT" and re.match(r"[\w'\"]", part)
+        return part.type == "COMPOUND" or bool(is_word and not is_rule)
+
+    lists = [parts, *(part.inside for part in parts if part.type == "COMPOUND")]
+    wrong = [a for some in lists for a, b in pairwise(some) if is_term(a) and is_term(b)]
+    wrong += [part for part in parts if part.type == "COMMA" and not is_rule]
+    wrong += [part for part in (some[-1] for some in lists) if part.type == "COMMA"]
+    if wrong:
+        raise _Malformed(wrong[0].start_pos, wrong[0].line)
+
+
+def _split(parts: list[Any], separator: str) -> list[list[Any]]:
+    """Split at the tokens of a type, or at an operator."""
+    found: list[list[Any]] = [[]]
+    for part in parts:
+        if part.type == separator or (part.type == "OPERATOR" and part == separator):
+            found.append([])
+        else:
+            found[-1].append(part)
+    return found
+
+
+def _annotated(parts: list[Any]) -> tuple[str | None, list[Any]]:
+    """Part ProbLog's probability from a head."""
+    if len(parts) < 3 or parts[-2] != "::" or not all(isinstance(p, str) for p in parts[:-2]):
+        return None, parts
+    return "".join(parts[:-2]), parts[-1:]
+
+
+def _fact(parts: list[Any], line: int) -> Statement:
+    probability, parts = _annotated(parts)
+    match parts:
+        case [_Part("COMPOUND", "pos" | "neg" as kind, [str(name), _Part("(", _, inside)])]:
+            return Statement(_atom(_text(name), inside, None), (), line, truth=kind == "pos")
+        case [_Part("COMPOUND", name, inside)]:
+            return Statement(_atom(name, inside, None), (), line, probability)
+    raise _Unsupported
+
+
+def _goals(parts: list[Any]) -> Iterator[list[Any]]:
+    """Yield the goals of a conjunction, without the brackets around any of them."""
+    for goal in _split(parts, "COMMA"):
+        if len(goal) == 1 and goal[0].type == "(":
+            yield from _goals(goal[0].inside)
+        elif goal != ["true"]:
+            yield goal
+
+
+def _literal(goal: list[Any], fresh: count) -> Formula:
     match goal:
-        case [_Part("", [inner])]:
-            return _literal(inner, is_strict)
-        case [_Part("dif", [[a], [b]])] if is_strict:
-            return Not(Equals((_term(a, is_strict), _term(b, is_strict))))
-        case [_Part(name, arguments)] if name and all(len(a) == 1 for a in arguments):
-            return Atom(name, tuple(_term(a, is_strict) for (a,) in arguments))
+        case [_Part("(", _, inside)]:
+            return _literal(inside, fresh)
+        case [_Part("COMPOUND", "dif", [a, comma, b])] if comma.type == "COMMA":
+            return Not(Equals((_term(a, fresh), _term(b, fresh))))
+        case [_Part("COMPOUND", name, inside)]:
+            return _atom(name, inside, fresh)
         case [a, sign, b] if sign in _EQUAL + _UNEQUAL:
-            equals = Equals((_term(a, is_strict), _term(b, is_strict)))
+            equals = Equals((_term(a, fresh), _term(b, fresh)))
             return equals if sign in _EQUAL else Not(equals)
         case ["\\+" | "not", *rest]:
-            if not isinstance(denied := _literal(rest, is_strict), Not):
+            if not isinstance(denied := _literal(rest, fresh), Not):
                 return Not(denied)
     raise _Unsupported
 
 
-def _term(token: Any, is_strict: bool) -> Term:
-    kind = getattr(token, "type", None)
-    if kind == "QUOTED":
+def _atom(name: str, inside: list[Any], fresh: count | None) -> Atom:
+    if len(inside) % 2 == 0 or any(comma.type != "COMMA" for comma in inside[1::2]):
+        raise _Unsupported
+    return Atom(name, tuple([_term(token, fresh) for token in inside[::2]]))
+
+
+def _term(token: Any, fresh: count | None) -> Term:
+    """In a rule, ``fresh`` numbers each ``_``, and ``X+1`` is no name."""
+    if token.type == "QUOTED":
         return Constant(_text(token))
-    if kind not in ("WORD", "BARE"):
+    if token.type not in ("WORD", "BARE"):
         raise _Unsupported
-    term = _plain_term(str(token))
-    if is_strict and isinstance(term, Constant) and re.search(r"(?<!\w)[A-Z_]", token):
+    term = _plain_term(token.value)
+    if fresh is None:
+        return term
+    if isinstance(term, Constant) and re.search(r"(?<!\w)[A-Z_]", token):
         raise _Unsupported
-    return term
+    return Variable(f"_#{next(fresh)}") if token == "_" else term
 
 
 @lru_cache(maxsize=10_000)
 def _plain_term(word: str) -> Term:
-    if word[0] in "'\"":
-        return Constant(word[1:-1])
-    is_variable = (word[0] == "_" or word[0].isupper()) and _NAME.fullmatch(word)
+    is_variable = (word[0] == "_" or word[0].isupper()) and re.fullmatch(r"\w+", word)
     return Variable(word) if is_variable else Constant(word)
-
-
-def _named(literal: Formula, fresh: count) -> Formula:
-    """Give each ``_`` a name of its own."""
-    if isinstance(literal, Not):
-        return Not(_named(literal.body, fresh))
-    assert isinstance(literal, Atom | Equals)
-    terms: Any = tuple(
-        Variable(f"{_ANONYMOUS}{next(fresh)}") if t == Variable("_") else t for t in literal.terms
-    )
-    return Atom(literal.relation, terms) if isinstance(literal, Atom) else Equals(terms)
 
 
 def _text(token: Any) -> str:
@@ -254,24 +244,3 @@ def _text(token: Any) -> str:
     text = re.sub(f"{_ESCAPE}|{token[0] * 2}", unescape, token[1:-1], flags=re.DOTALL)
     # Java and JSON write a character past U+FFFF as two escapes.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-
-
-def name_text(name: str) -> str:
-    """Write a constant or a relation, in quotes if it needs them."""
-    if _UNQUOTED.fullmatch(name) and name != "not":
-        return name
-    escaped = name.replace("\\", "\\\\").replace("'", "''")
-    return "'" + "".join(c if c.isprintable() else f"\\x{ord(c):x}\\" for c in escaped) + "'"
-
-
-def literal_text(literal: Formula) -> str:
-    """Write an atom, an equality or the negation of one."""
-    inner = literal.body if isinstance(literal, Not) else literal
-    assert isinstance(inner, Atom | Equals)
-    terms = [
-        name_text(t.name) if isinstance(t, Constant) else t.name.partition("#")[0]
-        for t in inner.terms
-    ]
-    if isinstance(inner, Equals):
-        return (" = " if inner is literal else " \\= ").join(terms)
-    return "\\+ " * (inner is not literal) + f"{name_text(inner.relation)}({', '.join(terms)})"

@@ -1,9 +1,9 @@
 """The syntax tree. ``str`` of a node is text that parses back to it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from skgaifman._utils.types import Label
 
@@ -178,6 +178,16 @@ class Forall(Quantified):
 
 def _operand(formula: Formula, *tighter: type) -> str:
     return str(formula) if isinstance(formula, (Atomic, *tighter)) else f"({formula})"
+
+
+def substituted(literal: Any, terms: Mapping[Any, Term], relations: Any = None) -> Any:
+    """Put other terms, and another relation, in an atom, an equality or the negation of one."""
+    if isinstance(literal, Not):
+        return Not(substituted(literal.body, terms, relations))
+    new: Any = tuple(terms.get(term, term) for term in literal.terms)
+    if isinstance(literal, Equals):
+        return Equals(new)
+    return Atom((relations or {}).get(literal.relation, literal.relation), new)
 
 
 def constants_of(formula: Formula) -> list[str]:

@@ -17,6 +17,7 @@ from skgaifman.logic import Atom, Statement, Term, Variable, is_formula
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, with_types
 from skgaifman.neurosymbolic._rules import Rules, as_clauses, as_program, clause
 from skgaifman.neurosymbolic._training import MARGIN, Trainable
+from skgaifman.reasoning import concludes
 
 #: Of each learned predicate: a base clause, over the background, and one that calls a learned one.
 N_CLAUSES = 2
@@ -223,7 +224,7 @@ class DifferentiableILP(Trainable, ProgramLearner):
         """Drop each clause that spares no error. Return the error and the length too."""
 
         def error(rules: list[Statement]) -> float:
-            holds = as_program(known + rules)._concludes(self.graph_, examples)
+            holds = concludes(as_program(known + rules), self.graph_, examples)
             return float(np.mean(holds[~is_true]) + np.mean(~holds[is_true]))
 
         least = error(program)

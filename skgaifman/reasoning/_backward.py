@@ -1,15 +1,18 @@
 """Backward chaining with tabling: each subgoal is solved once, and its answers are shared."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from skgaifman._graph import UNKNOWN
+from skgaifman._graph import UNKNOWN, CodedRule, Literal
 from skgaifman._utils.types import Fact
-from skgaifman.logic import ProgramError
-from skgaifman.reasoning._database import FREE, CodedRule, Database, Literal, Row, RowIndex
+from skgaifman.logic import AUXILIARY, ProgramError, Statement
 from skgaifman.reasoning._proof import Proof
+from skgaifman.reasoning._relations import FREE, Relations, Row, RowIndex
+
+#: These take about 1 GB.
+MAX_STEPS = 3_000_000
 
 Binding: TypeAlias = dict[int, int]
 
@@ -34,9 +37,12 @@ class _State(NamedTuple):
 class Prover:
     """Proves facts one at a time. What it found for one serves the next."""
 
-    def __init__(self, database: Database, max_size: int) -> None:
-        self._database, self._max_size = database, max_size
-        self._indexes = list(map(RowIndex, database.given))
+    def __init__(
+        self, graph: Relations, rules: Sequence[Statement], max_size: int = MAX_STEPS
+    ) -> None:
+        self._graph, self._database, self._max_size = graph, graph.under(rules), max_size
+        self._labels, self._levels = self._database.labels(), self._database.levels()
+        self._indexes = {name: RowIndex(rows) for name, rows in self._database.given.items()}
         self._forget()
 
     def _forget(self) -> None:
@@ -53,8 +59,8 @@ class Prover:
             self._forget()
         if (goal := self._goal(fact)) is not None:
             return self._solve(goal)
-        rows = self._database.graph.rows.get(str(fact[1]))
-        row = self._database.graph.entities.encode([fact[0], *fact[2:]])
+        rows = self._graph.rows.get(str(fact[1]))
+        row = self._graph.entities.encode([fact[0], *fact[2:]])
         return rows is not None and rows.shape[1] == len(row) and bool((rows == row).all(1).any())
 
     def prove(self, fact: Fact) -> Proof | None:
@@ -82,22 +88,24 @@ class Prover:
 
     def _goal(self, fact: Fact) -> Literal | None:
         """Code a fact, unless the rules cannot be about it."""
-        database = self._database
-        relation = database.codes.get(str(fact[1]))
-        terms = tuple(map(database.entity, (fact[0], *fact[2:])))
-        if relation is None or UNKNOWN in terms or len(terms) != database.given[relation].shape[1]:
+        name, labels = str(fact[1]), [fact[0], *fact[2:]]
+        codes = zip(labels, self._graph.entities.encode(labels).tolist(), strict=True)
+        terms = [self._database.constants.get(str(label), code) for label, code in codes]
+        given = self._database.given.get(name)
+        if given is None or UNKNOWN in terms or len(terms) != given.shape[1]:
             return None
-        return Literal(relation, terms)
+        return Literal(name, tuple(terms))
 
     def _decoded(self, goal: Literal) -> Fact:
-        head, *rest = (... if t == FREE else self._database.entities[t] for t in goal.terms)
-        return head, self._database.label(goal.relation), *rest
+        head, *rest = (... if t == FREE else self._labels[t] for t in goal.terms)
+        name = goal.relation.partition(AUXILIARY)[0]
+        return head, self._graph.labels.get(name, name), *rest
 
     def _solve(self, goal: Literal) -> bool:
         """Work until a goal has an answer, or nothing is left to do at its stratum or below."""
         if not self._database.rules.get(goal.relation):
             return bool(self._given(goal))
-        table, level = self._table(goal), self._database.levels[goal.relation]
+        table, level = self._table(goal), self._levels[goal.relation]
         while not table.answers and (lowest := min(self._agendas, default=level + 1)) <= level:
             state = self._agendas[lowest].popleft()
             if not self._agendas[lowest]:
@@ -124,13 +132,13 @@ class Prover:
                 value == FREE or value == (term if term >= 0 else binding.setdefault(term, value))
                 for term, value in zip(literal.terms, row, strict=True)
             ):
-                level = self._database.levels[rule.head.relation]
+                level = self._levels[rule.head.relation]
                 self._agendas.setdefault(level, deque()).append(_State(table, rule, binding, left))
-                self._size += 1
+            self._size += 1
         if self._size > self._max_size:
             raise ProgramError(
                 f"The search for a proof goes past the limit of {self._max_size:,} steps, at "
-                f"{self._database.names[rule.head.relation]!r}. Restrict its rules, or raise "
+                f"{rule.head.relation.partition(AUXILIARY)[0]!r}. Restrict its rules, or raise "
                 "`max_size`."
             )
 

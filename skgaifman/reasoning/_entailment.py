@@ -1,6 +1,5 @@
 """A graph with all that a program entails, and what is lost with some of its facts."""
 
-import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,9 +17,8 @@ from skgaifman._graph import (
     table_of,
     without_false,
 )
-from skgaifman._utils.types import Fact, Flags, Ints
-from skgaifman.reasoning._backward import Prover
-from skgaifman.reasoning._program import MAX_STEPS, Program
+from skgaifman._utils.types import Fact, Flags, Floats, Ints
+from skgaifman.reasoning._program import Program, prover_of, quiet_closure, vocabulary_of
 from skgaifman.reasoning._proof import Proof
 
 
@@ -31,20 +29,13 @@ def close(program: Program, facts: KnowledgeBase, *, warn: bool) -> Table:
     with its own. So a fact that would give it one breaks a constraint, and its other facts do not.
     """
     false, bare = table_of(facts).annotations.false, without_false(facts)
-    closed = table_of((program if warn else _quiet(program)).closure(bare))
+    closed = table_of(program.closure(bare) if warn else quiet_closure(program, bare))
     notes = closed.annotations
     if (disjoint := Disjointness(program.constraints.disjoint)) and notes.types:
-        firm = table_of(_quiet(program).closure(bare[:0])).annotations.types
+        firm = table_of(quiet_closure(program, bare[:0])).annotations.types
         notes = notes._replace(types=disjoint.consistent_with(notes.types, firm))
     notes = notes._replace(false=false, constraints=program.constraints | notes.constraints)
     return replace(closed.take(~closed.find_in(false)) if false else closed, annotations=notes)
-
-
-def _quiet(program: Program) -> Program:
-    """A part of a graph may lack a relation that is not misspelt."""
-    program = copy.copy(program)
-    program._optional = set(program._arities)
-    return program
 
 
 class Entailment(NamedTuple):
@@ -61,13 +52,18 @@ class Entailment(NamedTuple):
         """Tell the stated facts of a closure from the others."""
         is_stated = np.zeros(len(graph.facts.relations), dtype=bool)
         is_stated[graph.find(graph.encode(table_of(stated)))] = True
-        names = program._arities
+        names = {fact[1] for fact in vocabulary_of(program, None)}
         is_involved = np.array([str(name) in names for name in graph.schema.relations.labels])
         return cls(program, graph, table_of(stated).annotations, is_stated, is_involved)
 
     def only_follows(self, rows: Rows) -> Flags:
         """Tell which rows are entailed, and not stated."""
         return np.append(~self.is_stated, False)[self.graph.find(rows)]
+
+    def confidence(self, rows: Rows) -> Floats:
+        """Return each row's own confidence, that of its best proof's weakest premise, or 0."""
+        at, sure = self.graph.find(rows), self.graph.confidence
+        return np.where(at == NO_FACT, 0.0, 1.0 if sure is None else sure[at])
 
     def needs_hiding(self, rows: Rows) -> Flags:
         """Tell which rows are stated facts that a rule may use or give."""
@@ -80,8 +76,12 @@ class Entailment(NamedTuple):
         is_stated[facts] = False
         rest = replace(graph.to_table(np.flatnonzero(is_stated)), annotations=self.notes)
         closed = close(self.program, from_table(rest), warn=False)
-        gone = np.setdiff1d(np.arange(len(is_stated)), graph.find(graph.encode(closed)))
+        left = graph.find(graph.encode(closed))
+        gone = np.setdiff1d(np.arange(len(is_stated)), left)
         smaller = graph.with_annotations(closed.annotations).without(gone)
+        if closed.confidence is not None:  # what is left may have lost its best proof
+            order = np.argsort(left)[(left == NO_FACT).sum() :]
+            smaller.confidence = closed.confidence[order].astype(np.float32)
         return self._replace(graph=smaller, is_stated=np.delete(is_stated, gone)), gone
 
     def proofs(self, facts: list[Fact]) -> list[Proof | None]:
@@ -89,5 +89,4 @@ class Entailment(NamedTuple):
         stated = replace(
             self.graph.to_table(np.flatnonzero(self.is_stated)), annotations=self.notes
         )
-        database = _quiet(self.program)._database(from_table(stated))
-        return list(map(Prover(database, MAX_STEPS).prove, facts))
+        return list(map(prover_of(self.program, from_table(stated)).prove, facts))

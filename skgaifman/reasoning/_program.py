@@ -11,40 +11,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import (
-    PADDING,
-    Annotations,
-    Constraints,
-    KnowledgeBase,
-    Schema,
-    Table,
-    Vocabulary,
-    from_table,
-    is_empty,
-    parse_rows,
-    parse_types,
-    recode,
-    table_of,
-)
+from skgaifman._graph import MAX_ROWS, Constraints, KnowledgeBase, is_empty, parse_rows
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.files import PathLike
-from skgaifman._utils.types import Fact, Facts, Flags, Ints, Label
+from skgaifman._utils.types import Fact, Facts, Flags, Label
 from skgaifman.logic import And, Atom, Constant, Exists, Statement, Variable, parse, parse_prolog
-from skgaifman.reasoning._backward import Prover
-from skgaifman.reasoning._checking import (
-    atoms_of,
-    check_arities,
-    check_safe,
-    check_stratified,
-    refusal,
-)
-from skgaifman.reasoning._database import Database, Relations
-from skgaifman.reasoning._forward import derive
+from skgaifman.reasoning._backward import MAX_STEPS, Prover
+from skgaifman.reasoning._checking import check_arities, check_safe, check_stratified
+from skgaifman.reasoning._closure import closure_of
 from skgaifman.reasoning._ontology import read_ontology
 from skgaifman.reasoning._proof import Proof
+from skgaifman.reasoning._relations import Relations
 
-#: Either takes up to about 2 GB.
-MAX_DERIVED, MAX_STEPS = 10_000_000, 3_000_000
 MAX_WARNINGS = 5
 #: What other systems need to be told, and questions.
 _IGNORED = re.compile(
@@ -121,7 +99,7 @@ class Program:
             Of the axioms that are `unused`.
         """
         rules, constraints, unused = read_ontology(Path(path).expanduser(), local_names)
-        atoms = {(atom.relation, len(atom.terms)) for rule in rules for atom in atoms_of(rule)}
+        atoms = {(atom.relation, len(atom.terms)) for rule in rules for atom in rule.atoms()}
         declared = (Atom("type" if n == 1 else "dynamic", (Constant(name),)) for name, n in atoms)
         lines = [*map(str, rules), *sorted(str(Statement(None, (atom,))) for atom in declared)]
         program = cls("".join(f"{line}\n" for line in lines))
@@ -152,29 +130,18 @@ class Program:
             )
         return cls("".join(lines))
 
-    def closure(self, facts: Facts, *, max_size: int = MAX_DERIVED) -> KnowledgeBase:
+    def closure(self, facts: Facts, *, max_size: int = MAX_ROWS) -> KnowledgeBase:
         """Return the facts, and after them all that follows, by forward chaining.
 
-        Confidences play no part: a derived fact has confidence 1.
+        A derived fact has the confidence of the weakest premise of its best proof.
 
         Raises
         ------
         ProgramError
-            If more than ``max_size`` facts follow.
+            If more than ``max_size`` facts follow, or the memory or time for them runs out.
         """
-        facts = _graph(facts)
-        database = self._database(facts)
-        stated, types = {}, []
-        for relation, rows in derive(database, check_count("max_size", max_size)).items():
-            name, label = database.names[relation], database.label(relation)
-            is_type = name in self._types or name in database.graph.rows
-            if is_type and name not in database.graph.stated and rows.shape[1] == 1:
-                types += [(database.entities[code], label) for code in rows[:, 0].tolist()]
-            else:
-                stated[label] = rows
-        if stated:
-            facts |= from_table(_sorted_table(stated, database.entities))
-        return from_table(table_of(facts).annotated(Annotations(parse_types(types))))
+        facts, max_size = _graph(facts), check_count("max_size", max_size)
+        return closure_of(facts, self._checked(facts), self._rules, self._types, max_size)
 
     def prove(self, facts: Facts, fact: Fact, *, max_size: int = MAX_STEPS) -> Proof | None:
         """Return a proof of one fact by backward chaining, or None if it does not follow.
@@ -187,32 +154,8 @@ class Program:
             If the search takes more than ``max_size`` steps.
         """
         (fact,) = parse_rows([fact], name="fact").to_facts()
-        database = self._database(_graph(facts))
-        return Prover(database, check_count("max_size", max_size)).prove(fact)
-
-    def _concludes(self, facts: KnowledgeBase, asked: list[Fact]) -> Flags:
-        """Tell which facts of one relation the rules give, leaving aside what the graph says."""
-        graph = Relations(facts)
-        graph.rows.pop(str(asked[0][1]), None)
-        prover = Prover(Database(self._rules, graph), MAX_STEPS)
-        return np.fromiter(map(prover.holds, asked), bool, len(asked))
-
-    def _renamed(self, names: Mapping[Label, str], more: "Program") -> Self:
-        """Return this program with other names, and line numbers unchanged, followed by another."""
-        lines: dict[int, list[str]] = defaultdict(list)
-        for statement in (s for s in parse_prolog(self._text) if not s.unsupported):
-            lines[statement.line].append(str(statement.renamed(names)))
-        text = "".join(" ".join(lines[n + 1]) + "\n" for n in range(max(lines, default=0)))
-        program = type(self)(text + str(more))
-        program._optional |= self._optional
-        program.constraints, program.unused = more.constraints, more.unused
-        return program
-
-    def _vocabulary(self, entity: Label) -> list[Fact]:
-        """Return each atom as a fact, with ``entity`` for its variables."""
-        atoms = [atom for rule in self._rules for atom in atoms_of(rule)]
-        rows = [[t.name if isinstance(t, Constant) else entity for t in a.terms] for a in atoms]
-        return [(row[0], atom.relation, *row[1:]) for atom, row in zip(atoms, rows, strict=True)]
+        graph = self._checked(_graph(facts))
+        return Prover(graph, self._rules, check_count("max_size", max_size)).prove(fact)
 
     def _take(self, statement: Statement) -> None:
         match statement:
@@ -222,23 +165,25 @@ class Program:
             case Statement(None) if _IGNORED.match(text := statement.unsupported or str(statement)):
                 self._optional.update(re.findall(r"(\w+)/\d", text) if "dynamic" in text else ())
             case Statement(None):
-                raise refusal(
-                    statement,
+                raise statement.refusal(
                     r"is not Datalog. A rule has one atom as its head, and in its body only atoms, "
                     r"\+, = and \=, with commas between them. An atom has arguments, which are "
                     "variables or names. Write a rule for each side of a `;`.",
                 )
             case Statement(probability=str()):
-                raise refusal(statement, "has a probability, but a program is certain. Drop it.")
+                raise statement.refusal("has a probability, but a program is certain. Drop it.")
+            case Statement(truth=bool()):
+                raise statement.refusal("is marked as an example. Read such a file as facts.")
             case _:
                 check_safe(statement)
                 self._rules.append(statement)
 
-    def _database(self, facts: KnowledgeBase) -> Database:
-        database = Database(self._rules, Relations(facts))
-        known = {*database.graph.rows, *(rule.head.relation for rule in self._rules if rule.head)}
+    def _checked(self, facts: KnowledgeBase) -> Relations:
+        """Warn of relations that nothing gives, which may be misspelt."""
+        graph = Relations(facts, self._arities)
+        known = {*graph.rows, *(rule.head.relation for rule in self._rules if rule.head)}
         for name in sorted(self._arities.keys() - known - self._optional)[:MAX_WARNINGS]:
-            rule = next(r for r in self._rules if name in (a.relation for a in atoms_of(r)))
+            rule = next(r for r in self._rules if name in (a.relation for a in r.atoms()))
             hint = "".join(
                 f" Did you mean {n!r}?" for n in difflib.get_close_matches(name, known, 1)
             )
@@ -246,7 +191,7 @@ class Program:
                 f"line {rule.line}: no fact or rule gives {name!r}, so it never holds.{hint}",
                 stacklevel=3,
             )
-        return database
+        return graph
 
     def __len__(self) -> int:
         return len(self._rules)
@@ -272,6 +217,43 @@ class Program:
         return frozenset(map(str, self._rules)), frozenset(self._types)
 
 
+def quiet_closure(program: Program, facts: KnowledgeBase) -> KnowledgeBase:
+    """Return the closure of a part of a graph, which may lack a relation that is not misspelt."""
+    graph = Relations(facts, program._arities)
+    return closure_of(facts, graph, program._rules, program._types, MAX_ROWS)
+
+
+def prover_of(program: Program, facts: KnowledgeBase) -> Prover:
+    """Return what proves many facts of one graph."""
+    return Prover(Relations(facts, program._arities), program._rules)
+
+
+def concludes(program: Program, facts: KnowledgeBase, asked: list[Fact]) -> Flags:
+    """Tell which facts of one relation the rules give, leaving aside what the graph says."""
+    graph = Relations(facts, program._arities)
+    graph.rows.pop(str(asked[0][1]), None)
+    return np.fromiter(map(Prover(graph, program._rules).holds, asked), bool, len(asked))
+
+
+def vocabulary_of(program: Program, entity: Label) -> list[Fact]:
+    """Return each atom of a program as a fact, with ``entity`` for its variables."""
+    atoms = [atom for rule in program._rules for atom in rule.atoms()]
+    rows = [[t.name if isinstance(t, Constant) else entity for t in a.terms] for a in atoms]
+    return [(row[0], atom.relation, *row[1:]) for atom, row in zip(atoms, rows, strict=True)]
+
+
+def renamed(program: Program, names: Mapping[Label, str], more: Program) -> Program:
+    """Return a program with other names, and line numbers unchanged, followed by another."""
+    lines: dict[int, list[str]] = defaultdict(list)
+    for statement in (s for s in parse_prolog(str(program)) if not s.unsupported):
+        lines[statement.line].append(str(statement.renamed(names)))
+    text = "".join(" ".join(lines[n + 1]) + "\n" for n in range(max(lines, default=0)))
+    both = Program(text + str(more))
+    both._optional |= program._optional
+    both.constraints, both.unused = more.constraints, more.unused
+    return both
+
+
 def _capitalized(atom: Any) -> Atom:
     return Atom(atom.relation, tuple(Variable(term.name.capitalize()) for term in atom.terms))
 
@@ -281,18 +263,3 @@ def _graph(facts: Facts) -> KnowledgeBase:
         return facts
     # A program may bring all its own facts, but a knowledge base is empty only by cutting.
     return KnowledgeBase([(0, 0)])[:0] if is_empty(facts) else KnowledgeBase(facts)
-
-
-def _sorted_table(rows: dict[Label, Ints], labels: list[Any]) -> Table:
-    """Join the rows of several relations, in an order that does not depend on the engine."""
-    entities, names = Vocabulary.of(labels), Vocabulary.of(rows)
-    parts = [rows[name] for name in names.labels]
-    arities = np.array([part.shape[1] for part in parts], dtype=np.int32)
-    relations = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
-    padded = [
-        np.pad(part, [(0, 0), (0, arities.max() - part.shape[1])], constant_values=PADDING)
-        for part in parts
-    ]
-    arguments = recode(np.concatenate(padded), entities.encode(labels))
-    table = Table(entities, Schema(names, arities), relations, arguments)
-    return table.take(table.first_rows())

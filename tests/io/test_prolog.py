@@ -25,6 +25,14 @@ def read(text):
         "n([_|T], N) :- n(T, M), N is M + 1.5, (N > 2 -> true ; fail), T =.. [a, b].",
         "0.3::c(X); 0.7::d(X) :- w(X).",
         "main :- write('hi'), nl.",
+        "rota(wrenhall, [tavi, osk]).",
+        "born(ada, date(1815, 12, 10)).",
+        "pos(f([1, 2], 3)).",
+        "0.2::foggy.",
+        "foggy.",
+        "t(_)::r(e, f).",
+        "greeting --> [hello].",
+        pytest.param("r(" * 5000 + "a" + ")" * 5000 + ".", id="deep"),
     ],
 )
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -69,13 +77,15 @@ def test_a_variable_is_never_an_entity(variable):
         "r(c, d)\np(X) :- q(X).",
         "p(X) :- q(X)\nr(e, f).",
         "r(c, d), r(e, f).",
-        "r(c, [d]).",
+        "r(c, d) r(e, f).",
+        "r(c, d,).",
+        "just some words.",
+        "1/0::r(c, d).",
         "r(c, new york).",
         "r(c, 'd).",
         "/* r(c, d).",
         "r(c, d)",
         r"r(c, '\UFFFFFFFF').",
-        "r(" * 5000 + "a" + ")" * 5000 + ".",
     ],
     ids=lambda text: text[:20],
 )
@@ -88,6 +98,42 @@ def test_errors_give_the_line(wrong):
 def test_written_clauses_read_back(names):
     statement = Statement(Atom(names[0], tuple(map(Constant, names[1:]))), line=1)
     assert list(parse_prolog(str(statement))) == [statement]
+
+
+@pytest.mark.parametrize("other", ["query(alarm)", "evidence(foggy, true)", "evidence(foggy)"])
+def test_problog_s_questions_are_no_facts(other):
+    with pytest.warns(UserWarning, match="left aside 1 of ProbLog's queries.* line 2"):
+        assert read(f"evidence(claim, memo).\n{other}.") == [("claim", "evidence", "memo")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("0.5::r(a, b). 0.4::r(a, b). 0.9::r(b, c).", [0.7, 0.9]),
+        ("0.5::r(a, b). r(a, b).", [1]),
+        (
+            "1/6::r(a, b). 1.0 / 4 :: r(b, c). 1e-3::r(c, d). .5::r(d, e).",
+            [1 / 6, 0.25, 0.001, 0.5],
+        ),
+        ("0.3::r(a, b); 0.7::r(a, c).", [0.3, 0.7]),
+    ],
+)
+def test_probabilities_are_problog_s(text, expected):
+    assert read_prolog("f.pl", text).distinct().confidence.tolist() == pytest.approx(expected)
+
+
+def test_popper_s_examples():
+    text = "pos(trains(tavi, osk)).\npos('t s'(ilse)).\nneg(trains(osk, ilse)).\npos(noun)."
+    table = read_prolog("f.pl", text)
+    assert table.to_facts() == [("tavi", "trains", "osk"), ("ilse", "t s"), ("noun", "pos")]
+    assert table.annotations.false.to_facts() == [("osk", "trains", "ilse")]
+
+
+@pytest.mark.parametrize(
+    "body", ["(q(B, A), r(B, T))", "((q(B, A)), (r(B, T), true))", "(\n q(B, A),\n r(B, T)\n)"]
+)
+def test_brackets_around_goals_change_nothing(body):
+    assert list(parse_prolog(f"p(A, T) :- {body}.")) == list(parse_prolog("p(A,T):-q(B,A),r(B,T)."))
 
 
 def test_spellings_of_negation_and_inequality():

@@ -1,10 +1,13 @@
 import random
 from itertools import product
 
+import numpy as np
 import pytest
 
 from skgaifman import KnowledgeBase
-from skgaifman.reasoning import Program, ProgramError
+from skgaifman._graph import Graph, as_table, graph_of, table_of
+from skgaifman._graph.sql import _engine
+from skgaifman.reasoning import Entailment, Program, ProgramError, close
 
 TRANSITIVE = "p(X, Z) :- p(X, Y), p(Y, Z)."
 ENTITIES = ["a", "b", "c", "d"]
@@ -58,7 +61,8 @@ def by_clingo(text, facts):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_closure_equals_clingo_and_prove_succeeds_on_exactly_its_facts(seed):
+def test_closure_equals_clingo_and_prove_succeeds_on_exactly_its_facts(seed, monkeypatch):
+    monkeypatch.setattr(_engine, "MAX_JOIN", [2, 10][seed % 2])
     text, facts, arities = random_case(seed)
     program, expected, graph = Program(text), by_clingo(text, facts), KnowledgeBase(facts)
     assert set(program.closure(graph)) == expected
@@ -124,6 +128,11 @@ def test_given_facts_and_strangers():
         ("0.5::p(X) :- q(X).", "probability"),
         ("p(X) :- q(X, X).", "2 argument.* line 1 gives it 1"),
         ("p(X) :- q(X)", "full stop"),
+        ("p(X) :- q(X), .", "full stop"),
+        ("p(X) :- (q(X) ; r(X)).", "not Datalog"),
+        ("p(X) :- q(X), \\+ (q(X), r(X)).", "not Datalog"),
+        ("foggy.", "not Datalog"),
+        ("neg(q(b)).", "example"),
     ],
 )
 def test_errors_give_the_line(text, message):
@@ -152,6 +161,77 @@ def test_billions_of_facts_are_refused(text):
         Program(text).closure(chain(50_000), max_size=1000)
 
 
+def test_a_rule_that_matches_in_too_many_ways_is_refused(monkeypatch):
+    monkeypatch.setattr(_engine, "MAX_ROWS", 1000)
+    program = Program(r"p(A) :- e(A, H), e(B, H), e(C, H), A \= B, B \= C, A \= C.")
+    star = [(n, "e", "hub") for n in range(20_000)]
+    assert len(program.closure(star[:20], max_size=1000)) == 40
+    with pytest.raises(ProgramError, match="'p' goes past the limit of 20,000 ways"):
+        program.closure(star, max_size=1000)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "q(X) :- p(X, _), p(Y, _), p(Z, _), X \\= Y, Y \\= Z, X \\= Z.",
+        "q(0). r(Y) :- q(X), p(X, Y). q(Y) :- r(X), p(X, Y).",
+    ],
+    ids=["one long query", "many short ones"],
+)
+def test_a_run_ends_when_its_time_is_up(monkeypatch, text):
+    for name, value in {
+        "LEAST_SECONDS": 0.2,
+        "SECONDS_PER_ROW": 0,
+        "BINDINGS_PER_ROW": 10**9,
+    }.items():
+        monkeypatch.setattr(_engine, name, value)
+    with pytest.raises(ProgramError, match="past the limit of 0 seconds"):
+        Program(text).closure(chain(20_000))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_derived_fact_is_as_sure_as_the_weakest_premise_of_its_best_proof(seed):
+    """So it has a confidence of c or more just if it follows from the facts that do."""
+    text, facts, _ = random_case(seed)
+    text = "\n".join(rule for rule in text.splitlines() if "not " not in rule)
+    sure = np.random.default_rng(seed).choice([0, 0.01, 0.5, 1], len(facts))
+    closed = Program(text).closure(KnowledgeBase(facts, confidence=sure))
+    assert closed.confidence[: len(facts)].tolist() == sure.tolist()
+    for least in (0, 0.01, 0.5, 1):
+        premises = [fact for fact, own in zip(facts, sure, strict=True) if own >= least]
+        assert set(closed[closed.confidence >= least]) - set(facts) == by_clingo(
+            text, premises
+        ) - set(facts)
+
+
+def test_a_hidden_fact_takes_its_confidence_along():
+    rows = [("a", "p", "b"), ("b", "p", "d"), ("a", "p", "c"), ("c", "p", "d"), ("d", "p", "e")]
+    facts, program = KnowledgeBase(rows, confidence=[0.9, 0.8, 0.01, 1, 1]), Program(TRANSITIVE)
+    whole = Entailment.of(program, facts, Graph(close(program, facts, warn=True)))
+
+    def confidence(graph):
+        return dict(zip(graph.decode(slice(None)), graph.confidence.tolist(), strict=True))
+
+    asked = whole.graph.encode(as_table([("a", "p", "e"), ("e", "p", "a"), rows[0]]))
+    assert whole.confidence(asked) == pytest.approx([0.8, 0, 0.9])
+    rest, _ = whole.without(whole.graph.find(whole.graph.encode(table_of(facts[:1]))))
+    assert confidence(rest.graph) == confidence(graph_of(program.closure(facts[1:])))
+    assert rest.confidence(asked) == pytest.approx([0.01, 0, 0])
+
+
+def test_rules_may_use_attributes():
+    facts = KnowledgeBase(chain(1), attributes={"a": {"height": 31}, "b": {"height": 2.5}})
+    program = Program(
+        ":- type(length). size(X, V) :- height(X, V). tower(X) :- size(X, _)."
+        "tall(X) :- height(X, 31). length(V) :- height(_, V)."
+    )
+    closed = program.closure(facts)
+    assert list(closed)[1:] == [("a", "tall"), ("a", "tower"), ("b", "tower")]
+    assert closed.attributes["size"].to_dict() == {"a": 31, "b": 2.5}
+    assert not closed.types
+    assert program.prove(facts, ("b", "tower")).witnesses == [("b", "height", 2.5)]
+
+
 def test_the_search_for_a_proof_has_a_limit():
     with pytest.raises(ProgramError, match="limit of 100 steps"):
         Program(TRANSITIVE).prove(chain(500), (0, "p", 500), max_size=100)
@@ -178,7 +258,7 @@ def test_types_and_side_information():
         "rex": ["dog", "pet"],
         "tom": ["dog", "pet"],
     }
-    assert closed.confidence.tolist() == [0.5, 1]
+    assert closed.confidence.tolist() == [0.5, 0.5]
     assert closed.attributes.equals(facts.attributes)
     assert Program(text).prove(facts, ("tom", "pet")).witnesses == [("tom", "dog")]
 

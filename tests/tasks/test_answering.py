@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from skgaifman import KnowledgeBase
+from skgaifman._tasks import _answer, answer
 from skgaifman.logic import And, Atom, Equals, Exists, FormulaError, Not, Or, Variable, parse
-from skgaifman.reasoning import answer
 
 ENTITIES = list("abcde")
 
@@ -126,3 +126,20 @@ def test_mistakes_are_named(ranker):
         ranker.answer("born_in('nobody', s1)")
     with pytest.raises(ValueError, match="beam must be"):
         ranker.answer("born_in(s1, s2)", beam=0)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("~p(s1, s2) & ~q(s3, s2)", "3 variable.* all 5 entities: more than the limit of 100"),
+        ("r(s1, s1) & r(s2, s2) & r(s3, s3)", "limit of 100 answers"),
+        ("p('a', s1) & ~(exists x: q(s1, x))", "too many ways to search.*`beam`"),
+    ],
+)
+def test_a_question_past_the_limit_is_refused(monkeypatch, text, message):
+    expected = answer(Table(0), text, 3, beam=32, include_known=True)
+    monkeypatch.setattr(_answer, "MAX_STEPS", 100)
+    with pytest.raises(FormulaError, match=message):
+        answer(Table(0), text, 5, beam=32, include_known=True)
+    assert len(expected)
+    assert answer(Table(0), text, 3, beam=32_000, include_known=True).equals(expected)

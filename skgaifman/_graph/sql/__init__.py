@@ -1,1 +1,1 @@
-"""Formulas over a whole graph."""
+"""Rules and formulas over a whole graph, compiled to SQL."""

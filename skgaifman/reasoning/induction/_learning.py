@@ -9,8 +9,8 @@ import numpy as np
 
 from skgaifman._utils.types import Flags, Ints
 from skgaifman.logic import Atom, Statement, Term, Variable
-from skgaifman.reasoning._database import Relations
 from skgaifman.reasoning._program import Program
+from skgaifman.reasoning._relations import Relations
 from skgaifman.reasoning.induction._clauses import ClauseSearch, Pool
 from skgaifman.reasoning.induction._invention import INVENTED, invent
 from skgaifman.reasoning.induction._predicates import Body, Predicate, predicates_of, written

@@ -10,7 +10,7 @@ import numpy as np
 from skgaifman._utils.arrays import ranges
 from skgaifman._utils.types import Flags, Ints
 from skgaifman.logic import Atom, Constant, Equals, Formula, Not, Statement, Term, Variable
-from skgaifman.reasoning._database import Relations
+from skgaifman.reasoning._relations import Relations
 
 #: A place with at most so many values, each in a few facts, is a category, such as a colour.
 MAX_CATEGORIES, FACTS_PER_CATEGORY = 12, 3
