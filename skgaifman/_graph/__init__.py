@@ -11,20 +11,6 @@ from skgaifman._graph._adjacency import (
 )
 from skgaifman._graph._annotations import Properties, parse_attributes, parse_types
 from skgaifman._graph._checker import KNOWN_FALSE, VALID, ConstraintChecker
-from skgaifman._graph._columns import (
-    ARGUMENT,
-    CONFIDENCE,
-    DIRECTION,
-    HEAD,
-    NEGATED,
-    RELATION,
-    TAIL,
-    TRUTH,
-    UNUSED,
-    ColumnError,
-    check_untitled,
-    titled_roles,
-)
 from skgaifman._graph._constraints import Constraints
 from skgaifman._graph._disjointness import Disjointness
 from skgaifman._graph._fact_set import FactSet
@@ -50,18 +36,6 @@ from skgaifman._graph._regularities import count_overlaps, count_values
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._table import PADDING, Annotations, Table, argument_columns, recode
 from skgaifman._graph._texts import NO_TEXTS, Texts, parse_texts
-from skgaifman._graph._titles import (
-    DIRECTIONS,
-    SAMPLE_ROWS,
-    as_boolean,
-    columns_of,
-    count_titled,
-    is_header,
-    is_row_number,
-    names_roles,
-    node_role,
-    words_of,
-)
 from skgaifman._graph._twins import twin_groups
 from skgaifman._graph._union import disjoint_union
 from skgaifman._graph._verdicts import Verdicts, with_verdicts

@@ -10,30 +10,27 @@ import pandas as pd
 from scipy import sparse
 
 from skgaifman._graph._annotations import parse_confidence
-from skgaifman._graph._columns import (
+from skgaifman._graph._schema import Schema
+from skgaifman._graph._table import PADDING, Table
+from skgaifman._graph._vocabulary import Vocabulary, label_array
+from skgaifman._utils.arrays import first_of_each
+from skgaifman._utils.titles import (
     ARGUMENT,
     CONFIDENCE,
+    DIRECTION,
     HEAD,
     NEGATED,
     RELATION,
+    SAMPLE_ROWS,
     TAIL,
     TRUTH,
-    ColumnError,
-    titled_roles,
-)
-from skgaifman._graph._schema import Schema
-from skgaifman._graph._table import PADDING, Table
-from skgaifman._graph._titles import (
-    SAMPLE_ROWS,
     as_boolean,
     columns_of,
-    count_titled,
-    ends_come_first,
-    is_about_rows,
-    names_roles,
+    doubt_of,
+    is_titled,
+    rival_ends,
+    titled_roles,
 )
-from skgaifman._graph._vocabulary import Vocabulary, label_array
-from skgaifman._utils.arrays import first_of_each
 from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label, Labels
 
 #: A fact of arity n makes n(n - 1) links, and a wider row is more likely the wrong table.
@@ -96,36 +93,23 @@ def fact_order(frame: pd.DataFrame, query: Label, name: str = "X") -> list[int]:
 
 
 def _roles(frame: pd.DataFrame, query: Label, name: str) -> tuple[list[int], dict[int, str]]:
-    titles, in_place = list(frame.columns), list(range(frame.shape[1]))
-    if (
-        not len(frame)
-        or not names_roles(titles)
-        or count_titled(titles) < (1 if query is None else 2)
-    ):
-        return in_place, {}
+    titles, in_place, has_relation = list(frame.columns), range(frame.shape[1]), query is not None
+    if not len(frame) or not is_titled(titles, has_relation):
+        return list(in_place), {}
     first = frame.iloc[:SAMPLE_ROWS].astype(object)
     columns = columns_of(titles, first.where(first.notna(), "").to_numpy().tolist())
-    says_relation = [at for at, c in enumerate(columns) if c.words in ([RELATION], ["predicate"])]
-    try:
-        roles = titled_roles(name, columns, has_relation=query is not None)
-    except ColumnError as error:
-        is_in_place = says_relation[:1] == [1] or (not says_relation and count_titled(titles) < 3)
-        if query is not None or (is_in_place and not ends_come_first(columns)):
-            return in_place, {}
-        raise ColumnError(
-            f"{str(error).partition('. ')[0]}. Title its columns head, relation and tail, or "
-            "give `columns` to read_facts."
-        ) from None
+    roles = titled_roles(columns, has_relation)
     order = [at for role in (HEAD, TAIL, ARGUMENT) for at in sorted(roles) if roles[at] == role]
-    order[1:1] = [at for at, role in roles.items() if role == RELATION]
-    others = [column for column in columns if column.at not in roles]
-    if order == in_place[: len(order)] and (further := [c for c in others if not is_about_rows(c)]):
-        # Without a title that says otherwise, what follows a fact in its own order is more of it.
-        return order + [column.at for column in further], roles
-    if others and name == "facts":
-        titles = [column.title for column in others]
-        warnings.warn(f"Left aside the column(s) {titles!r:.200} of {name}.", stacklevel=6)
-    return order, roles
+    is_sure = not rival_ends(columns, roles) and not doubt_of(columns, roles)
+    if order and (RELATION in roles.values()) != has_relation and is_sure:
+        order[1:1] = [at for at, role in roles.items() if role == RELATION]
+        return order, roles
+    if has_relation or (len(columns) <= 3 and columns[1].rank):
+        return list(in_place), {}
+    raise ValueError(
+        f"The columns {titles!r:.200} of {name} do not give one head, one relation and one tail. "
+        "Title them so, and further ones argument; or give `columns` to read_facts."
+    )
 
 
 def _by_titles(frame: pd.DataFrame, query: Label, name: str) -> tuple[pd.DataFrame, Floats | None]:
@@ -133,14 +117,24 @@ def _by_titles(frame: pd.DataFrame, query: Label, name: str) -> tuple[pd.DataFra
     order, roles = _roles(frame, query, name)
     confidence = None
     for at, role in roles.items():
-        cells = frame.iloc[:, at]
+        title, cells = frame.columns[at], frame.iloc[:, at]
         if role == CONFIDENCE:
             confidence = parse_confidence(cells.fillna(1), len(frame))
         elif role in (TRUTH, NEGATED) and (role == NEGATED) in map(as_boolean, cells.unique()):
             raise ValueError(
-                f"Column {frame.columns[at]!r} of {name} marks some rows as untrue. Drop it and "
-                "pass 1 or 0 for each row as y, or read the frame with read_facts."
+                f"Column {title!r} of {name} marks some rows as untrue. Drop it and pass 1 or 0 "
+                "for each row as y, or read the frame with read_facts."
             )
+        elif "ID(" in str(title) or (role == DIRECTION and set(cells.str.lower()) != {"directed"}):
+            raise ValueError(f"Column {title!r} of {name} needs a reader. Use read_facts(frame).")
+    others = [c for c in columns_of(list(frame.columns)) if roles and c.at not in roles]
+    # A model's own lists come back as X, with their reasons and scores.
+    if titles := [c.title for c in others if name == "facts" or not c.is_about_rows]:
+        warnings.warn(
+            f"Left aside the column(s) {titles!r:.200} of {name}. Title a further argument like "
+            "argument_3. For types and names, use read_facts.",
+            stacklevel=5,
+        )
     return frame.iloc[:, order], confidence
 
 

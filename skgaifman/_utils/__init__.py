@@ -1,1 +1,1 @@
-"""Kernel decorators, parallelism, checks and array helpers. Any part may import these modules."""
+"""Kernel decorators, parallelism, checks and other helpers. Any part may import these modules."""

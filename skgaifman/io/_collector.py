@@ -2,40 +2,37 @@
 
 import re
 import warnings
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import count, islice, zip_longest
+from functools import cached_property
+from itertools import compress, count
+from operator import itemgetter
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from skgaifman._graph import (
-    DIRECTION,
-    DIRECTIONS,
-    HEAD,
     MAX_ARITY,
-    NEGATED,
     PADDING,
-    TAIL,
-    TRUTH,
     Annotations,
     Constraints,
     Schema,
     Table,
     Texts,
     Vocabulary,
-    as_boolean,
     label_array,
     parse_types,
     recode,
 )
+from skgaifman._utils.titles import DIRECTION, DIRECTIONS, HEAD, NEGATED, TAIL, TRUTH, as_boolean
 from skgaifman._utils.types import Flags, Ints, Label, Labels
-from skgaifman.io._files import Line
+from skgaifman.io._files import Line, blocks
 from skgaifman.io._layout import Layout
 from skgaifman.io._values import split_types
 
-BLOCK_ROWS = 500
+_TOTAL = re.compile(r"(?i)\W*(grand |sub ?)?(totals?|sum|summe|gesamt|average|mean|count)\b.*")
 _FIX = (
     "Mend the row, or say what the columns are in `columns`, such as "
     "head,relation,tail,confidence. For facts of any arity, see `relation_first`"
@@ -68,32 +65,35 @@ def collect(
     """
     if len(layout.arguments) > MAX_ARITY:
         raise ValueError(f"A fact has at most {MAX_ARITY} arguments. Name fewer columns.")
-    where, lines, entities = f"{source}, {unit}", iter(lines), _Coder()
+    where, entities = f"{source}, {unit}", _Coder()
     coders = {at: entities if at in layout.arguments else _Coder() for at in layout.wanted()}
-    parts: dict[int, list[Ints]] = {at: [] for at in coders}
-    numbers = []
-    while block := list(islice(lines, BLOCK_ROWS)):
-        columns = list(zip_longest(*(cells for _, cells in block), fillvalue=""))
-        for at in range(layout.width, len(columns)):
-            for line in (line for line, cell in zip(block, columns[at], strict=True) if cell != ""):
-                _fail(where, line, f"column {at + 1} is one too many", _FIX)
-        for at, coder in coders.items():
-            parts[at].append(coder.code(columns[at]) if at < len(columns) else _empty(len(block)))
-        numbers.append(np.array([number for number, _ in block]))
+    codes, numbers = {at: array("i") for at in coders}, array("q")
+    for block in blocks(lines):
+        rows = [*map(itemgetter(1), block)]
+        width = max(widths := set(map(len, rows)))
+        if len(widths) > 1:
+            rows = [row + [""] * (width - len(row)) for row in rows]
+        for at in range(width):
+            cells = map(itemgetter(at), rows)
+            if at in coders:
+                codes[at].extend([PADDING] * (len(numbers) - len(codes[at])))
+                codes[at].fromlist([*map(coders[at].__getitem__, cells)])
+            elif at >= layout.width:
+                for line in compress(block, (cell != "" for cell in cells)):
+                    _fail(where, line, f"column {at + 1} is one too many", _FIX)
+        numbers.fromlist([*map(itemgetter(0), block)])
     if not numbers:
         raise ValueError(f"{source} holds no facts. Give rows of head, relation and tail.")
-    coded = {at: Coded(coder.finish(), _joined(parts.pop(at))) for at, coder in coders.items()}
-    return assemble(where, coded, layout, relation, np.concatenate(numbers))
+    coded = {at: Coded(c.labels, _padded(codes.pop(at), len(numbers))) for at, c in coders.items()}
+    return _Rows(where, coded, layout, np.asarray(numbers)).table(relation)
 
 
-def _empty(n_rows: int) -> Ints:
-    return np.broadcast_to(np.int32(PADDING), n_rows)
-
-
-def _joined(parts: list[Ints]) -> Ints:
-    """Concatenate, without spending memory on a column that no row reaches."""
-    is_empty = not any(part.flags.writeable for part in parts)
-    return _empty(sum(map(len, parts))) if is_empty else np.concatenate(parts)
+def _padded(codes: Any, n_rows: int) -> Ints:
+    """Fill up a column, without spending memory on one that no row reaches."""
+    if not codes:
+        return np.broadcast_to(np.int32(PADDING), n_rows)
+    codes.extend([PADDING] * (n_rows - len(codes)))
+    return np.asarray(codes)
 
 
 class _Coder(defaultdict[Any, int]):
@@ -101,17 +101,13 @@ class _Coder(defaultdict[Any, int]):
 
     def __init__(self) -> None:
         super().__init__(count().__next__, {"": PADDING})
-        self._labels: Labels | None = None
 
-    def finish(self) -> Labels:
-        """Return the labels by their codes, and free the rest."""
-        if self._labels is None:
-            self._labels = label_array(list(self)[1:])
-            self.clear()
-        return self._labels
-
-    def code(self, cells: tuple[Any, ...]) -> Ints:
-        return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+    @cached_property
+    def labels(self) -> Labels:
+        """The labels by their codes. Asking for them ends the coding, and frees its memory."""
+        labels = label_array(list(self)[1:])
+        self.clear()
+        return labels
 
 
 def _fail(where: str, line: Line, problem: str, fix: str) -> NoReturn:
@@ -119,39 +115,59 @@ def _fail(where: str, line: Line, problem: str, fix: str) -> NoReturn:
     raise ValueError(f"{where} {line[0]}: {problem}{cells}. {fix}.")
 
 
-def assemble(
-    where: str, columns: dict[int, Coded], layout: Layout, relation: Label, numbers: Any
-) -> Table:
-    """Make facts of coded columns, whose arguments share their labels. ``numbers`` are of rows."""
-    rows = _Rows(where, columns, layout, numbers)
-    table = rows.facts(relation)
-    annotations = rows.of_ends(table)
-    is_false = np.zeros(len(table), dtype=bool)
-    for role in {TRUTH, NEGATED}.intersection(layout.details):
-        marks = rows.read(role, as_boolean, role == TRUTH, "Give true or false, or 1 or 0")
-        is_false |= marks == (role == NEGATED)
-    if DIRECTION in layout.details and table.width == 2:
-        fix = "Give Directed or Undirected"
-        is_one_way = rows.read(DIRECTION, lambda c: DIRECTIONS.get(str(c).casefold()), True, fix)
-        if not is_one_way.all():
-            undirected = np.setdiff1d(table.relations, table.relations[is_one_way])
-            symmetric = table.schema.relations.labels[undirected].tolist()
-            annotations = annotations._replace(constraints=Constraints(symmetric=symmetric))
-            copied = np.repeat(np.arange(len(table)), np.where(is_one_way, 1, 2))
-            table, is_false = table.take(copied), is_false[copied]
-            again = np.flatnonzero(copied[1:] == copied[:-1]) + 1
-            table.arguments[again] = table.arguments[again, ::-1]
-    if is_false.any():
-        annotations = annotations.merged(table.take(is_false).as_false())
-        table = table.take(~is_false)
-    return replace(table, annotations=annotations)
-
-
 class _Rows:
     """Coded columns, which are checked all at once."""
 
     def __init__(self, where: str, columns: dict[int, Coded], layout: Layout, numbers: Any) -> None:
         self.where, self.columns, self.layout, self.numbers = where, columns, layout, numbers
+
+    def table(self, relation: Label) -> Table:
+        """Make the facts, true and false, and what the rows say beside them."""
+        self._drop_summaries()
+        table, details = self.facts(relation), self.layout.details
+        annotations, is_false = self.of_ends(table), np.zeros(len(table), dtype=bool)
+        for role in {TRUTH, NEGATED}.intersection(details):
+            column, fix = self.columns[details[role]], "Give true or false, or 1 or 0"
+            is_false |= self.read(role, as_boolean, role == TRUTH, fix) == (role == NEGATED)
+            # Where true rows are marked as such, a blank is a row that nobody has judged.
+            if role == TRUTH and table.confidence is None and any(map(as_boolean, column.labels)):
+                for row in np.flatnonzero(column.codes == PADDING)[:1]:
+                    self.fail(row, "the mark is missing", fix)
+        if DIRECTION in details and table.width == 2:
+            fix = "Give Directed or Undirected"
+            is_one_way = self.read(DIRECTION, lambda c: DIRECTIONS.get(str(c).lower()), True, fix)
+            undirected = np.setdiff1d(table.relations, table.relations[is_one_way])
+            symmetric = table.schema.relations.labels[undirected].tolist()
+            annotations = annotations._replace(constraints=Constraints(symmetric=symmetric or ()))
+            copied = np.repeat(np.arange(len(table)), np.where(is_one_way, 1, 2))
+            table, is_false = table.take(copied), is_false[copied]
+            again = np.flatnonzero(copied[1:] == copied[:-1]) + 1
+            table.arguments[again] = table.arguments[again, ::-1]
+        if is_false.any():
+            annotations = annotations.merged(table.take(is_false).as_false())
+            table = table.take(~is_false)
+        return replace(table, annotations=annotations)
+
+    def _drop_summaries(self) -> None:
+        """Leave aside rows of units or totals: those with no label of a fact, or just "Total"."""
+        places = [at for at in (self.layout.relation, *self.layout.arguments) if at is not None]
+        own = [self.columns[at] for at in places[:3]]
+        n_filled = sum((column.codes != PADDING).astype(np.int8) for column in own)
+        rows = np.flatnonzero(n_filled < min(2, len(own)))
+        texts = (
+            "".join(map(str, cells)) for cells in zip(*(c.cells(rows) for c in own), strict=True)
+        )
+        rows = rows[np.fromiter((not text or _TOTAL.match(text) for text in texts), bool)]
+        if 0 < len(rows) < len(self.numbers):
+            warnings.warn(
+                f"{self.where} {self.numbers[rows[0]]}: left aside this row, which holds no fact"
+                + f", and {len(rows) - 1:,} more" * (len(rows) > 1)
+                + ".",
+                stacklevel=4,
+            )
+            self.numbers = np.delete(self.numbers, rows)
+            for at, (labels, codes) in self.columns.items():
+                self.columns[at] = Coded(labels, np.delete(codes, rows))
 
     def fail(self, row: Any, problem: str, fix: str) -> NoReturn:
         cells = [column.cells(row) for _, column in sorted(self.columns.items())]
@@ -205,7 +221,9 @@ class _Rows:
 
     def _relations(self, relation: Label, n_rows: int) -> Coded:
         at = self.layout.relation
-        labels, codes = Coded(label_array([]), _empty(n_rows)) if at is None else self.columns[at]
+        labels, codes = (
+            Coded(label_array([]), _padded([], n_rows)) if at is None else self.columns[at]
+        )
         if relation is None:
             return Coded(labels, codes)
         labels = np.append(labels, label_array([relation]))

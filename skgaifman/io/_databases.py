@@ -1,16 +1,25 @@
 """The tables of a SQLite or DuckDB file, with their keys. Nothing is written or fetched."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
-from skgaifman.io._bulk import OFFLINE
 from skgaifman.io._files import File
-from skgaifman.io._frames import quoted
 
-_PLAIN_TYPES = ("INT", "FLOAT", "DOUBLE", "DECIMAL", "BLOB")
+#: DuckDB neither fetches nor loads an extension, and writes no temporary file.
+OFFLINE: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+}
+#: DuckDB's types whose values are fetched as they are. Others are fetched as text.
+_PLAIN_TYPE = re.compile(r"\w*INT(EGER)?|FLOAT|DOUBLE|BLOB|DECIMAL\(\d+,\d+\)")
+#: The tables in which one of SQLite's virtual tables, such as a search index, keeps its data.
+_SHADOW = "_(data|idx|content|docsize|config|segments|segdir|stat|node|parent|rowid)"
 
 
 class ForeignKey(NamedTuple):
@@ -29,10 +38,17 @@ class DatabaseTable(NamedTuple):
     key: tuple[str, ...]
     foreign_keys: list[ForeignKey]
     fetch: Callable[[], list[tuple[Any, ...]]]
+    #: The cells of a foreign key, each followed by those that the database takes them to mean.
+    match: Callable[[ForeignKey], list[tuple[Any, ...]]] = lambda key: []
+
+
+def quoted(name: str) -> str:
+    """Quote a name for SQL."""
+    return '"' + name.replace('"', '""') + '"'
 
 
 @contextmanager
-def database_tables(file: File) -> Iterator[list[DatabaseTable]]:
+def database_tables(file: File, encoding: str) -> Iterator[list[DatabaseTable]]:
     """Open a database for reading. Views are left out, since they only repeat the tables."""
     with file.path.open("rb") as stream:
         start = stream.read(16)
@@ -47,11 +63,13 @@ def database_tables(file: File) -> Iterator[list[DatabaseTable]]:
         else:
             address = f"{file.path.resolve().as_uri()}?mode=ro"
             with closing(sqlite3.connect(address, uri=True)) as lite:
+                codec = encoding.removesuffix("-sig")  # SQLite stores any bytes as text
+                lite.text_factory = lambda text: text.decode(codec, "backslashreplace")
                 yield list(_sqlite_tables(lite))
     except errors as error:
         raise ValueError(
-            f"{file} cannot be read as a SQLite or DuckDB database: {error!s:.200}. Close other "
-            "programs that use it, or copy it again."
+            f"{file} cannot be read as a SQLite or DuckDB database: {error!s:.200}. Close any "
+            "connection to it, in this program or another, or copy it again."
         ) from None
 
 
@@ -60,30 +78,11 @@ def _fetcher(database: Any, cells: list[str], table: str) -> Callable[[], list[t
 
 
 def _sqlite_tables(database: sqlite3.Connection) -> Iterator[DatabaseTable]:
-    listed = database.execute(
-        "SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"
-    ).fetchall()
-    # A virtual table, such as a search index, has no pages, and keeps its data in others.
-    own = ("sqlite_", *(f"{name}_" for name, page in listed if not page))
-    shadows = (
-        "data",
-        "idx",
-        "content",
-        "docsize",
-        "config",
-        "segments",
-        "segdir",
-        "stat",
-        "node",
-        "parent",
-        "rowid",
-    )
-    for name, page in listed:
-        if (
-            not page
-            or name.startswith("sqlite_")
-            or any(name == a + b for a in own for b in shadows)
-        ):
+    query = "SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"
+    listed = database.execute(query).fetchall()
+    virtual = [f"{re.escape(name)}({_SHADOW})?" for name, page in listed if not page]
+    for name, _ in listed:
+        if re.fullmatch("|".join(["sqlite_.*", *virtual]), name):
             continue
         info = database.execute("SELECT name, pk FROM pragma_table_xinfo(?)", [name]).fetchall()
         columns = [column for column, _ in info]
@@ -97,7 +96,17 @@ def _sqlite_tables(database: sqlite3.Connection) -> Iterator[DatabaseTable]:
             for (_, target), pairs in parts.items()
         ]
         fetch = _fetcher(database, list(map(quoted, columns)), quoted(name))
-        yield DatabaseTable(name, columns, key, foreign, fetch)
+        yield DatabaseTable(name, columns, key, foreign, fetch, partial(_match, database, name))
+
+
+def _match(database: sqlite3.Connection, table: str, key: ForeignKey) -> list[tuple[Any, ...]]:
+    """Join as SQLite checks a key: by the parent column's collation and affinity."""
+    own, other = [f"c.{quoted(c)}" for c in key.columns], [f"p.{quoted(c)}" for c in key.targets]
+    on = " AND ".join(f"{parent} = +{child}" for child, parent in zip(own, other, strict=True))
+    tables = f"{quoted(table)} c JOIN {quoted(key.table)} p ON {on}"
+    with suppress(sqlite3.OperationalError):  # a collation of another program's
+        return _fetcher(database, own + other, tables)()
+    return []
 
 
 def _duckdb_tables(database: Any) -> Iterator[DatabaseTable]:
@@ -123,15 +132,7 @@ def _duckdb_tables(database: Any) -> Iterator[DatabaseTable]:
             for kind, own, target, targets in rules
             if kind == "FOREIGN KEY"
         ]
-        cells = [
-            quoted(column)
-            + (
-                ""
-                if kind.split("(")[0].endswith(_PLAIN_TYPES) or kind.endswith("INTEGER")
-                else "::VARCHAR"
-            )
-            for column, kind in info
-        ]
+        cells = [quoted(c) + "::VARCHAR" * (not _PLAIN_TYPE.fullmatch(kind)) for c, kind in info]
         catalog = database.execute("SELECT current_database()").fetchone()[0]
         fetch = _fetcher(database, cells, ".".join(map(quoted, (catalog, schema, name))))
         yield DatabaseTable(prefix + name, [column for column, _ in info], key, foreign, fetch)

@@ -1,7 +1,5 @@
 """The file of a curator's verdicts: a table with a row for each, of which a fact's last counts."""
 
-import csv
-import io
 import math
 import os
 import re
@@ -10,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skgaifman._graph import as_boolean
+from skgaifman._utils.titles import as_boolean
 from skgaifman._utils.types import Fact
-from skgaifman.io._delimited import separator_of
+from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._files import File, Line, encoding_of, plain_name, unpacked
 from skgaifman.io._formats import format_of
@@ -117,11 +115,7 @@ def _read(file: File, encoding: str, unjudged: bool = False) -> _Sheet:
         raise ValueError(f"{file} is not UTF-8 text. Save it so, or give its `encoding`.")
     # Unlike a dump of facts, a spreadsheet's file quotes its cells between tabs too.
     sep = separator_of(file, None, own)
-    reader = csv.reader(io.StringIO(text, ""), delimiter=sep, skipinitialspace=True, strict=True)
-    try:
-        lines = [(reader.line_num, [c.strip() for c in row]) for row in reader if any(row)]
-    except csv.Error as error:
-        raise ValueError(f"{file}, line {reader.line_num}: {error}. Mend its quotes.") from None
+    lines = list(read_lines(file, sep, own, quoted=True))
     for at, (_, cells) in enumerate(lines[:_ABOVE]):
         known = set(titles := list(map(_title, cells)))
         is_list = unjudged and {"probability", "reason"} <= known

@@ -1,93 +1,132 @@
-"""The rows of delimited text."""
+"""The one reader of delimited text, for files of any size."""
 
 import csv
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import accumulate, chain, count, islice, repeat
 from typing import IO, Any
 
-from skgaifman.io._files import File, Line, opened
+from skgaifman.io._files import BLOCK_ROWS, File, Line, blocks, opened
 
 #: Lines in which the separator and the header are looked for.
 FIRST_LINES = 30
 #: Far past any real row. It keeps a file without line breaks from filling the memory.
 MAX_LINE = 1_000_000
-#: Of two that fit equally well, the first is taken: labels hold the later ones more often.
-_SEPARATORS = ["\t", ";", ",", "|"]
+#: Markdown's fence around a block of code, and its rule under a table's header.
+_FENCE, _RULE = (
+    re.compile(r" {0,3}(```|~~~)[^,;\t|]*$"),
+    re.compile(r"[ :|-]*(-[ :]*\||\|[ :]*-)[ :|-]*\s*$"),
+)
 
 
-def read_lines(file: File, sep: str | None, encoding: str) -> Iterator[Line]:
-    """Yield the stripped cells of each row that has any."""
-    sep = separator_of(file, sep, encoding)
+def read_lines(file: File, sep: str | None, encoding: str, quoted: bool = False) -> Iterator[Line]:
+    """Yield the stripped cells of each row that has any, with the number of its first line.
+
+    Between tabs a quote opens nothing, so that a stray one cannot swallow the rows after it,
+    unless the file is known to be ``quoted``.
+    """
+    return chain.from_iterable(_blocks(file, separator_of(file, sep, encoding), encoding, quoted))
+
+
+def _blocks(file: File, sep: str, encoding: str, quoted: bool) -> Iterator[Iterable[Line]]:
+    quoting: Any = csv.QUOTE_NONE if sep == "\t" and not quoted else csv.QUOTE_MINIMAL
     with opened(file, encoding) as text:
-        reader, clean, line = _reader(_bounded(file, text), sep, strict=True), cleaner(sep), 1
-        try:
-            for row in reader:
-                cells = list(map(clean, row))
-                is_comment = len(cells) == 1 and cells[0].startswith("#")
-                if any(cells) and not is_comment:
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise ValueError(
-                f"{file}, line {line}: {error}. Close each quote just before a separator, double "
-                f"those inside it, and keep labels under {csv.field_size_limit():,} characters."
-            ) from None
+        lines = _table_lines(file, text)
+        rows = csv.reader(lines, delimiter=sep, quoting=quoting, skipinitialspace=True, strict=True)
+        while True:
+            first, block = rows.line_num + 1, list[list[str]]()
+            try:
+                block.extend(islice(rows, BLOCK_ROWS))
+            except csv.Error as error:
+                raise ValueError(
+                    f"{file}, line {_starts(first, block)[-1]}: {error}. Close each quote just "
+                    "before a separator, double those inside it, and keep labels under "
+                    f"{csv.field_size_limit():,} characters."
+                ) from None
+            if not block:
+                return
+            is_even = first + len(block) > rows.line_num
+            numbers = count(first) if is_even else _starts(first, block)
+            yield _cleaned(numbers, block, _unquoted if quoting == csv.QUOTE_NONE else str.strip)
 
 
-def _reader(lines: Any, sep: str, strict: bool) -> Any:
-    # Between tabs a quote opens nothing, so a stray one cannot swallow the rows after it.
-    quoting: Any = csv.QUOTE_NONE if sep == "\t" else csv.QUOTE_MINIMAL
-    return csv.reader(lines, delimiter=sep, quoting=quoting, skipinitialspace=True, strict=strict)
+def _starts(first: int, rows: list[list[str]]) -> list[int]:
+    """Number rows whose cells may hold line breaks, and the row after them."""
+    spans = (1 + len(re.findall(r"\r\n?|\n", " ".join(row))) for row in rows)
+    return list(accumulate(spans, initial=first))
 
 
-def _bounded(file: File, text: IO[str]) -> Iterator[str]:
-    while line := text.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
+def _cleaned(numbers: Iterable[int], rows: list[list[str]], clean: Any) -> Iterable[Line]:
+    """Strip cells, and drop empty rows and comments. Most blocks have nothing of the kind."""
+    cells = list(chain.from_iterable(rows))
+    if [*map(str.strip, cells)] != cells or '"' in "".join(cells):
+        rows = [[*map(clean, row)] for row in rows]
+    elif all(cells) and min(map(len, rows)) > 1:
+        return zip(numbers, rows, strict=False)
+    lines = zip(numbers, rows, strict=False)
+    return [(n, row) for n, row in lines if any(row) and (len(row) > 1 or row[0][0] != "#")]
+
+
+def _unquoted(cell: str) -> str:
+    if '"' in cell and (match := re.fullmatch(r'\s*"((?:[^"]|"")*+)"\s*', cell)):
+        cell = match[1].replace('""', '"')
+    return cell.strip()
+
+
+def _table_lines(file: File, text: IO[str]) -> Iterator[str]:
+    """Return a file's lines. Those that Markdown puts around a table are empty."""
+
+    def checked(block: list[str]) -> Iterable[str]:
+        if max(map(len, block)) == MAX_LINE:
             raise ValueError(
                 f"{file} has a line of over {MAX_LINE:,} characters. Give one fact a line."
             )
-        yield line.removeprefix("\ufeff")  # each of several files that were joined has one
+        return map(str.removeprefix, block, repeat("\ufeff"))  # each joined file has one
+
+    lines = chain.from_iterable(map(checked, blocks(iter(partial(text.readline, MAX_LINE), ""))))
+    first = list(islice(lines, FIRST_LINES))
+    lines = chain(first, lines)
+    if any(map(_FENCE.match, first)):
+        lines = _fenced(lines)
+    if any(_RULE.match(line) and "--" in line for line in first):
+        rows = (line.strip() if "|" in line and not _RULE.match(line) else "" for line in lines)
+        lines = (row.removeprefix("|").removesuffix("|") for row in rows)
+    return lines
+
+
+def _fenced(lines: Iterator[str]) -> Iterator[str]:
+    is_inside = False
+    for line in lines:
+        is_inside ^= (is_fence := bool(_FENCE.match(line)))
+        yield line if is_inside and not is_fence else ""
 
 
 def separator_of(file: File, sep: str | None, encoding: str) -> str:
-    """Return the given separator, or the one that cuts the first lines most evenly."""
+    """Return the given separator, or else the one that cuts the first lines most evenly."""
     if sep is not None:
         if len(sep := sep.replace("\\t", "\t")) != 1:
             raise ValueError(f"The separator must be one character; got {sep!r}.")
         return sep
     with opened(file, encoding) as text:
-        filled = (line for line in _bounded(file, text) if line.strip(" \t\r\n,;"))
-        lines = list(islice(filled, 10 * FIRST_LINES))
+        filled = (line for line in _table_lines(file, text) if line.strip(" \t\r\n,;"))
+        lines = [line.strip()[:10_000] for line in islice(filled, 10 * FIRST_LINES)]
     lines = [line for line in lines if not line.startswith("# ")][:FIRST_LINES] or lines
-    fits = {sep: _fit(lines, sep) for sep in _SEPARATORS}
-    best = "\t" if 2 * fits["\t"][0] > len(lines) else max(fits, key=fits.__getitem__)
-    if 2 * fits[best][0] < len(lines) and _fit(lines, " ")[1] > max(fits[best][0], len(lines) / 2):
-        return " "
-    if lines and not fits[best][0]:
+    sample = "\n".join(lines)
+    # Labels hold the later of these more often, so those win no tie, and none wins over tabs.
+    usual = [sep for sep in "\t;,|" if 2 * sum(sep in line for line in lines) > len(lines)]
+    offered = (
+        ["\t"] if "\t" in usual or not lines else usual or [s for s in "\t;,| " if s in sample]
+    )
+    if not offered:
         raise ValueError(
             f"{file}, line 1: found no tab, comma, semicolon, bar or space between the labels of "
-            f"{lines[0].strip()!r:.80}. Give the separator as `sep`, or give the file the usual "
-            "ending of its format."
+            f"{lines[0]!r:.80}. Give the separator as `sep`, or give the file the usual ending of "
+            "its format."
         )
-    return best
+    if len(offered) == 1:
+        return offered[0]
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
 
-
-def _fit(lines: list[str], sep: str) -> tuple[int, int, int]:
-    """Count the lines that are cut, those that are cut alike, and their cells up to three."""
-    rows = chain.from_iterable(_reader([line.strip()[:10_000]], sep, False) for line in lines)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    width, n_alike = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-    return widths.total(), n_alike, min(width, 3)
-
-
-def cleaner(sep: str) -> Any:
-    """Return what takes the spaces, and between tabs the quotes, off a cell."""
-    return _unquoted if sep == "\t" else str.strip
-
-
-def _unquoted(cell: str) -> str:
-    cell = cell.strip()
-    if cell[-1:] == cell[:1] == '"' and len(cell) > 1 and '"' not in cell[1:-1].replace('""', ""):
-        return cell[1:-1].replace('""', '"').strip()
-    return cell
+    return max(offered, key=lambda sep: pattern_score(sample, SimpleDialect(sep, '"', "")))

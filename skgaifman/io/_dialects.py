@@ -1,105 +1,123 @@
-"""What some programs mean by their tables, beyond a fact in each row."""
+"""What some programs mean by their tables. Each one's rules apply only on its own signature."""
 
+import math
 import re
-from dataclasses import replace
-from statistics import fmean
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from skgaifman._graph import (
-    Annotations,
-    Table,
-    Texts,
-    Vocabulary,
-    label_array,
-    parse_attributes,
-    recode,
-)
-from skgaifman._utils.types import Label, Labels
-from skgaifman.io._layout import Layout
+from skgaifman.io._files import Line
+from skgaifman.io._nodes import Nodes, id_space, read_node_rows
 from skgaifman.io._values import read_number
 
 #: Before a cell it keeps a spreadsheet from running it. Before our header, it says that it did.
 ESCAPE = "'"
-_ID_SPACE = re.compile(r":(?:START_|END_)?ID\((.+)\)")
+_APOC = {"id": "id", "labels": ":LABEL", "start": ":START_ID", "type": ":TYPE", "end": ":END_ID"}
 _KGTK_STRING = re.compile(r"'(.*)'@([\w-]+)", re.DOTALL)
 
 
-def finished(table: Table, header: list[Any] | None, layout: Layout) -> Table:
-    """Apply what a header says of the program that wrote it."""
-    if header is None or layout.arguments[-1] >= len(header):
-        return table
-    if header[0] == f"{ESCAPE}head":
-        return _unescaped(table)
-    ends = [str(header[at]) for at in layout.arguments]
-    if ends == ["node1", "node2"]:
-        return _without_kgtk_literals(table)
-    spaces = list(map(id_space, ends))
-    if len(ends) == 2 and all(spaces) and spaces[0] != spaces[1]:
-        return _in_id_spaces(table, spaces)
-    return table
+class Start(NamedTuple):
+    """The start of a table."""
+
+    source: str
+    header: list[Any]  # empty if it has none
+    rows: list[list[Any]]
+    sep: str = ""  # of delimited text
+    ending: str = ""
+
+    def column(self, title: str) -> int:
+        """Return the position of a title, or -1."""
+        titles = [str(own).casefold().strip("_ ") for own in self.header]
+        found = [at for at, own in enumerate(titles) if own == title]
+        # A property of Neo4j's may be called "type" or "id" too, but has no underscore.
+        return max(found, key=lambda at: str(self.header[at]).startswith("_"), default=-1)
 
 
-def id_space(title: Any) -> str:
-    """Return the ID space in a title of Neo4j's, such as ``:START_ID(Person)``, or ``""``."""
-    return match[1] if (match := _ID_SPACE.search(str(title))) else ""
+def _unescaped(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    return ((line, [str(cell).removeprefix(ESCAPE) for cell in cells]) for line, cells in lines)
 
 
-def _relabelled(table: Table, labels: Labels, arguments: Any) -> Table:
-    entities = Vocabulary.of(labels)
-    table = replace(table, entities=entities, arguments=recode(arguments, entities.encode(labels)))
-    return table.take(slice(None))
-
-
-def _unescaped(table: Table) -> Table:
-    def plain(known: Vocabulary) -> Vocabulary:
-        return Vocabulary(label_array([label.removeprefix(ESCAPE) for label in known.labels]))
-
-    false = table.annotations.false
-    annotations = _unescaped(false).as_false() if false else Annotations()
-    schema = replace(table.schema, relations=plain(table.schema.relations))
-    table = replace(table, entities=plain(table.entities), schema=schema, annotations=annotations)
-    return table.take(slice(0)).concatenate(table)  # which sorts the new labels
-
-
-def _in_id_spaces(table: Table, spaces: list[str]) -> Table:
-    """Keep person 1 apart from film 1, if an id is in both spaces."""
-    if not len(np.intersect1d(*table.arguments.T)):
-        return table
-
-    def apart(rows: Table) -> Table:
-        labels = [f"{space}/{label}" for space in spaces for label in rows.entities.labels]
-        return _relabelled(
-            rows, label_array(labels), rows.arguments + np.array([0, len(rows.entities)])
+def _in_id_spaces(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    """Keep person 1 apart from film 1, in this file and in any other."""
+    spaces = {at: space for at, title in enumerate(start.header) if (space := id_space(title))}
+    for line, cells in lines:
+        yield (
+            line,
+            [f"{spaces[n]}/{c}" if n in spaces and c != "" else c for n, c in enumerate(cells)],
         )
 
-    false = table.annotations.false
-    return replace(apart(table), annotations=apart(false).as_false() if false else Annotations())
+
+def _without_nodes(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    """Take out the rows that are nodes, and give the keys the titles that Neo4j reserves."""
+    places = {start.column(key): title for key, title in _APOC.items()}
+    own, edge = start.column("id"), start.column("start")
+    rows = [(line, cells + [""] * (len(start.header) - len(cells))) for line, cells in lines]
+    start.header[:] = [places.get(at, title) for at, title in enumerate(start.header)]
+    listed = [row for row in rows if row[1][edge] == ""]
+    nodes.update(read_node_rows(start.source, start.header, listed, entity=own))
+    return (row for row in rows if row[1][edge] != "")
 
 
-def _without_kgtk_literals(table: Table) -> Table:
-    """Make texts of KGTK's labels and descriptions, and attributes of its numbers and dates."""
-    labels, names = table.entities.labels, table.schema.relations.labels
-    if table.width != 2 or not all(isinstance(label, str) for label in labels):
-        return table
-    numbers = np.array([read_number(label.removeprefix("^").partition("/")[0]) for label in labels])
-    heads, tails = table.arguments.T
-    is_number = ~np.isnan(numbers[tails]) & np.isnan(numbers[heads]).all()
-    is_text = np.isin(names, ["label", "description", "alias"])[table.relations]
-    if (is_number | is_text).all():
-        return table
-    values: dict[tuple[Label, Label], list[float]] = {}
-    for head, relation, tail in zip(
-        heads[is_number], table.relations[is_number], tails[is_number], strict=True
-    ):
-        values.setdefault((labels[head], names[relation]), []).append(numbers[tail])
-    texts: dict[Label, dict[Label, str]] = {}
-    for entity, kind, cell in table.to_facts(np.flatnonzero(is_text)):
-        match, own = _KGTK_STRING.fullmatch(str(cell)), texts.setdefault(entity, {})
-        if kind not in own or (match and match[2].split("-")[0] == "en"):
-            own[kind] = re.sub(r"\\(.)", r"\1", match[1]) if match else str(cell)
-    parts = {e: (own.get("label", ""), own.get("description", "")) for e, own in texts.items()}
-    attributes = parse_attributes([(*key, fmean(some)) for key, some in values.items()])
-    annotations = Annotations(attributes=attributes, texts=Texts.of(parts))
-    return table.take(~(is_number | is_text)).annotated(annotations)
+def _without_literals(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    """Make texts of labels, descriptions and aliases, and attributes of numbers and dates."""
+    places, texts = [start.column(t) for t in ("node1", "label", "node2")], dict[str, Any]()
+    for line, cells in lines:
+        head, name, cell = (cells[at] if at < len(cells) else "" for at in places)
+        number = read_number(re.sub(r"^\^(.*)/\d+$|^\^", r"\1", cell))
+        if name in ("label", "description", "alias"):
+            match, own = _KGTK_STRING.fullmatch(cell), texts.setdefault(head, {})
+            key = cell if name == "alias" else name
+            if key not in own or (match and match[2].split("-")[0] == "en"):
+                own[key] = re.sub(r"\\(.)", r"\1", match[1]) if match else cell
+        elif math.isnan(number) or not (head and name):
+            yield line, cells
+        else:
+            nodes.numbers.append((head, name, number))
+    nodes.texts.update(
+        {e: (own.pop("label", ""), ", ".join(own.values())) for e, own in texts.items()}
+    )
+
+
+def _is_kgtk(start: Start) -> bool:
+    places = [start.column(title) for title in ("node1", "label", "node2")]
+    heads = (cell for row in start.rows for cell in row[places[0] :][:1])  # no symbol is a number
+    return start.sep == "\t" and -1 not in places and all(math.isnan(read_number(c)) for c in heads)
+
+
+def _without_dots(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    for line, (*cells, last) in lines:
+        yield line, [*cells, *filter(None, [last.removesuffix(".").rstrip()])]
+
+
+def _ends_in_dots(start: Start) -> bool:
+    """Tell a statement's closing dot from that of "Acme Inc."."""
+    if start.header or start.sep not in ("\t", " ") or not start.rows:
+        return False
+    heads, tails = ({row[at] for row in start.rows} for at in (0, -1))
+    is_marked = all(head.startswith(("<", "_:")) for head in heads)
+    is_dotted = all(tail.endswith(".") for tail in tails)
+    return is_marked or (is_dotted and any(t[-2:-1] in " " or t[:-1] in heads for t in tails))
+
+
+def _one_target_each(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    """Spell out rows of a node, a relation and any number of targets."""
+    for line, cells in lines:
+        if len(cells) == 2:
+            yield line, cells
+        yield from ((line, [*cells[:2], target]) for target in cells[2:] if target)
+
+
+class Dialect(NamedTuple):
+    """How to know a program's table, and how to make plain rows and side information of it."""
+
+    matches: Callable[[Start], bool]
+    rows: Callable[[Start, Iterable[Line], Nodes], Iterator[Line]]
+
+
+DIALECTS = {
+    "our escaped cells": Dialect(lambda s: s.header[:1] == [f"{ESCAPE}head"], _unescaped),
+    "Neo4j's ID spaces": Dialect(lambda s: any(map(id_space, s.header)), _in_id_spaces),
+    "APOC's export": Dialect(lambda s: -1 not in map(s.column, _APOC), _without_nodes),
+    "KGTK's literals": Dialect(_is_kgtk, _without_literals),
+    "Cytoscape's SIF": Dialect(lambda s: s.ending == ".sif" and not s.header, _one_target_each),
+    "AMIE's closing dots": Dialect(_ends_in_dots, _without_dots),
+}

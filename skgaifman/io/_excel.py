@@ -1,17 +1,18 @@
-"""Facts from an Excel workbook."""
+"""Facts from a workbook: Excel's, old or new, or OpenDocument's."""
 
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from itertools import dropwhile, islice
+from contextlib import contextmanager
+from itertools import dropwhile
+from pathlib import PurePosixPath
 from typing import Any
+from xml.etree import ElementTree
 
-from skgaifman._graph import node_role
 from skgaifman.io._delimited import FIRST_LINES
 from skgaifman.io._files import File, Line, check_unpacked_size
 from skgaifman.io._layout import Shape
-from skgaifman.io._nodes import read_node_rows, with_nodes
+from skgaifman.io._nodes import node_role, read_node_rows, with_nodes
 from skgaifman.io._tables import Found, read_rows
 from skgaifman.io._values import as_text
 
@@ -20,58 +21,42 @@ _NODES = ("nodes", "entities", "vertices")
 
 def read_excel(file: File, sheet: str | int | None, shape: Shape) -> Found:
     """Read the chosen sheet, or the one that holds facts. A sheet of nodes is read beside it."""
-    with _sheets(file) as sheets:
-        starts = {
-            name: [c for _, c in islice(_lines(file, s), FIRST_LINES)] for name, s in sheets.items()
-        }
-        name = _choose(file, starts, shape) if sheet is None else _find(file, sheets, sheet)
-        found = read_rows(f"{file}, sheet {name!r}", _lines(file, sheets[name]), shape, "row")
-        table, others = found.table, [other for other in sheets if other != name and starts[other]]
-        for other in [
-            o for o in others if o.casefold() in _NODES and any(any(r[1:]) for r in starts[o])
-        ]:
-            (_, header), *lines = dropwhile(
-                lambda line: not any(line[1][1:]), _lines(file, sheets[other])
-            )
-            is_known = any(cell in table.entities for _, cells in lines for cell in cells)
-            if is_known and any(map(node_role, header)):
-                where = f"{file}, sheet {other!r}"
-                table = with_nodes(
-                    table, read_node_rows(where, header, lines, table.entities, unit="row")
-                )
-                others.remove(other)
+    sheets = _sheets(file)
+    name = _choose(file, sheets, shape) if sheet is None else _find(file, sheets, sheet)
+    table, how, _ = read_rows(f"{file}, sheet {name!r}", _lines(file, sheets[name]), shape, "row")
+    others = [other for other in sheets if other != name and sheets[other].height]
+    for other in [other for other in others if other.casefold() in _NODES]:
+        lines = list(dropwhile(lambda line: not any(line[1][1:]), _lines(file, sheets[other])))
+        is_known = any(cell in table.entities for _, cells in lines[1:] for cell in cells)
+        if is_known and any(map(node_role, header := lines[0][1])):
+            where = f"{file}, sheet {other!r}"
+            nodes = read_node_rows(where, header, lines[1:], table.entities, unit="row")
+            table = with_nodes(table, nodes)
+            others.remove(other)
     if others and sheet is None:
-        warnings.warn(
-            f"{file}: left aside the sheet(s) {others!r:.160}. See `sheet`.", stacklevel=3
-        )
-    return Found(table, f"sheet {name!r}, {found.how}")
+        warnings.warn(f"{file}: left aside the sheets {others!r:.160}. See `sheet`.", stacklevel=3)
+    return Found(table, f"sheet {name!r}, {how}")
 
 
 def excel_lines(file: File) -> list[Line]:
     """Return the rows of a workbook that has one filled sheet."""
-    with _sheets(file) as sheets:
-        filled = {name: lines for name, s in sheets.items() if (lines := list(_lines(file, s)))}
+    filled = {name: sheet for name, sheet in _sheets(file).items() if sheet.height}
     if len(filled) > 1:
         raise ValueError(f"{file} has the sheets {list(filled)!r:.160}. Save one of them apart.")
-    return next(iter(filled.values()), [])
+    return [line for sheet in filled.values() for line in _lines(file, sheet)]
 
 
-@contextmanager
-def _sheets(file: File) -> Iterator[dict[str, Any]]:
-    try:
-        from openpyxl import load_workbook
-    except ImportError:
-        raise ImportError(
-            'Excel files need openpyxl. Run pip install openpyxl, or install the extra ".[excel]".'
-        ) from None
-    with file.path.open("rb") as stream:
-        with _reported(file):
-            archive = zipfile.ZipFile(stream)
+def _sheets(file: File) -> dict[str, Any]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+    if zipfile.is_zipfile(file.path):
+        with _reported(file), zipfile.ZipFile(file.path) as archive:
+            pass
         check_unpacked_size(file, archive)
-        with _reported(file), warnings.catch_warnings(action="ignore"):  # of styles and the like
-            book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-        with closing(book):
-            yield {sheet.title: sheet for sheet in book.worksheets}
+    with file.path.open("rb") as stream, _reported(file):
+        book = CalamineWorkbook.from_filelike(stream)  # by its content, whatever its ending
+        names = [own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
+        return {name: book.get_sheet_by_name(name) for name in names}
 
 
 @contextmanager
@@ -85,26 +70,57 @@ def _reported(file: File) -> Iterator[None]:
         ) from None
 
 
-def _lines(file: File, sheet: Any) -> Iterator[Line]:
-    sheet.reset_dimensions()  # some programs declare wrong ones
-    margin = None
+def _lines(file: File, sheet: Any) -> list[Line]:
+    """Return the rows that have any value. A merged cell holds for each of its rows."""
+    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     with _reported(file):
-        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            if any(cells := list(map(as_text, row))):
-                # A table may start in any column.
-                empty = next(at for at, cell in enumerate(cells) if cell)
-                margin = _margin(sheet) if margin is None else margin
-                yield number, cells[min(margin, empty) :]
-
-
-def _margin(sheet: Any) -> int:
-    """Count the empty columns on the left of the first rows that are no title."""
-    rows = [
-        list(map(as_text, row))
-        for row in islice(sheet.iter_rows(values_only=True), 10 * FIRST_LINES)
+        valueless = list(_valueless_cells(file, sheet.name))
+    for place, error in valueless:
+        if not error:
+            raise ValueError(
+                f"{file}, sheet {sheet.name!r}: the formula in {place} has no stored value. Open "
+                "the workbook in a spreadsheet, calculate it, and save it."
+            )
+        letters = place.rstrip("0123456789")
+        at = sum((ord(letter) - ord("@")) * 26**n for n, letter in enumerate(letters[::-1])) - 1
+        rows[int(place.removeprefix(letters)) - 1][at] = error
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if any(row) and left < len(row):
+                row[left] = rows[top][left]
+    starts = [
+        (n, row, next(at for at, c in enumerate(row) if c))
+        for n, row in enumerate(rows, 1)
+        if any(row)
     ]
-    wide = [row for row in rows if sum(map(bool, row)) > 1]
-    return min((next(at for at, cell in enumerate(row) if cell) for row in wide), default=0)
+    # A table may start in any column, and its title further left.
+    margin = min((at for _, row, at in starts if any(row[at + 1 :])), default=0)
+    return [(number, row[min(margin, at) :]) for number, row, at in starts]
+
+
+def _valueless_cells(file: File, name: str) -> Iterator[tuple[str, str]]:
+    """Yield the cells of an .xlsx sheet that would pass for empty: errors, and bare formulas."""
+    if not zipfile.is_zipfile(file.path):
+        return
+    with zipfile.ZipFile(file.path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        own = next(sheet for sheet in book.iterfind(".//{*}sheet") if sheet.get("name") == name)
+        key = next(value for title, value in own.items() if title.endswith("}id"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+        # XlsxWriter stores 0 for every formula, and asks for them to be calculated on loading.
+        is_stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+        for _, cell in ElementTree.iterparse(archive.open(str(PurePosixPath("/xl", target))[1:])):
+            if cell.tag.endswith("}c"):
+                value, kind = cell.findtext("{*}v") or "", cell.get("t", "n")
+                is_bare = kind == "n" and (not value or (is_stale and value == "0"))
+                if "r" in cell.attrib and (
+                    kind == "e" or (is_bare and cell.find("{*}f") is not None)
+                ):
+                    yield cell.attrib["r"], value * (kind == "e")
+                cell.clear()
 
 
 def _find(file: File, sheets: dict[str, Any], sheet: str | int) -> str:
@@ -116,7 +132,11 @@ def _find(file: File, sheets: dict[str, Any], sheet: str | int) -> str:
     return by_word[str(sheet).casefold()]
 
 
-def _choose(file: File, starts: dict[str, list[list[str]]], shape: Shape) -> str:
+def _choose(file: File, sheets: dict[str, Any], shape: Shape) -> str:
+    starts = {
+        name: [list(map(as_text, row)) for row in sheet.to_python(nrows=FIRST_LINES)]
+        for name, sheet in sheets.items()
+    }
     wide = [name for name, rows in starts.items() if any(sum(map(bool, r)) > 1 for r in rows)]
     titled = [name for name in wide if shape.find_header(starts[name]) is not None]
     whole = [name for name in titled if shape.find_header(starts[name], least=2) is not None]

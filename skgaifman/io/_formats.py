@@ -10,14 +10,12 @@ _FORMATS = {
     **dict.fromkeys(SYNTAXES, "rdf"),
     **dict.fromkeys([".pl", ".pro", ".prolog"], "prolog"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".json", ".jsonl", ".ndjson", ".cyjs"], "json"),
-    **dict.fromkeys([".xlsx", ".xlsm"], "excel"),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson", ".cyjs", ".srj"], "json"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".sqlite", ".sqlite3", ".db", ".db3", ".duckdb", ".ddb"], "database"),
     ".graphml": "graphml",
     # These hold commas or spaces, and so might pass for rows.
-    **dict.fromkeys(
-        [".html", ".xls", ".ods", ".gexf", ".gml", ".dot", ".sql", ".tar", ".yaml"], "other"
-    ),
+    **dict.fromkeys([".html", ".gexf", ".gml", ".dot", ".sql", ".tar", ".yaml"], "other"),
 }
 
 
@@ -39,9 +37,6 @@ def parts_of(file: File) -> list[Path]:
         return parts_of(File(inside[0], ""))
     if found := [file.path / name for name in PARTS if (file.path / name).is_file()]:
         return found
-    nested = [
-        p for path in inside if "=" in path.name and path.is_dir() for p in parts_of(File(path, ""))
-    ]
-    return nested + [
-        p for p in inside if p.is_file() and _FORMATS.get(p.suffix.lower()) == "parquet"
-    ]
+    folders = (File(path, "") for path in inside if "=" in path.name and path.is_dir())
+    own = [p for p in inside if p.is_file() and _FORMATS.get(p.suffix.lower()) == "parquet"]
+    return [part for folder in folders for part in parts_of(folder)] + own

@@ -2,14 +2,14 @@
 
 import glob
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import count_titled, is_row_number, names_roles
-from skgaifman.io._bulk import OFFLINE
+from skgaifman._utils.titles import columns_of, is_titled
+from skgaifman.io._databases import OFFLINE, quoted
 from skgaifman.io._files import File, Line
 from skgaifman.io._layout import Shape
 from skgaifman.io._tables import Found, read_titled
@@ -28,25 +28,9 @@ def frame_lines(frame: pd.DataFrame) -> Iterator[Line]:
 def read_frame(frame: pd.DataFrame, source: str, shape: Shape) -> Found:
     """Read a frame by its titles, or by position if it has no usual ones."""
     titles = list(frame.columns)
-    is_indexed = any(is_row_number(title) for title in titles if isinstance(title, str))
-    is_named = (
-        shape.columns is not None
-        or is_indexed
-        or (count_titled(titles) > 1 and names_roles(titles))
-    )
-    says_relation = count_titled(titles) == 1 and len(titles) == 3 and not count_titled(titles[1:2])
-    header = titles if is_named or (says_relation and not shape.relation_first) else None
-    return read_records(source, header, frame_lines(frame), shape, "row")
-
-
-def read_records(source: str, header: Any, lines: Any, shape: Shape, unit: str) -> Found:
-    """Read rows whose cells may be lists."""
-    try:
-        return read_titled(source, header, lines, shape, unit)
-    except TypeError as error:
-        raise ValueError(
-            f"{source} holds a value that cannot be a label ({error}). Give one label a cell."
-        ) from None
+    is_named = shape.columns is not None or any(c.is_row_number for c in columns_of(titles))
+    header = titles if is_named or is_titled(titles, shape.relation is not None) else None
+    return read_titled(source, header, frame_lines(frame), shape, "row")
 
 
 def parquet_frame(file: File, parts: list[Path]) -> pd.DataFrame:
@@ -54,37 +38,31 @@ def parquet_frame(file: File, parts: list[Path]) -> pd.DataFrame:
     import duckdb
 
     paths = [glob.escape(str(path.resolve())) for path in parts]
-    keys = {
-        p.split("=")[0]
-        for path in parts
-        for p in path.parent.parts[len(file.path.parts) :]
-        if "=" in p
-    }
-    outer = {p.split("=")[0] for p in file.path.resolve().parts if "=" in p} - keys
+    folders = {name for path in parts for name in path.parent.parts[len(file.path.parts) :]}
+    keys = {name.split("=")[0] for name in folders if "=" in name}
+    query = (
+        "FROM read_parquet($1, union_by_name=true, hive_partitioning=$2, hive_types_autocast=$3)"
+    )
     try:
         with duckdb.connect(config=OFFLINE) as database:
-            rows = database.read_parquet(
-                paths, binary_as_string=True, union_by_name=True, hive_partitioning=bool(keys)
-            )
-            exact = (
-                _exact(name, str(kind))
-                for name, kind in zip(rows.columns, rows.types, strict=True)
-                if not (keys and name in outer)
-            )
-            return pd.DataFrame(rows.select(", ".join(exact)).fetchall(), dtype=object).set_axis(
-                [name for name in rows.columns if not (keys and name in outer)], axis=1
-            )
+            stored = database.execute(f"DESCRIBE {query}", [paths, False, False]).fetchall()
+            kinds = {name: kind for name, kind, *_ in stored}
+            # A folder's name has no type. It is a number only if the ends in the files are.
+            ends = [c.title for c in columns_of(list(kinds)) if c.is_end] or list(kinds)[:1]
+            given = [paths, bool(keys), all("INT" in kinds[end] for end in ends)]
+            listed = database.execute(f"DESCRIBE {query}", given).fetchall()
+            names = [name for name, *_ in listed if name in kinds or name in keys]
+            cells = ", ".join(_exact(name, kinds.get(name, "")) for name in names)
+            rows = database.execute(f"SELECT {cells} {query}", given).fetchall()
     except duckdb.Error as error:
         raise ValueError(
             f"{file} is not a whole Parquet file: {str(error).splitlines()[0]}. Export it again."
         ) from None
-    except ValueError:
-        raise ValueError(f"{file} holds no rows. Export it again.") from None
-
-
-def quoted(name: str) -> str:
-    """Quote a name for SQL."""
-    return '"' + name.replace('"', '""') + '"'
+    frame = pd.DataFrame(rows, columns=names, dtype=object)
+    for name in (name for name in names if kinds.get(name) == "BLOB"):
+        with suppress(UnicodeError):  # older programs store text so
+            frame[name] = [cell and cell.decode() for cell in frame[name]]
+    return frame
 
 
 def _exact(name: str, kind: str) -> str:

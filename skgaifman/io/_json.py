@@ -2,18 +2,28 @@
 
 import json
 import re
+from functools import reduce
 from typing import Any
 
-from skgaifman._graph import count_titled, node_role
+from skgaifman._graph import Table
+from skgaifman._utils.titles import count_titled
 from skgaifman.io._files import File, Line, opened
-from skgaifman.io._frames import read_records
 from skgaifman.io._layout import Shape
-from skgaifman.io._property_graph import Edge, as_rows, read_property_graph
-from skgaifman.io._tables import Found, read_rows
+from skgaifman.io._nodes import node_role, with_nodes
+from skgaifman.io._property_graph import (
+    LABELS,
+    TYPE,
+    Edge,
+    as_rows,
+    graph_nodes,
+    read_property_graph,
+)
+from skgaifman.io._tables import Found, read_rows, read_titled
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 #: Keys under which programs nest the properties of a node or an edge.
 _NESTED = ("data", "properties", "attributes")
+_NODES = ("nodes", "entities", "vertices")
 _EDGES = ("links", "edges", "rels", "relationships", "relations")
 _ENDS = (("source", "target"), ("from", "to"), ("start", "end"))
 
@@ -22,11 +32,8 @@ def load_json(file: File, encoding: str) -> Any:
     """Return a file's one value, or the list of its several. Numbers stay text, and so exact."""
     with opened(file, encoding) as stream:
         text = stream.read()
-    decoder, values, at = (
-        json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None),
-        [],
-        0,
-    )
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    values, at = [], 0
     try:
         while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             value, at = decoder.raw_decode(text, at)
@@ -46,28 +53,37 @@ def is_json_ld(value: Any) -> bool:
 
 def read_json(source: str, value: Any, shape: Shape) -> Found:
     """Read what `load_json` gave."""
-    if isinstance(value, dict):
-        for key in ("elements", "graph", "data"):  # Cytoscape and JGF wrap the graph
-            if isinstance(value.get(key), dict) and "nodes" in value[key]:
-                value = {"directed": value.get("directed", True)} | value[key]
-        own = next((key for key in ("nodes", "entities", "vertices") if key in value), None)
-        if own and (links := next((k for k in _EDGES if k in value), None)):
-            is_directed = value.get("directed", _get(value, "options", "type") != "undirected")
-            return _read_graph(source, value[own], value[links], is_directed is not False, shape)
-    elif isinstance(value, list) and any(
-        _get(record, "type") == "relationship" and isinstance(_get(record, "start"), dict)
-        for record in value
-    ):
-        nodes, edges = (
-            [r for r in value if _get(r, "type") == kind] for kind in ("node", "relationship")
-        )
-        return _read_graph(source, nodes, edges, True, shape)
+    if graphs := _graphs_in(value):
+        graphs = [graph for graph in graphs if _first(graph, _EDGES)] or graphs
+        found = [_read_graph(source, graph, shape) for graph in graphs]
+        return Found(reduce(Table.concatenate, [own.table for own in found]), found[0].how)
     header, lines = json_rows(source, value)
     if header is None:
         for n, cells in (line for line in lines if not all(isinstance(c, str) for c in line[1])):
             raise ValueError(f"{source}, record {n}: found {cells!r:.160}. Give one label a cell.")
         return read_rows(source, lines, shape, "record")
-    return read_records(source, header, lines, shape, "record")
+    return read_titled(source, header, lines, shape, "record")
+
+
+def _graphs_in(value: Any) -> list[dict[str, Any]]:
+    """Return the objects that have nodes and edges."""
+    if isinstance(value, list) and any(_is_marked(record, "relationship") for record in value):
+        nodes, edges = (
+            [r for r in value if _get(r, "type") == k] for k in ("node", "relationship")
+        )
+        return [{"nodes": nodes, "edges": edges}]
+    if not isinstance(value, dict):
+        return []
+    if isinstance(value.get("graphs"), list):  # OBO Graphs, and JGF
+        return [graph for inner in value["graphs"] for graph in _graphs_in(inner)]
+    for key in ("elements", "graph", "data"):  # Cytoscape and JGF wrap the graph
+        if isinstance(value.get(key), dict) and "nodes" in value[key]:
+            value = {k: value[k] for k in ("directed", "multigraph") if k in value} | value[key]
+    return [value] if value.keys() & _NODES and value.keys() & _EDGES else []
+
+
+def _first(graph: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next(graph[key] for key in keys if key in graph)
 
 
 def json_rows(source: str, value: Any) -> tuple[list[Any] | None, list[Line]]:
@@ -87,6 +103,9 @@ def json_rows(source: str, value: Any) -> tuple[list[Any] | None, list[Line]]:
 def _table_in(source: str, value: dict[str, Any]) -> Any:
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas'
         return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
+    if isinstance(rows := _get(value, "results", "bindings"), list):  # SPARQL's
+        terms = (row.items() for row in rows if isinstance(row, dict))
+        return [{title: _get(term, "value") for title, term in row} for row in terms]
     parts = list(value.values())
     if count_titled(list(value)) > 1 or "id" in value:  # by column, or one record
         if all(isinstance(part, dict) for part in parts):
@@ -94,15 +113,9 @@ def _table_in(source: str, value: dict[str, Any]) -> Any:
         if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
             return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
         return [value]
-    tables = {
-        k: v
-        for k, v in value.items()
-        if isinstance(v, list) and v and isinstance(v[0], dict | list)
-    }
-    if len(tables) > 1:
-        raise ValueError(
-            f"{source} holds several lists, {list(tables)!r:.160}. Export one of them."
-        )
+    lists = {key: own for key, own in value.items() if isinstance(own, list) and own}
+    if len(tables := {k: v for k, v in lists.items() if isinstance(v[0], dict | list)}) > 1:
+        raise ValueError(f"{source} holds several lists, {list(tables)!r:.160}. Export one.")
     inner = [part for part in parts if isinstance(part, dict)]
     if not tables and len(inner) == 1:
         return _table_in(source, inner[0])
@@ -134,16 +147,12 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _read_graph(source: str, nodes: Any, edges: Any, is_directed: bool, shape: Shape) -> Found:
+def _read_graph(source: str, graph: dict[str, Any], shape: Shape) -> Found:
+    nodes, edges = _first(graph, _NODES), _first(graph, _EDGES)
     if isinstance(nodes, dict):
-        nodes = [
-            {**(own if isinstance(own, dict) else {}), "id": key} for key, own in nodes.items()
-        ]
-    if (
-        not isinstance(nodes, list)
-        or not isinstance(edges, list)
-        or not all(isinstance(e, dict) for e in edges)
-    ):
+        nodes = [{**(own if isinstance(own, dict) else {}), "id": k} for k, own in nodes.items()]
+    is_listed = isinstance(nodes, list) and isinstance(edges, list)
+    if not is_listed or not all(isinstance(edge, dict) for edge in edges):
         raise ValueError(f"{source}: the nodes and the links must be lists of records.")
     known = {}
     for position, node in enumerate(nodes):
@@ -152,40 +161,40 @@ def _read_graph(source: str, nodes: Any, edges: Any, is_directed: bool, shape: S
         key = next((key for key in keys if isinstance(own.get(key), str)), None)
         known[str(position) if key is None else own.pop(key)] = own
     records = [_flat(_unmarked(edge, "relationship")) for edge in edges]
-    ends = next((pair for pair in _ENDS if all(_end(r, pair[0]) for r in records)), None)
-    if ends is None:  # as in KGX: the edges are a table like any other
-        found = read_records(
-            source, *as_rows(records), shape._replace(needs_relation=False), "edge"
-        )
-        lone = read_property_graph(source, known, [Edge("a", "b", True, {})], Shape())
-        return found._replace(table=found.table.annotated(lone.table.annotations))
+    # An edge's own keys outrank the properties that it nests.
+    offers = sorted(_ENDS, key=lambda pair: not all(pair[0] in edge for edge in edges))
+    ends = next((pair for pair in offers if all(_end(r, pair[0]) for r in records)), None)
+    if ends is None:  # as in KGX and OBO Graphs: the edges are a table like any other
+        found = read_titled(source, *as_rows(records), shape._replace(is_graph=True), "edge")
+        return found._replace(table=with_nodes(found.table, graph_nodes(source, known)))
     pairs = [[_end(record, end) for end in ends] for record in records]
     named = {own["name"]: own for own in known.values() if isinstance(own.get("name"), str)}
     used, labels = {label for pair in pairs for label in pair}, list(known)
     if not used <= set(known) and used <= set(named):
         known = named
-    elif (
-        not used <= set(known)
-        and used <= set(map(str, range(len(nodes))))
-        and len(labels) == len(nodes)
-    ):
+    elif not used <= set(known) and used <= set(map(str, range(len(labels)))):
         pairs = [[labels[int(at)] for at in pair] for pair in pairs]  # as d3 once did
-    links = []
-    for (head, tail), record in zip(pairs, records, strict=True):
+    links, is_directed = [], graph.get("directed", _get(graph, "options", "type") != "undirected")
+    for (head, tail), record, edge in zip(pairs, records, edges, strict=True):
         own = {key: cell for key, cell in record.items() if key.split(" ")[0] not in ends}
-        key = own.pop("key", "")
-        if isinstance(key, str) and key and not key.isdigit() and not count_titled(list(own)):
-            own["label"] = key  # of an edge in networkx's multigraphs
-        links.append(Edge(head, tail, is_directed, own))
+        key, *_ = (own.pop(title, "") for title in ("key", "directed", "undirected"))
+        # JGF and graphology say it of single edges. Only networkx's keys can be relations.
+        is_one_way = edge.get("directed", is_directed) is not False and not edge.get("undirected")
+        links.append(Edge(head, tail, is_one_way, own, str(key) * bool(graph.get("multigraph"))))
     return read_property_graph(source, known, links, shape)
 
 
-def _unmarked(record: dict[str, Any], mark: str) -> dict[str, Any]:
-    """Drop Neo4j's note of whether a record is a node or a relationship."""
-    is_marked = record.get("type") == mark and not {"labels", "start", "properties"}.isdisjoint(
-        record
-    )
-    return {key: value for key, value in record.items() if not (is_marked and key == "type")}
+def _is_marked(record: Any, kind: str) -> bool:
+    """Tell whether Neo4j or Memgraph says that a record is a node, or a relationship."""
+    keys = {"labels", "properties"} if kind == "node" else {"start"}
+    return _get(record, "type") == kind and not keys.isdisjoint(record)
+
+
+def _unmarked(record: dict[str, Any], kind: str) -> dict[str, Any]:
+    if not _is_marked(record, kind):
+        return record
+    titles = {"label": TYPE, "labels": LABELS}
+    return {titles.get(key, key): value for key, value in record.items() if key != "type"}
 
 
 def _end(record: dict[str, Any], key: str) -> str:

@@ -5,25 +5,30 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skgaifman._graph import (
+from skgaifman._graph import MAX_ARITY
+from skgaifman._utils.titles import (
     ARGUMENT,
     CONFIDENCE,
     DIRECTION,
     HEAD,
-    MAX_ARITY,
     NEGATED,
     RELATION,
     TAIL,
     TRUTH,
     UNUSED,
-    ColumnError,
-    check_untitled,
+    Column,
     columns_of,
     count_titled,
-    is_header,
     titled_roles,
 )
 from skgaifman._utils.types import Label
+from skgaifman.io._columns import (
+    ColumnError,
+    check_titled,
+    check_untitled,
+    is_above_numbers,
+    is_header,
+)
 from skgaifman.io._delimited import FIRST_LINES
 
 #: What ``columns`` may call each role.
@@ -33,6 +38,7 @@ _ROLES = {
     TAIL: ("tail", "object", "o", "target"),
     **{role: (role,) for role in (CONFIDENCE, TRUTH, NEGATED)},
 }
+_OF_ENDS = ("type", "name", "description", "index")
 _SKIPPED = (None, "", "-", "_", "skip", "ignore")
 #: The relation of a graph's edge that has none.
 UNNAMED = "linked_to"
@@ -74,12 +80,14 @@ class Layout(NamedTuple):
 
 
 class Shape(NamedTuple):
-    """What the user says of a table."""
+    """What the user and the file's format say of a table."""
 
     columns: Any = None
     relation_first: bool = False
     relation: Label = None
-    needs_relation: bool = True  # False for a graph, whose edges may have none
+    is_graph: bool = False  # whose edges may have no relation
+    sep: str = ""  # of delimited text
+    ending: str = ""
 
     def find_header(self, rows: list[list[Any]], least: int = 1) -> int | None:
         """Return which of a file's first rows is its header, which may stand below a title."""
@@ -94,7 +102,10 @@ class Shape(NamedTuple):
             below = rows[at + 1 :]
             needed = least if len(below) > 1 and not self.relation_first else 2
             if (n_filled := sum(cell != "" for cell in cells)) > 1:
-                if is_header(cells, below, needed):
+                is_wide = n_filled > 3 - (self.relation is not None) and not self.relation_first
+                if is_header(cells, below, needed) or (
+                    is_wide and least == 1 and len(below) > 1 and is_above_numbers(cells, below)
+                ):
                     return at
                 if n_filled > 2 or not below or sum(cell != "" for cell in below[0]) <= 2:
                     break
@@ -104,45 +115,22 @@ class Shape(NamedTuple):
         """Decide what each column is, given the first rows."""
         if self.relation_first and (header is None or count_titled(header) < 2):
             return Layout(0, list(range(1, MAX_ARITY + 1)), None, MAX_ARITY + 1, varies=True)
-        columns, has_relation = columns_of(header, rows), self.relation is not None
+        has_relation = self.relation is not None
         if self.columns is None and header is None:
-            if doubt := check_untitled(source, columns, len(rows), 3 - has_relation):
-                warnings.warn(doubt, stacklevel=2)
+            check_untitled(source, rows, has_relation)
             return Layout(None, [0, 1], None, 2) if has_relation else Layout(1, [0, 2], None, 3)
         given = None if self.columns is None else _from_user(source, header, self)
-        roles = list(given or ())
-        if header is not None:
-            found = titled_roles(
-                source,
-                columns,
-                given=None if given is None else dict(given),
-                has_relation=has_relation,
-                needs_relation=self.needs_relation,
-            )
-            # The user's list says whether there is a confidence.
-            taken = {at for at, _ in roles}
-            roles += [
-                (at, role)
-                for at, role in sorted(found.items())
-                if at not in taken and (given is None or role != CONFIDENCE)
-            ]
-            aside = [c.title for c in columns if c.at not in found]
-            marks = [
-                c.title
-                for c in columns
-                if c.title in aside and c.content == "boolean" and len(c.values) > 1
-            ]
-            hint = (
-                f" If {marks[0]!r} marks rows as untrue, call it 'truth' or 'negated' there."
-                if marks
-                else ""
-            )
-            if aside and given is None:
-                warnings.warn(
-                    f"{source}: left aside the column(s) {aside!r:.200}. To read them, give "
-                    f"`columns`.{hint}",
-                    stacklevel=2,
-                )
+        roles, columns = list(given or ()), columns_of(header or (), rows)
+        found = titled_roles(
+            columns, has_relation, not self.is_graph, None if given is None else dict(given)
+        )
+        found = _of_ends(columns, found) | found
+        if given is None:
+            check_titled(source, columns, found, has_relation, self.is_graph)
+            _warn_of_unread(source, [c for c in columns if c.at not in found])
+        # The user's list says whether there is a confidence.
+        taken = {at for at, _ in roles} | {at for at in found if given and found[at] == CONFIDENCE}
+        roles += [(at, role) for at, role in sorted(found.items()) if at not in taken]
         places = {role: [at for at, r in roles if r == role] for role in (*_ROLES, ARGUMENT)}
         arguments = places[HEAD] + places[TAIL] + places[ARGUMENT]
         lacks = not arguments or (given is not None and bool(places[RELATION]) == has_relation)
@@ -159,8 +147,30 @@ class Shape(NamedTuple):
 
     def relation_of(self, layout: Layout) -> Label:
         """Return the relation of the rows that have none, or None if each must have one."""
-        is_graph = DIRECTION in layout.details or not self.needs_relation
+        is_graph = DIRECTION in layout.details or self.is_graph
         return UNNAMED if self.relation is None and is_graph else self.relation
+
+
+def _of_ends(columns: list[Column], roles: dict[int, str]) -> dict[int, str]:
+    """Find the columns that hold the type, the name, the description or the index of an end."""
+    ends = {c.end[:2]: roles[c.at] for c in columns if c.end and roles.get(c.at) in (HEAD, TAIL)}
+    found = {
+        f"{ends[c.end[:2]]} {c.end.kind}": c.at
+        for c in reversed(columns)
+        if c.end and c.end[:2] in ends and c.at not in roles and c.end.kind in _OF_ENDS
+    }
+    return {at: role for role, at in found.items()}
+
+
+def _warn_of_unread(source: str, unread: list[Column]) -> None:
+    marks = [c.title for c in unread if c.content == "boolean" and len(c.values) > 1]
+    hints = (f" If {title!r} marks rows as untrue, call it truth or negated." for title in marks)
+    if unread:
+        warnings.warn(
+            f"{source}: left aside the column(s) {[c.title for c in unread]!r:.200}. To read them, "
+            f"give `columns`.{next(hints, '')}",
+            stacklevel=3,
+        )
 
 
 def _plain(title: Any) -> str:

@@ -3,9 +3,11 @@
 from numbers import Real
 from typing import Any
 
-from skgaifman._graph import Annotations, node_role, parse_attributes, parse_types, words_of
+from skgaifman._graph import Annotations, parse_attributes, parse_types
+from skgaifman._utils.titles import words_of
 from skgaifman._utils.types import Label
 from skgaifman.io._layout import UNNAMED, Shape
+from skgaifman.io._nodes import node_role
 from skgaifman.io._property_graph import Edge, read_property_graph
 from skgaifman.io._tables import Found
 
@@ -25,13 +27,10 @@ def read_networkx(graph: Any, relation: Label) -> Found:
         marks = {title: value for title, value in data.items() if words_of(title) in _MARKS}
         edges.append(Edge(head, tail, graph.is_directed(), {"relation": name, **marks}))
     nodes = graph.nodes(data=True)
+    titles = {title for _, data in nodes for title in data}
+    titles = {title for title in titles if node_role(title) in ("name", "description")}
     texts = {
-        node: {
-            k: v
-            for k, v in data.items()
-            if isinstance(v, str) and node_role(k) in ("name", "description")
-        }
-        for node, data in nodes
+        n: {k: v for k, v in own.items() if k in titles and isinstance(v, str)} for n, own in nodes
     }
     found = read_property_graph("The graph", texts, edges, Shape(), ("text",))
     types = parse_types({node: data["type"] for node, data in nodes if "type" in data})
@@ -41,6 +40,5 @@ def read_networkx(graph: Any, relation: Label) -> Found:
         for name, value in data.items()
         if isinstance(value, Real) and name != "type"
     ]
-    return found._replace(
-        table=found.table.annotated(Annotations(types, parse_attributes(numbers)))
-    )
+    annotations = Annotations(types, parse_attributes(numbers))
+    return found._replace(table=found.table.annotated(annotations))

@@ -11,24 +11,22 @@ from typing import Any, NamedTuple
 from skgaifman._graph import (
     UNKNOWN,
     Annotations,
-    ColumnError,
     Table,
     Texts,
     Vocabulary,
-    is_row_number,
-    node_role,
     parse_attributes,
     parse_types,
-    words_of,
 )
+from skgaifman._utils.titles import KINDS, Column, columns_of, words_of
 from skgaifman._utils.types import Label
-from skgaifman.io._dialects import id_space
+from skgaifman.io._columns import ColumnError
 from skgaifman.io._files import Line
 from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types
 
 #: Where a drawing put each node. It was worked out from the edges, so it would give them away.
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "color"}
 _NEO4J_TYPE = re.compile(r":(int|long|short|float|double|date|(local)?datetime)$", re.IGNORECASE)
+_ID_SPACE = re.compile(r":(?:START_|END_)?ID\((.+)\)")
 ALL = ("type", "text", "number")
 
 
@@ -44,9 +42,15 @@ class Nodes(NamedTuple):
         """Return all that it says something of."""
         return {*self.texts, *(row[0] for row in [*self.types, *self.numbers])}
 
+    def update(self, other: "Nodes") -> None:
+        """Add what another table says."""
+        self.types.extend(other.types)
+        self.texts.update(other.texts)
+        self.numbers.extend(other.numbers)
+
     def names_any(self, known: Vocabulary) -> bool:
-        """Tell whether it says something of any known entity."""
-        return any(label_in(known, entity, self.space) in known for entity in self.entities())
+        """Tell whether it says something of any known entity, or has an ID space of its own."""
+        return bool(self.space) or any(label_in(known, e) in known for e in self.entities())
 
 
 def with_nodes(table: Table, nodes: Nodes) -> Table:
@@ -62,11 +66,28 @@ def with_nodes(table: Table, nodes: Nodes) -> Table:
 
 def label_in(known: Vocabulary, entity: Label, space: str = "") -> Label:
     """Return the known label that is spelled as an entity is, or else the entity itself."""
-    if space and f"{space}/{entity}" in known:
+    if space and (f"{space}/{entity}" in known or known.read(str(entity)) == UNKNOWN):
         return f"{space}/{entity}"
     if entity in known or (code := known.read(str(entity))) == UNKNOWN:
         return entity
     return known.labels[code]
+
+
+def id_space(title: Any) -> str:
+    """Return the ID space in a title of Neo4j's, such as ``:START_ID(Person)``, or ``""``."""
+    return match[1] if (match := _ID_SPACE.search(str(title))) else ""
+
+
+def node_role(title: Any) -> str | None:
+    """Return what a column of a node table is: id, index, type, name, description, or None."""
+    words = words_of(title)
+    rest = [w for w in words if w not in ("node", "entity", "vertex", "display", "pref", "full")]
+    if not rest or rest in (["head"], ["subject"], ["relation"]):
+        return "id" if rest or KINDS["bare"].intersection(words) else None
+    is_one = len(rest) == 1 or (len(rest) == 2 and rest[0] in KINDS["type"] and rest[1].isdigit())
+    return next(
+        (k for k, some in KINDS.items() if is_one and rest[0] in some and k != "bare"), None
+    )
 
 
 def _cell(cells: Sequence[Any], at: int) -> Any:
@@ -77,27 +98,24 @@ def entity_column(
     source: str, header: Sequence[Any], lines: list[Line], known: Vocabulary | None
 ) -> int:
     """Return the column of the entities: by its title, and by the labels that the facts use."""
-    order = {"id": 0, "index": 1, None: 2, "name": 3, "type": 4, "description": 5}
+    order = ["id", "index", None, "name", "type", "description"]
 
-    def rank(at: int) -> int:
+    def rank(column: Column) -> int:
         # A column of unknown title is the entity only in the first place.
-        role, is_count = node_role(header[at]), is_row_number(header[at]) and len(header) > 2
-        return len(order) if is_count or (at and not role) else order[role]
+        role, is_count = node_role(column.title), column.is_row_number and len(header) > 2
+        is_unfit = is_count or (column.at and not role)
+        return -1 if column.words == [":id"] else len(order) if is_unfit else order.index(role)
 
-    ranked = sorted(range(len(header)), key=rank)
-    if known is not None:
-        counts = {}
-        for at in ranked:
-            cells = {str(_cell(cells, at)) for _, cells in lines}
-            space = id_space(header[at])
-            counts[at] = sum(known.read(str(label_in(known, c, space))) != UNKNOWN for c in cells)
-        if not (most := max(counts.values())):
-            raise ColumnError(
-                f"{source} names no entity of the facts. Give a column titled id, with the labels "
-                "that the facts use."
-            )
-        return next(at for at in ranked if 2 * counts[at] > most)
-    return ranked[0]
+    ranked = sorted(columns_of(header, [cells for _, cells in lines]), key=rank)
+    if known is None or id_space(ranked[0].title):
+        return ranked[0].at
+    counts = [sum(known.read(cell) != UNKNOWN for cell in column.values) for column in ranked]
+    if not max(counts):
+        raise ColumnError(
+            f"{source} names no entity of the facts. Give a column titled id, with the labels "
+            "that the facts use."
+        )
+    return next(column.at for column, n in zip(ranked, counts, strict=True) if 2 * n > max(counts))
 
 
 def read_node_rows(
@@ -145,20 +163,15 @@ def read_node_rows(
             }
         )
     drawn = _DRAWING if {"x", "y"} <= set(words) and len(wanted) > 1 else set()
-    for at, title in enumerate(header):
-        if at in used or roles[at] in ("id", "index") or is_row_number(title) or words[at] in drawn:
+    for at, (title, column) in enumerate(zip(header, columns_of(header), strict=True)):
+        if at in used or roles[at] in ("id", "index") or column.is_row_number or words[at] in drawn:
             used.add(at)
         elif "number" in wanted and not roles[at]:
             cells = [row for row in filled(at) if not is_missing(row[2])]
-            numbers = read_numbers(
-                source, cells, unit, is_sure=False, wanted_alone=len(wanted) == 1
-            )
-            if numbers is not None:
-                used.add(at)
-                name = _NEO4J_TYPE.sub("", title) if isinstance(title, str) else title
-                found.numbers.extend(
-                    (e, name, x) for (_, e, _), x in zip(cells, numbers, strict=True)
-                )
+            numbers = read_numbers(source, cells, unit, False, len(wanted) == 1)
+            used.update([at] if numbers or not cells else ())
+            name = _NEO4J_TYPE.sub("", title) if isinstance(title, str) else title
+            found.numbers.extend((entity, name, x) for entity, x in numbers)
     if aside := [title for at, title in enumerate(header) if at not in used and filled(at)]:
         warnings.warn(
             f"{source}: left aside the columns {aside!r:.160} of the nodes.", stacklevel=3
@@ -171,31 +184,26 @@ def _text(cell: Any) -> str:
 
 
 def read_numbers(
-    source: str,
-    cells: list[tuple[int, Label, Any]],
-    unit: str,
-    is_sure: bool,
-    wanted_alone: bool = False,
-) -> list[float] | None:
-    """Read the cells of one attribute. Unless that is sure, return None for a column of text.
+    source: str, cells: list[tuple[int, Label, Any]], unit: str, is_sure: bool, is_strict: bool
+) -> list[tuple[Label, float]]:
+    """Read the cells of one attribute. Unless that is sure, a column of text gives nothing.
 
-    A stray text among numbers is an error if numbers are wanted alone, and else costs its column.
+    A stray text among numbers is an error if ``is_strict``, and else is left aside.
     """
     mark = decimal_mark([cell for *_, cell in cells], source)
-    numbers = [read_number(cell, mark) for *_, cell in cells]
-    wrong = [row for row, number in zip(cells, numbers, strict=True) if math.isnan(number)]
-    if wrong and not is_sure and 2 * len(wrong) > len(cells):
-        return None
-    for line, _, cell in wrong:
+    numbers = [(entity, read_number(cell, mark)) for _, entity, cell in cells]
+    wrong = [row for row, (_, x) in zip(cells, numbers, strict=True) if math.isnan(x)]
+    if not is_sure and 2 * len(wrong) > len(cells):
+        return []
+    for line, _, cell in wrong[:1]:
         message = (
             f"{source}, {unit} {line}: {cell!r:.80} is not a number. Write it like 1234.5, with "
             "no unit, and a date like 2024-05-31."
         )
-        if is_sure or wanted_alone:
+        if is_strict:
             raise ValueError(message)
-        warnings.warn(f"{message} Its column is left aside.", stacklevel=4)
-        return None
-    return numbers
+        warnings.warn(f"{message} Left aside {len(wrong):,} such cell(s).", stacklevel=4)
+    return [(entity, x) for entity, x in numbers if not math.isnan(x)]
 
 
 def averaged(source: str, rows: list[tuple[Any, Any, float]]) -> list[tuple[Any, Any, float]]:

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from skgaifman._graph import DIRECTION, HEAD, TAIL
+from skgaifman._utils.titles import DIRECTION, HEAD, TAIL, columns_of
 from skgaifman._utils.types import Label
 from skgaifman.io._files import Line
-from skgaifman.io._frames import read_records
 from skgaifman.io._layout import Shape
-from skgaifman.io._nodes import ALL, read_node_rows, with_nodes
-from skgaifman.io._tables import Found
+from skgaifman.io._nodes import ALL, Nodes, read_node_rows, with_nodes
+from skgaifman.io._tables import Found, read_titled
+
+#: The titles of a relation and of types that a format reserves, so that no property outranks them.
+TYPE, LABELS = ":TYPE", ":LABEL"
 
 
 class Edge(NamedTuple):
@@ -19,6 +21,7 @@ class Edge(NamedTuple):
     tail: Label
     is_directed: bool
     properties: Mapping[Any, Any]
+    key: str = ""  # in networkx's multigraphs: a number, or the relation if no property is
 
 
 def as_rows(records: Iterable[Mapping[Any, Any]]) -> tuple[list[Any], list[Line]]:
@@ -31,6 +34,13 @@ def as_rows(records: Iterable[Mapping[Any, Any]]) -> tuple[list[Any], list[Line]
     return header, list(enumerate(rows, 1))
 
 
+def graph_nodes(source: str, nodes: Mapping[Label, Any], wanted: tuple[str, ...] = ALL) -> Nodes:
+    """Read the properties of nodes as the columns of a node table."""
+    header, lines = as_rows(nodes.values())
+    lines = [(n, [node, *cells]) for node, (n, cells) in zip(nodes, lines, strict=True)]
+    return read_node_rows(source, ["id", *header], lines, None, wanted, "node", entity=0)
+
+
 def read_property_graph(
     source: str,
     nodes: Mapping[Label, Mapping[Any, Any]],
@@ -40,6 +50,9 @@ def read_property_graph(
 ) -> Found:
     """Read edges as facts, and nodes as side information. An undirected edge gives two facts."""
     header, lines = as_rows(edge.properties for edge in edges)
+    keys = ["" if edge.key.isdigit() else edge.key for edge in edges]
+    if any(keys) and not any(column.rank for column in columns_of(header)):
+        header, lines = [*header, "label"], [(n, [*cells, keys[n - 1]]) for n, cells in lines]
     # The format says which nodes are the ends, so a property of the same name is only a property.
     header = [
         f"edge's {title} property" if str(title).casefold() in (HEAD, TAIL) else title
@@ -51,11 +64,9 @@ def read_property_graph(
     ]
     if not lines:
         raise ValueError(f"{source} holds no facts, since it has no edges.")
-    shape = shape._replace(needs_relation=False, relation_first=False)
-    found = read_records(source, [HEAD, TAIL, DIRECTION, *header], lines, shape, "edge")
-    header, lines = as_rows(nodes.values())
-    lines = [(n, [node, *cells]) for node, (n, cells) in zip(nodes, lines, strict=True)]
-    known = read_node_rows(source, ["id", *header], lines, None, wanted, "node", entity=0)
+    shape = shape._replace(is_graph=True, relation_first=False)
+    found = read_titled(source, [HEAD, TAIL, DIRECTION, *header], lines, shape, "edge")
+    table = with_nodes(found.table, graph_nodes(source, nodes, wanted))
     how = f"a graph of {len(nodes):,} nodes and {len(edges):,} edges"
     details = found.how.split(", ", 3)[3:]
-    return Found(with_nodes(found.table, known), ", with ".join([how, *details]))
+    return Found(table, ", with ".join([how, *details]))

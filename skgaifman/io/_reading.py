@@ -9,6 +9,7 @@ import pandas as pd
 
 from skgaifman._graph import KnowledgeBase, from_table
 from skgaifman._utils.types import Label
+from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._excel import read_excel
 from skgaifman.io._files import File, opened, unpacked
 from skgaifman.io._formats import format_of, parts_of
@@ -22,7 +23,7 @@ from skgaifman.io._openke import read_openke
 from skgaifman.io._rdf import read_rdf
 from skgaifman.io._relational import read_database
 from skgaifman.io._side_files import SideFile
-from skgaifman.io._tables import Found, read_delimited
+from skgaifman.io._tables import Found, read_rows
 
 
 class ReadOptions(NamedTuple):
@@ -54,8 +55,8 @@ def read_facts(
     Parameters
     ----------
     path : path, DataFrame or networkx graph
-        A file's ending says its format: RDF, Prolog, Parquet, Excel, JSON, GraphML, SQLite or
-        DuckDB. Any other is delimited text. ``.gz``, ``.bz2``, ``.xz`` or ``.zip`` may follow. A
+        A file's ending says its format: RDF, Prolog, Parquet, a workbook, JSON, GraphML, SQLite
+        or DuckDB. Any other is delimited text. ``.gz``, ``.bz2``, ``.xz`` or ``.zip`` may follow. A
         folder holds OpenKE's files or Parquet parts, and ``"-"`` is the standard input.
     sep : str or None, default=None
         The separator. Tab, comma, semicolon, bar and space are found without it.
@@ -131,7 +132,9 @@ def _listed(names: Any) -> Any:
 def _read_file(file: File, format: str, options: ReadOptions, shape: Shape) -> Found:
     match format:
         case "delimited":
-            return read_delimited(file, options.sep, options.encoding, shape)
+            sep = separator_of(file, options.sep, options.encoding)
+            shape = shape._replace(sep=sep, ending=file.path.suffix.lower())
+            return read_rows(str(file), read_lines(file, sep, options.encoding), shape)
         case "rdf":
             return Found(read_rdf(file), "RDF")
         case "prolog":
@@ -150,12 +153,11 @@ def _read_file(file: File, format: str, options: ReadOptions, shape: Shape) -> F
         case "graphml":
             return read_graphml(file, shape)
         case "openke":
-            folder = (
-                file if file.path.is_dir() else File(file.path.parent, str(Path(file.name).parent))
-            )
+            beside = File(file.path.parent, str(Path(file.name).parent))
+            folder = file if file.path.is_dir() else beside
             return read_openke(folder, parts_of(file), options.encoding)
         case "database":
-            return read_database(file, _listed(options.tables), shape)
+            return read_database(file, _listed(options.tables), shape, options.encoding)
         case "folder":
             raise ValueError(
                 f"{file} is a folder, or an archive of several files, and holds no OpenKE files or "

@@ -1,6 +1,7 @@
 """A database as a graph: rows are entities, and keys and categories are relations."""
 
 import math
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,34 +9,30 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from skgaifman._graph import MAX_ARITY, Annotations, Constraints, count_titled, node_role, words_of
+from skgaifman._graph import MAX_ARITY, Annotations, Constraints
+from skgaifman._utils.titles import count_titled, words_of
 from skgaifman._utils.types import Fact, Label
 from skgaifman.io._collector import collect
 from skgaifman.io._databases import DatabaseTable, ForeignKey, database_tables
 from skgaifman.io._files import File
 from skgaifman.io._layout import Layout, Shape
-from skgaifman.io._nodes import Nodes, with_nodes
+from skgaifman.io._nodes import Nodes, node_role, with_nodes
 from skgaifman.io._tables import Found, read_titled
-from skgaifman.io._values import as_text, read_number
+from skgaifman.io._values import as_text, is_missing, read_number
 
 #: A column has few values if each comes twice on average and there are at most so many, or if
 #: each comes `MANY_REPEATS` times.
 FEW_VALUES, MANY_REPEATS = 50, 10
 #: A column that is named after a table points to it if this share of its values are keys there.
 KEYS_FOUND = 0.9
-_USUAL_ENDS = [
-    ("head", "tail"),
-    ("subject", "object"),
-    ("s", "o"),
-    ("source", "target"),
-    ("src", "dst"),
-]
+_USUAL_ENDS = ["head tail", "subject object", "s o", "source target", "src dst"]
+_GARBLED = re.compile(r"\\x[89a-f][0-9a-f]")  # a byte that was not decoded
 _PARTS_OF_NAMES = ["first", "given", "middle", "last", "family"]
 
 
-def read_database(file: File, chosen: Sequence[str] | None, shape: Shape) -> Found:
+def read_database(file: File, chosen: Sequence[str] | None, shape: Shape, encoding: str) -> Found:
     """Read all tables, or the chosen ones and the keys between those."""
-    with database_tables(file) as declared:
+    with database_tables(file, encoding) as declared:
         known = {table.name.casefold(): table for table in declared}
         for name in chosen or ():
             if name.casefold() not in known:
@@ -45,17 +42,15 @@ def read_database(file: File, chosen: Sequence[str] | None, shape: Shape) -> Fou
         listing = [known[key] for key in keys if _lists_facts(known[key], shape)]
         if len(keys) == 1 and listing:
             rows = enumerate((list(map(as_text, row)) for row in listing[0].fetch()), 1)
-            found = read_titled(
-                f"{file}, table {listing[0].name}", listing[0].columns, rows, shape, "row"
-            )
-            return Found(found.table, f"table {listing[0].name!r}, {found.how}")
+            name = f"table {listing[0].name!r}"
+            found = read_titled(f"{file}, {name}", listing[0].columns, rows, shape, "row")
+            return Found(found.table, f"{name}, {found.how}")
         if shape.columns is not None:
             raise ValueError(f"`columns` is for one table of {file}. Choose it in `tables`.")
-        for other in listing:
-            warnings.warn(
-                f"{file}: each row of {other.name!r} became an entity, though its titles are those "
-                "of facts. To read them as facts, choose it alone in `tables`.",
-                stacklevel=3,
+        for other in (t for t in listing if not chosen and len(t.foreign_keys) < 2):
+            raise ValueError(
+                f"{file}: the titles of {other.name!r} are those of facts. To read them so, choose "
+                "it alone in `tables`. To make an entity of each row, list it there with others."
             )
         graph = _Graph({key: _Rows(known[key]) for key in keys})
     facts = graph.facts()
@@ -78,7 +73,7 @@ def read_database(file: File, chosen: Sequence[str] | None, shape: Shape) -> Fou
 def _lists_facts(table: DatabaseTable, shape: Shape) -> bool:
     """Tell whether a table is a list of edges."""
     titled = {" ".join(words_of(column)) for column in table.columns}
-    is_usual = any({head, tail} <= titled for head, tail in _USUAL_ENDS)
+    is_usual = any(titled.issuperset(ends.split()) for ends in _USUAL_ENDS)
     return shape.columns is not None or (is_usual and count_titled(table.columns) > 2)
 
 
@@ -88,6 +83,7 @@ class _Rows:
     def __init__(self, table: DatabaseTable) -> None:
         rows = table.fetch()
         self.name, self.key, self.foreign_keys = table.name, table.key, table.foreign_keys
+        self.match = table.match
         self.n_rows, self._titles = len(rows), {c.casefold(): c for c in table.columns}
         self.columns = {c: [row[at] for row in rows] for at, c in enumerate(table.columns)}
         if not self.key:
@@ -104,7 +100,7 @@ class _Rows:
     def values(self, columns: Sequence[str]) -> list[tuple[str, ...] | None]:
         """Return some columns of each row as text, since SQLite lets 1 point to '1'."""
         rows = zip(*(self.columns[column] for column in columns), strict=True)
-        return [None if None in row or "" in row else tuple(map(_key_text, row)) for row in rows]
+        return [None if None in row or "" in row else _key_text(row) for row in rows]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -117,8 +113,8 @@ class _Rows:
         ]
 
 
-def _key_text(value: Any) -> str:
-    return value if isinstance(value, str) else as_text(value)
+def _key_text(cells: Sequence[Any]) -> tuple[str, ...]:
+    return tuple(cell if isinstance(cell, str) else as_text(cell) for cell in cells)
 
 
 def _escaped(text: str) -> str:
@@ -144,10 +140,15 @@ class _Graph:
         self.tables, self.nodes = tables, Nodes([], {}, [])
         self.inferred: list[str] = []
         self.aside: list[str] = []
+        self.garbled: list[str] = []
         self.categories: dict[Label, tuple[Label, Label]] = {}
         self.dangling: Counter[str] = Counter()
         self.links = {rows.name: self._links(rows) for rows in tables.values()}
         self.pointed_to = {key.table for some in self.links.values() for key in some}
+        self.targets = {
+            rows.name: {key: self._targets(rows, key) for key in self.links[rows.name]}
+            for rows in tables.values()
+        }
 
     def _links(self, rows: _Rows) -> list[ForeignKey]:
         """Return the keys to the chosen tables: those declared, and those that names show."""
@@ -159,17 +160,16 @@ class _Graph:
                     found.append(ForeignKey(own, key.table.casefold(), other))
         declared = {c for key in rows.foreign_keys for c in rows.titles(key.columns)}
         for column in (c for c in rows.columns if c not in declared and _stem(c)):
+            values = set(rows.values([column])) - {None}
             for name, target in self.tables.items():
-                if (
-                    target is not rows
-                    and len(target.key) == 1
-                    and _stem(column) in _stems(target.name)
-                ):
-                    values = set(rows.values([column])) - {None}
-                    if len(values & set(target.values(target.key))) >= KEYS_FOUND * len(values) > 0:
-                        found.append(ForeignKey((column,), name, target.key))
-                        self.inferred.append(f"{rows.name}.{column}")
-                        break
+                is_named = target is not rows and _stem(column) in _stems(target.name)
+                keys = (
+                    set(target.values(target.key)) if is_named and len(target.key) == 1 else set()
+                )
+                if len(values & keys) >= KEYS_FOUND * len(values) > 0:
+                    found.append(ForeignKey((column,), name, target.key))
+                    self.inferred.append(f"{rows.name}.{column}")
+                    break
         order = list(rows.columns)
         return sorted(set(found), key=lambda key: ([order.index(c) for c in key.columns], key))
 
@@ -197,6 +197,9 @@ class _Graph:
         labels = dict(zip(target.values(key.targets), target.labels, strict=True))
         labels.pop(None, None)
         values = rows.values(key.columns)
+        if not labels.keys() >= set(values) - {None}:
+            n, pairs = len(key.columns), rows.match(key._replace(table=target.name))
+            labels = {_key_text(p[:n]): labels.get(_key_text(p[n:]), "") for p in pairs} | labels
         found = [labels.get(value) for value in values]
         if n_lost := found.count(None) - values.count(None):
             self.dangling[_relation(rows, key.columns)] += n_lost
@@ -205,7 +208,10 @@ class _Graph:
     def facts(self) -> Iterator[Fact]:
         """Yield the facts of all tables, and gather `nodes` meanwhile."""
         for rows in self.tables.values():
-            targets = {key: self._targets(rows, key) for key in self.links[rows.name]}
+            targets = self.targets[rows.name]
+            for column, cells in rows.columns.items():
+                if _GARBLED.search("".join(cell for cell in cells if isinstance(cell, str))):
+                    self.garbled.append(_relation(rows, [column]))
             if self.is_join(rows):
                 self.aside += [_relation(rows, [column]) for column in self._others(rows)]
                 for first, *rest in zip(*targets.values(), strict=True):
@@ -227,15 +233,14 @@ class _Graph:
             filled = [cell for cell in cells if cell is not None]
             n_values, name = len(set(filled)), _relation(rows, [column])
             is_few = n_values <= max(min(FEW_VALUES, len(filled) / 2), len(filled) / MANY_REPEATS)
+            said = [cell for cell in filled if not is_missing(cell)]
             if any(isinstance(cell, bytes) for cell in filled):
                 self.aside.append(name)
-            elif _stem(column) is None and all(map(_is_quantity, filled)):
-                numbers = (math.nan if cell is None else read_number(cell) for cell in cells)
-                self.nodes.numbers.extend(
-                    (label, name, x)
-                    for label, x in zip(rows.labels, numbers, strict=True)
-                    if not math.isnan(x)
-                )
+            elif _stem(column) is None and 2 * sum(map(_is_quantity, said)) > len(said):
+                numbers = zip(rows.labels, map(read_number, cells), strict=True)
+                known = [(label, name, x) for label, x in numbers if not math.isnan(x)]
+                self.nodes.numbers.extend(known)
+                self.aside += [f"some cells of {name}"] * (len(known) < len(said))
             elif is_few:
                 # A bare number would be one entity with the same number of any other column.
                 values = (
@@ -276,7 +281,9 @@ class _Graph:
         if inferred:
             yield f"took {inferred:.300} for foreign keys, by their names and values"
         if aside:
-            yield f"left aside {aside:.300}: binary data, or details of a join"
+            yield f"left aside {aside:.300}: binary data, details of a join, or text among numbers"
+        if self.garbled:
+            yield f"{', '.join(self.garbled):.300} holds text in another `encoding`, such as cp1252"
         if n_lost := self.dangling.total():
             yield f"left aside {n_lost:,} key(s) that point to no row, in {dangling:.300}"
 

@@ -8,15 +8,25 @@ from typing import Any
 
 import pandas as pd
 
-from skgaifman._graph import ColumnError, Vocabulary, node_role, parse_texts, words_of
+from skgaifman._graph import Vocabulary, parse_texts
 from skgaifman._utils.files import PathLike
+from skgaifman._utils.titles import words_of
+from skgaifman.io._columns import ColumnError
 from skgaifman.io._delimited import FIRST_LINES, read_lines
 from skgaifman.io._excel import excel_lines
 from skgaifman.io._files import File, Line, unpacked
 from skgaifman.io._formats import format_of, parts_of
 from skgaifman.io._frames import frame_lines, parquet_frame
 from skgaifman.io._json import is_json_ld, json_rows, load_json
-from skgaifman.io._nodes import ALL, Nodes, averaged, entity_column, read_node_rows, read_numbers
+from skgaifman.io._nodes import (
+    ALL,
+    Nodes,
+    averaged,
+    entity_column,
+    node_role,
+    read_node_rows,
+    read_numbers,
+)
 from skgaifman.io._rdf import read_rdf
 from skgaifman.io._values import is_missing
 
@@ -62,10 +72,9 @@ class SideFile:
         self._rdf: dict[Any, tuple[str, str]] | None = None
         if isinstance(source, pd.DataFrame):
             self.name = "The DataFrame of nodes"
+            is_indexed = not isinstance(source.index, pd.RangeIndex)
             self._take(
-                source
-                if isinstance(source.index, pd.RangeIndex)
-                else source.reset_index(names=source.index.name or "id")
+                source.reset_index(names=source.index.name or "id") if is_indexed else source
             )
             return
         with unpacked(source) as file:
@@ -253,8 +262,9 @@ class SideFile:
                 )
             if not is_missing(cell):
                 by_name[name].append((line, entity, cell))
-        rows = []
-        for name, some in by_name.items():
-            numbers = read_numbers(self.name, some, self.unit, is_sure=True) or []
-            rows += [(entity, name, x) for (_, entity, _), x in zip(some, numbers, strict=True)]
+        rows = [
+            (entity, name, x)
+            for name, some in by_name.items()
+            for entity, x in read_numbers(self.name, some, self.unit, True, True)
+        ]
         return Nodes([], {}, averaged(self.name, rows))

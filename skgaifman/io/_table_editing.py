@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from skgaifman._graph import (
+from skgaifman._graph import KnowledgeBase, from_table
+from skgaifman._utils.titles import (
     CONFIDENCE,
     DIRECTION,
     DIRECTIONS,
@@ -20,8 +21,6 @@ from skgaifman._graph import (
     SAMPLE_ROWS,
     TAIL,
     TRUTH,
-    KnowledgeBase,
-    from_table,
 )
 from skgaifman._utils.types import Fact
 from skgaifman.io._delimited import read_lines, separator_of

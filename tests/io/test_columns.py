@@ -5,14 +5,15 @@ import io
 import random
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from skgaifman import KnowledgeBase, read_facts
-from skgaifman._graph._columns import ColumnError
-from skgaifman.io import _bulk, _tables
+from skgaifman import GaifmanTransformer, KnowledgeBase, read_facts
+from skgaifman._utils.titles import SAMPLE_ROWS
+from skgaifman.io._columns import ColumnError
 
 SAMPLES = Path(__file__).parent / "samples"
 CLEAN = read_facts(SAMPLES / "clean.csv")
@@ -24,12 +25,14 @@ def rows(form, top="", facts=ROWS):
 
 
 def offers(message):
-    return [offer.rstrip(".") for offer in re.findall(r"`columns` ([-a-z,]+[-a-z])", str(message))]
+    """Return the ``columns`` that a message offers, but for those that need a ``relation`` too."""
+    found = re.findall(r"`columns` ([-a-z,]+[-a-z])", str(message))
+    return [offer for offer in found if re.search("relation|predicate", offer)]
 
 
 @pytest.mark.parametrize(
     "name",
-    """from-to-type.csv src-dst-rel.csv ids.csv neo4j-import.csv two-exports.csv hetionet.sif
+    """from-to-type.csv src-dst-rel.csv ids.csv two-exports.csv hetionet.sif
     source-target-label.csv subject-verb-object.csv kgtk.tsv sheet.xlsx records.json records.jsonl
     pipes.txt spaces.txt openke openke/train2id.txt""".split(),  # noqa: SIM905
 )
@@ -43,6 +46,11 @@ def test_a_row_marked_as_untrue_is_false(name, is_given):
     titles = "subject,predicate,object" if name.startswith("kgx") else "head,relation,tail"
     kb = read_facts(SAMPLES / name, columns=titles if is_given else None)
     assert (kb, list(kb.false)) == (CLEAN, [("ada", "works_at", "zenith")])
+
+
+def test_ids_start_with_their_space():
+    spaced = [(f"Thing/{head}", relation, f"Thing/{tail}") for head, relation, tail in ROWS]
+    assert list(read_facts(SAMPLES / "neo4j-import.csv")) == spaced
 
 
 def test_gephi(file):
@@ -72,11 +80,11 @@ def test_a_question_offers_columns_that_work(name, said):
     assert CLEAN in readings
 
 
-def test_a_relation_in_another_place_is_pointed_out(file):
+def test_a_relation_in_another_place_is_asked_about(file):
     for path in (SAMPLES / "relation-last.tsv", file(rows("{1},{0},{2}"))):
-        with pytest.warns(UserWarning, match="(third|first) looks like it") as caught:
+        with pytest.raises(ColumnError, match=r"column [13] looks like the relation") as caught:
             read_facts(path)
-        assert read_facts(path, columns=offers(caught[0].message)[0]) == CLEAN
+        assert read_facts(path, columns=offers(caught.value)[0]) == CLEAN
 
 
 @pytest.mark.parametrize(
@@ -171,59 +179,52 @@ def random_table(rng):
     return text.getvalue(), KnowledgeBase(facts)
 
 
+def reading_of(path):
+    """Return a file's facts, or None if it is refused with the ``columns`` to give."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return read_facts(path)
+        except ColumnError as error:
+            if "`columns`" not in str(error):
+                raise
+
+
 def test_a_random_table_never_reads_back_different(file):
     n_equal = 0
     for seed in range(500):
         content, facts = random_table(random.Random(seed))
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            try:
-                is_equal, said = read_facts(file(content)) == facts, ""
-            except ValueError as error:
-                is_equal, said = False, str(error)
-        said += "".join(str(w.message) for w in caught if "If it is" in str(w.message))
-        assert is_equal or "`columns`" in said, content
-        n_equal += is_equal
+        found = reading_of(file(content))
+        assert found is None or found == facts, content
+        n_equal += found is not None
     assert n_equal > 350
 
 
 @pytest.mark.parametrize(
-    ("content", "is_regular"),
+    "content",
     [
-        (rows("{0},{1},{2}"), True),
-        (
-            rows('"{0}","{1}","{2}, ""Jr""",0.{n}\r', "\ufeffTitle\r\n\r\ns,p,o,confidence\r\n"),
-            True,
-        ),
-        (
-            rows('{n}\t "{0}" \t{1}\t{2}"\t', "id\thead\trelation\ttail\tnegated\n")
-            + "9\ta\tr\tb\tyes\n",
-            True,
-        ),
-        (rows("{0};{1};{2};"), True),
-        (rows('{0}, {1},  "{2}"'), False),
-        (2 * rows("{0},{1},{2}", "head,relation,tail\n"), False),
-        (rows("{0},{1},{2}") + ",,\n# the end\n", False),
+        rows("{0},{1},{2}"),
+        rows('"{0}","{1}","{2}, ""Jr""",0.{n}\r', "\ufeffs,p,o,confidence\r\n"),
+        rows('{n}\t "{0}" \t{1}\t{2}"\t', "id\thead\trelation\ttail\tnegated\n")
+        + "9\ta\tr\tb\tyes\n",
+        rows("{0};{1};{2};"),
+        rows('{0}, {1},  "{2}"'),
+        rows('{0},{1},"{2}\nand\r\nmore"'),
+        rows("{0},{1},{2}", "head,relation,tail\n") + rows("{2},{0},{1}", "Tail,Head,Relation\n"),
+        rows("{0},{1},{2}") + ",,\n# the end\n",
     ],
+    ids=range(8),
 )
-def test_a_large_file_reads_as_a_small_one_does(file, monkeypatch, content, is_regular):
-    path, by_rows = file(content), []
-    expected, collect = read_facts(path), _tables.collect
-    monkeypatch.setattr(_bulk, "MIN_BYTES", 0)
-    monkeypatch.setattr(_tables, "collect", lambda *given: by_rows.append(1) or collect(*given))
-    found = read_facts(path)
-    assert (list(found), found.false, str(found.confidence)) == (
-        list(expected),
-        expected.false,
-        str(expected.confidence),
-    )
-    assert bool(by_rows) != is_regular
+def test_a_large_file_reads_as_a_small_one_does(file, content):
+    small, large = (read_facts(file(content * n)) for n in (1, SAMPLE_ROWS // len(ROWS) + 30))
+    assert (list(large), large.false) == (list(small), small.false)
+    assert str(large.confidence) == str(small.confidence)
 
 
-@pytest.mark.parametrize("row", ["a,r", "a,r,", "a,r,b,c", "a;r;b"])
-def test_a_large_file_s_error_has_its_line(file, monkeypatch, row):
-    monkeypatch.setattr(_bulk, "MIN_BYTES", 0)
-    with pytest.raises(ValueError, match="line 3002:"):
-        read_facts(file(rows("{0},{1},{2}") * 375 + f"\n{row}\n"))
+@pytest.mark.parametrize("row", ["a,r", "a,r,", "a,r,b,c", "a;r;b", 'a,r,"b"c'])
+@pytest.mark.parametrize(("above", "line"), [("\n", 3002), ('a,r,"b\r\nc"\n', 3003)])
+def test_a_large_file_s_error_has_its_line(file, row, above, line):
+    with pytest.raises(ValueError, match=f"line {line}:"):
+        read_facts(file(rows("{0},{1},{2}") * 375 + f"{above}{row}\n"))
 
 
 def test_a_frame_is_read_by_its_titles_everywhere():
@@ -237,5 +238,29 @@ def test_a_frame_is_read_by_its_titles_everywhere():
     for titles in ("x y z", "col1 col2 col3", "person relation thing"):
         plain = pd.DataFrame(ROWS, columns=titles.split())
         assert list(KnowledgeBase(plain)) == list(read_facts(plain)) == ROWS
-    ternary = pd.DataFrame([("a", "gave", "b", "c")], columns=["head", "relation", "tail", "gift"])
-    assert list(KnowledgeBase(ternary)) == [("a", "gave", "b", "c")]
+    ternary = pd.DataFrame([tuple("arbc")], columns=["head", "relation", "tail", "argument_3"])
+    assert list(KnowledgeBase(ternary)) == list(read_facts(ternary)) == [tuple("arbc")]
+
+
+def test_fit_leaves_aside_the_columns_that_read_facts_does():
+    frame = pd.DataFrame(ROWS, columns=["head", "relation", "tail"]).assign(pmid=range(8))
+    with pytest.warns(UserWarning, match=r"\['pmid'\]"):
+        assert read_facts(frame) == CLEAN
+    with pytest.warns(UserWarning, match=r"\['pmid'\]"):
+        model = GaifmanTransformer(random_state=0).fit(frame)
+    plain = GaifmanTransformer(random_state=0).fit(ROWS)
+    assert list(model.get_feature_names_out()) == list(plain.get_feature_names_out())
+
+
+@pytest.mark.filterwarnings("ignore:.*eft aside")
+def test_a_random_frame_is_never_fitted_as_other_facts():
+    n_equal = 0
+    for seed in range(100):
+        content, facts = random_table(random.Random(seed))
+        text = content.removeprefix("Our graph\n\n")
+        frame = pd.read_csv(io.StringIO(text), sep=re.search("[,;\t|]", text)[0], dtype=str)
+        for read in (KnowledgeBase, read_facts):
+            with suppress(ValueError):
+                assert read(frame) == facts, (read, content)
+                n_equal += 1
+    assert n_equal > 140

@@ -170,7 +170,7 @@ def test_json_graphs(file, content):
     assert (list(kb), kb.types, kb.texts) == ([("0", "r", "1")], {"0": ["P"]}, {"0": "Ada"})
 
 
-def test_workbooks(tmp_path, monkeypatch):
+def test_workbooks(tmp_path):
     from openpyxl import Workbook
 
     book, path = Workbook(), tmp_path / "f.xlsx"
@@ -188,9 +188,6 @@ def test_workbooks(tmp_path, monkeypatch):
     assert (
         list(read_facts(path, sheet="more")) == list(read_facts(path, sheet=4)) == [("a", "r", "b")]
     )
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(ImportError, match="pip install openpyxl"):
-        read_facts(path)
 
 
 TURTLE = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .

@@ -98,9 +98,12 @@ def test_other_columns_are_left_aside_aloud(file):
         )
 
 
-def test_an_unusual_header_is_pointed_out(file):
-    with pytest.warns(UserWarning, match="If it is a header"):
-        read_facts(file("who,how,whom\n" + "".join(f"a{i},r,b\n" for i in range(20))))
+def test_an_unusual_header_is_asked_about(file):
+    path = file("who,how,whom\n" + "".join(f"a{i},r,b\n" for i in range(20)))
+    with pytest.raises(ValueError, match="may be a header"):
+        read_facts(path)
+    assert len(read_facts(path, columns="who,how,whom")) == 20
+    assert len(read_facts(path, columns="head,relation,tail")) == 21
 
 
 def test_confidences_arities_and_edge_lists(file):
@@ -110,6 +113,7 @@ def test_confidences_arities_and_edge_lists(file):
         ("a", "u"),
         ("a", "t", "b", "c"),
     ]
+    assert list(read_facts(file(",head,relation\n0,a,u\n"))) == [("a", "u")]
     assert list(read_facts(file("source,target\na,b\n"), relation="r")) == [("a", "r", "b")]
 
 
@@ -119,7 +123,7 @@ def test_confidences_arities_and_edge_lists(file):
         ("a,r,b\n\na,r\n", "f.csv", r"f.csv, line 3: a field is missing in \['a', 'r'\]"),
         ("a,r,b\n,r,b\n", "f.csv", "line 2: a field is missing"),
         (text("{n},{0},{1},{2}\n"), "f.csv", "Column 1 looks like the numbers of the rows"),
-        (text("{n},{0},{1}\n", ",head,relation\n"), "f.csv", "do not give one head"),
+        (text("{n},{0},{2}\n", ",head,tail\n"), "f.csv", "no title names the relation"),
         ("a:r:b\nc:r:d\n", "f.txt", "line 1: found no tab, .* 'a:r:b'"),
         ("a,r,b\nc,r,d,e\ne,r,f\n", "f.csv", "line 2: column 4 is one too many"),
         (

@@ -1,0 +1,189 @@
+"""Checking the roles of a table's columns against its cells, and finding its header.
+
+Where titles and cells disagree, or two readings are as good, a `ColumnError` gives the ``columns``
+of each.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+from skgaifman._utils.titles import (
+    ARGUMENT,
+    CONFIDENCE,
+    DIRECTION,
+    HEAD,
+    MANY_VALUES,
+    RELATION,
+    TAIL,
+    TRUTH,
+    Column,
+    columns_of,
+    count_titled,
+    doubt_of,
+    is_swapped,
+    rival_ends,
+)
+
+_SYNONYMS = {HEAD: "subject", RELATION: "predicate", TAIL: "object"}
+#: No label is spelled with one of these words, so one makes a header of the first row.
+_SURE = re.compile(r"\b(subject|tail|relation|predicate|relationship|rel|pred|verb|edge type)\b")
+#: Three of these make a header wherever they stand.
+_USUAL = re.compile(r"head|tail|subject|object|source|target|relation(ship)?|predicate|type|[spo]")
+_NUMERIC = ("boolean", "integer", "number", "date")
+
+
+class ColumnError(ValueError):
+    """A table's columns cannot be told apart without the user."""
+
+
+def is_header(
+    cells: list[str], below: list[list[str]], least: int, above: Sequence[list[str]] = ()
+) -> bool:
+    """Tell whether a row names at least so many roles, and is unlike the rows around it."""
+    if (n_titled := count_titled(cells)) < least:
+        return False
+    own = sorted(map(str.casefold, cells))
+    others = [row for row in [*above, *below] if sorted(map(str.casefold, row)) != own]
+    columns = [column for column in columns_of(cells, others) if column.words]
+    named = {c.title: " ".join(c.words) for c in columns if c.end or c.rank}
+    if sum(bool(_USUAL.fullmatch(words)) for words in named.values()) > 2:
+        return True
+    known = set().union(*(column.values for column in columns))
+    is_first = not any(len(row) == len(cells) and all(row) for row in above)
+    new = {words for title, words in named.items() if title not in known}
+    if n_titled == 3 and is_first and new & {"relation", "rel", "predicate", "label"}:
+        return True
+    # "e1, r, e2" is a fact if one of its labels comes again, or if labels such as "e3" do.
+    stems = {re.sub(r"\d+", "0", value) for value in known}
+    recurring = [c for c in columns if re.sub(r"\d+", "0", c.title) in stems]
+    if n_titled < 2:
+        is_plain = not recurring and not re.search(r"\d", "".join(cells))
+        return is_plain and any(map(_SURE.search, named.values()))
+    is_among_facts = sum(sum(map(bool, row)) >= len(columns) for row in above) > 2
+    is_unlike = all(c.words in (["label"], ["type"]) for c in recurring)
+    is_wordy = all(len(title) > 4 for title in named)  # as in a file of a header alone
+    return (bool(others) or is_wordy) and is_unlike and not is_among_facts
+
+
+def is_above_numbers(cells: list[str], below: list[list[str]]) -> bool:
+    """Tell whether a row is words that never come again, one of them above numbers or dates."""
+    pairs = list(zip(columns_of(cells, [cells]), columns_of(cells, below), strict=True))
+    is_new = all(own.content not in _NUMERIC and own.title not in c.values for own, c in pairs)
+    return is_new and any(own.title and c.content in _NUMERIC for own, c in pairs)
+
+
+def _option(columns: list[Column], reading: Sequence[Column | None], more: dict[int, str]) -> str:
+    """Write a head, a relation, a tail and ``more`` roles as the user would give them."""
+    roles = more | {c.at: role for c, role in zip(reading, _SYNONYMS, strict=True) if c}
+    # Words that the header has too would pick their columns by title, not by position.
+    if set(roles.values()) <= {" ".join(column.words) for column in columns}:
+        roles = {at: _SYNONYMS.get(role, role) for at, role in roles.items()}
+    titles = ", ".join(f"{c.title!s:.30}" for c in reading if c and c.title)
+    option = shlex.quote(",".join(roles.get(column.at, "-") for column in columns))
+    return f"`columns` {option}" + f" ({titles})" * bool(titles)
+
+
+def check_titled(
+    source: str, columns: list[Column], roles: dict[int, str], has_relation: bool, is_graph: bool
+) -> None:
+    """Raise unless the roles make one fact, which the cells do not gainsay."""
+    chosen = {role: columns[at] for at, role in roles.items()}
+    head, relation, tail = map(chosen.get, (HEAD, RELATION, TAIL))
+    free = [c for c in columns if c.at not in roles]
+    unknown = sorted((c for c in free if c.may_hold_labels()), key=lambda c: len(c.values))
+    marks = {at: role for at, role in roles.items() if role == CONFIDENCE}
+    lacks_relation = not (relation or has_relation or is_graph or DIRECTION in chosen)
+    readings: list[Sequence[Column | None]]
+    if rivals := rival_ends(columns, roles):
+        other = rivals[rivals[0] is head]
+        is_twice = any(end and end.words == other.words for end in (head, tail))
+        problem = "two columns are titled" if is_twice else "an end of the fact may be titled"
+        problem += f" {(tail if rivals[0] is head else head).title!r} or {other.title!r}"  # type: ignore[union-attr]
+        readings = [(rivals[0], relation, rivals[1]), (head, relation, tail)]
+    elif head and tail and lacks_relation:
+        problem, readings = "no title names the relation", [(head, c, tail) for c in unknown[:3]]
+        readings.append((head, None, tail))
+    elif relation and len(unknown) == 2 and not head and ARGUMENT not in chosen:
+        problem = "the titles do not tell the head from the tail"
+        readings = [(a, relation, b) for a, b in permutations(unknown)]
+    elif not (head or ARGUMENT in chosen) or lacks_relation or (relation and has_relation):
+        problem = f"the columns {[c.title for c in columns]!r:.200} do not give one head, one "
+        problem += "relation and one tail"
+        readings = [_likeliest(columns, has_relation and not relation)]
+    elif doubt := doubt_of(columns, roles):
+        problem, readings = doubt[0], [doubt[1], (head, relation, tail)]
+    else:
+        return
+    offers = (
+        _option(columns, some, marks) + " with the one `relation` of all rows" * (not some[1])
+        for some in readings
+    )
+    hint = " Give no `relation` if a column has it." * bool(relation and has_relation)
+    ask = "Say which is meant:" if len(readings) > 1 else "Say what each column is, as in"
+    raise ColumnError(f"{source}: {problem}. {ask} {' or '.join(offers)}.{hint}")
+
+
+def _likeliest(columns: list[Column], has_relation: bool) -> Sequence[Column | None]:
+    """Choose a head, a relation and a tail by cells alone."""
+    usable = sorted(columns[:9], key=lambda c: (c.content != "text", _counts_rows(c)))
+    if has_relation or len(usable) < 3:
+        head, tail = sorted([*usable, *usable][:2], key=lambda column: column.at)
+        return head, None, tail
+    usable = usable[: max(3, sum(column.content == "text" for column in usable))]
+    return max(
+        (some for some in permutations(usable, 3) if some[0].at < some[2].at),
+        key=lambda s: (s[0].shares(s[2]), -len(s[1].values), -s[0].at - s[2].at),
+    )
+
+
+def _counts_rows(column: Column) -> bool:
+    first = int(column.cells[0]) if column.content == "integer" else 0
+    return column.cells == [str(first + n) for n in range(len(column.cells))]
+
+
+def check_untitled(source: str, rows: list[list[Any]], has_relation: bool) -> None:
+    """Raise unless rows are plainly head, relation and tail, or with ``has_relation`` the ends."""
+    columns = columns_of(None, rows)
+    hint = "If the first row is a header, give its titles instead, in the order of a fact."
+    if any(2 * len(column.cells) > len(rows) for column in columns[3 - has_relation :]):
+        reading = _likeliest(columns, has_relation)
+        odd = next(column for column in columns if column not in reading)
+        looks, role = _looks_like(odd)
+        use = f"{_option(columns, reading, {odd.at: role})} to use it, or " if role else ""
+        raise ColumnError(
+            f"{source} has {len(columns)} columns and no usual header. Column {odd.at + 1} looks "
+            f"like {looks}. Give {use}{_option(columns, reading, {})} to leave it aside. {hint} "
+            "For rows of a relation and its arguments, see `relation_first`."
+        )
+    if has_relation or len(columns) != 3:
+        return
+    head, middle, tail = columns
+    for end, other, reading in (
+        (tail, head, (head, tail, middle)),
+        (head, tail, (middle, head, tail)),
+    ):
+        is_few = min(len(middle.values), len(other.values)) >= 5 * len(end.values)
+        is_few &= len(middle.values) >= MANY_VALUES
+        is_apart = end.content == "integer" or not end.values & other.values
+        if is_swapped(other, middle, end) or (is_few and is_apart):
+            raise ColumnError(
+                f"{source}: column {end.at + 1} looks like the relation, with {len(end.values):,} "
+                f"value(s) against {len(middle.values):,} in column 2. If it is, give "
+                f"{_option(columns, reading, {})}; if not, {_option(columns, columns, {})}. {hint}"
+            )
+
+
+def _looks_like(column: Column) -> tuple[str, str | None]:
+    """Describe an untitled column, and return the role in which it could be used."""
+    example = f"such as {next(iter(column.cells), '')!r:.40}"
+    if column.content == "boolean" and len(column.values) > 1:
+        return f"marks of true and false rows, {example}", TRUTH
+    if all(re.fullmatch(r"0?[.,]\d+|[01]([.,]0*)?|[\d.,]+ ?%", cell) for cell in column.values):
+        return f"a confidence, {example}", CONFIDENCE
+    if _counts_rows(column):
+        return "the numbers of the rows", None
+    kinds = {"date": "a date", "number": "a number", "integer": "a number"}
+    return f"{kinds.get(column.content, 'a further label')}, {example}", ARGUMENT
