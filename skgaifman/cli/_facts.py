@@ -134,14 +134,31 @@ def with_false(facts: KnowledgeBase, reading: Reading, naming: Naming) -> Knowle
     return KnowledgeBase(facts, false=naming.resolved(rows, reading.false))
 
 
-def read_verdicts(path: Path, encoding: str, naming: Naming) -> dict[Fact, Decision]:
+def read_verdicts(
+    path: Path, encoding: str, naming: Naming, facts: KnowledgeBase
+) -> dict[Fact, Decision]:
     """Return the last verdict on each fact of ``--decisions``."""
     rows = read_decisions(path, encoding)
     last = dict(zip(naming.resolved([row.cells for row in rows], path), rows, strict=True))
     last = {fact: row for fact, row in last.items() if row.verdict is not None}
+    # A mistyped verdict would leave its fact in the graph, or add a second spelling of an entity.
+    for known, own in (
+        ([*facts.relations, *facts.false.relations], [fact[1] for fact in last]),
+        ([*facts.entities, *facts.false.entities], [e for f in last for e in (f[0], *f[2:])]),
+    ):
+        new = {_folded(str(label)): label for label in set(own).difference(known)}
+        if new and (meant := [label for label in known if _folded(str(label)) in new]):
+            raise ValueError(
+                f"{path} has {new[_folded(str(meant[0]))]!r:.80}, where the graph has "
+                f"{meant[0]!r:.80}. Spell it so, or bring in a label that is new with --add."
+            )
     n_true = sum(bool(row.verdict) for row in last.values())
     console.note(f"Read {path}: {n_true:,} accepted, {len(last) - n_true:,} rejected.")
     return last
+
+
+def _folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
 
 
 def _note_lookalikes(facts: KnowledgeBase) -> None:
@@ -152,7 +169,7 @@ def _note_lookalikes(facts: KnowledgeBase) -> None:
         twins = [
             (other, text)
             for text in texts
-            if (other := first.setdefault(normalize("NFKC", text).casefold(), text)) != text
+            if (other := first.setdefault(_folded(text), text)) != text
         ]
         if twins:
             console.note(

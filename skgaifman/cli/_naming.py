@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, table_of
@@ -115,12 +116,12 @@ class Naming:
 
     @cached_property
     def _other_spellings(self) -> dict[Label, str]:
-        """Labels by their names, as our CSV has them, and as a spreadsheet leaves a number."""
+        """Labels by their names, as our CSV or a spreadsheet has them, and in any normal form."""
         labels = defaultdict(set)
         for text in map(str, [*self._known["entity"].labels, *self._known["relation"].labels]):
             cell = (text.lstrip("0") or "0") if text.isdecimal() else spreadsheet_cell(text).strip()
-            if cell != text:
-                labels[cell].add(text)
+            for spelling in {cell, normalize("NFC", text), normalize("NFD", text)} - {text}:
+                labels[spelling].add(text)
         return self.labels_by_name() | {k: min(v) for k, v in labels.items() if len(v) == 1}
 
     def is_entity(self, text: str) -> bool:

@@ -138,7 +138,7 @@ class LoadedSource:
         return KnowledgeBase(true, confidence=chances if min(chances) < 1 else None, false=false)
 
     def _decide(self, path: Path) -> None:
-        if verdicts := read_verdicts(path, self.reading.encoding, self.naming):
+        if verdicts := read_verdicts(path, self.reading.encoding, self.naming, self.facts):
             rows = as_table(list(verdicts), name=str(path))
             is_true = np.array([row.verdict for row in verdicts.values()])
             self._verdicts, before = (self.facts, rows, is_true), self.facts

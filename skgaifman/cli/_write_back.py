@@ -68,8 +68,8 @@ class EditedSource:
             yield
         except NotKeptError as error:
             raise ValueError(
-                f"Nothing was written, since not all of {self.opened.graph_path} can be kept: "
-                f"{error}. Give --facts-only to write its facts alone."
+                f"Nothing was written, since not all of {self.opened.graph_path} and its changes "
+                f"can be kept: {error}. Give --facts-only to write the facts alone."
             ) from None
 
     def ending(self) -> str:
@@ -99,8 +99,12 @@ class EditedSource:
                     f"RDF has no confidences, so {facts[int(facts.confidence.argmin())]!r:.160} "
                     "would become sure. Judge such facts in --decisions, or write a table."
                 )
-        notes, said = opened.notes if annotate else {}, self._said
+        notes = opened.notes if annotate else {}
+        is_edited = ending != ".gaifman" and isinstance(file, RdfFile if is_rdf else TableFile)
+        copied = self._copied if is_edited else []
         with self._refusing():
+            if ending != ".gaifman" and not self._facts_only:
+                self._refuse_losses(ending, copied)
             if ending == ".gaifman":
                 save(parts[main], main)
             elif isinstance(file, RdfFile) and is_rdf:
@@ -109,23 +113,26 @@ class EditedSource:
                 write_files(
                     {p: [file.edited(p, f, gone, notes, p == main)] for p, f in parts.items()}
                 )
-                said = self._not_left_aside()
             elif isinstance(file, TableFile) and not is_rdf:
                 write_files(
                     {p: [file.edited(p, f, self._others, p == main)] for p, f in parts.items()}
                 )
-                said = self._not_left_aside()
             else:
                 self._write_anew(parts, ending, notes)
-        for text in said:
-            console.note(f"Note: {text}")
+        for text in self._said:
+            if not any(_is_left_aside(text, path) for path in copied):
+                console.note(f"Note: {text}")
 
-    def _not_left_aside(self) -> list[str]:
-        """Return the readers' warnings, but for those about what was copied all the same."""
-        starts = tuple(map(str, self._copied))
-        return [
-            text for text in self._said if not (text.startswith(starts) and "left aside" in text)
-        ]
+    def _refuse_losses(self, ending: str, copied: list[Path]) -> None:
+        """Refuse to take only the facts of a file that has more."""
+        opened = self.opened
+        read = {opened.graph_path: opened.as_read} | {p: a.facts for p, a in opened.added.items()}
+        for path in (path for path in read if path not in copied):
+            known = table_of(read[path]).annotations
+            if known.types or known.attributes or known.texts:
+                raise NotKeptError(f"{ending} gets none of the types, numbers or texts of {path}")
+            for text in (text for text in self._said if _is_left_aside(text, path)):
+                raise NotKeptError(text.split(". ")[0].rstrip("."))
 
     def _write_anew(
         self,
@@ -134,12 +141,6 @@ class EditedSource:
         notes: Mapping[Fact, tuple[float, str]],
     ) -> None:
         opened = self.opened
-        if not self._facts_only:
-            known = table_of(opened.as_read).annotations
-            if known.types or known.attributes or known.texts:
-                raise NotKeptError(f"{ending} gets none of its types, numbers or texts")
-            for text in [text for text in self._said if text not in self._not_left_aside()]:
-                raise NotKeptError(text.partition(": ")[2].split(". ")[0].rstrip("."))
         if ending not in RDF_ENDINGS:
             return write_parts(parts)
         contents = {}
@@ -148,6 +149,10 @@ class EditedSource:
             quads = quads_of(facts, own, facts.false, {})
             contents[path] = [rdf_text(quads, RDF_ENDINGS[ending], opened.prefixes()).encode()]
         write_files(contents)
+
+
+def _is_left_aside(warning: str, path: Path) -> bool:
+    return warning.startswith(str(path)) and "left aside" in warning
 
 
 @contextmanager

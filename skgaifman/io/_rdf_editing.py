@@ -142,8 +142,8 @@ class RdfFile:
         if not new or syntax not in (*_TURTLES, "N_QUADS"):
             return text
         more = rdf_text(new, syntax, self._prefixes, declared=self._declared)
-        end = "\r\n" if "\r\n" in text else "\n"
-        return text + end * (not text.endswith("\n")) + _relative(more).replace("\n", end)
+        end = match[0] if (match := re.search(r"\r\n?|\n", text)) else "\n"
+        return text + end * (not text.endswith(("\r", "\n"))) + _relative(more).replace("\n", end)
 
 
 def _is_default(quad: Any) -> bool:

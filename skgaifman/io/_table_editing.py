@@ -187,8 +187,8 @@ class TableFile:
         return cells
 
     def other_cells(self) -> dict[Fact, dict[str, str]]:
-        """Return each fact's cells in the columns that are not read, by their titles."""
-        read = self._layout.wanted()
+        """Return each fact's cells by their titles, but for those that state it or judge it."""
+        read = {*self._places, *map(self._roles.get, (CONFIDENCE, TRUTH, NEGATED, DIRECTION))}
         titles = {at: title for at, title in enumerate(self.header) if at not in read}
         return {
             fact: {title.casefold(): _cell(row.cells, at) for at, title in titles.items()}
@@ -283,14 +283,15 @@ class TableFile:
         roles: dict[str, int],
     ) -> Iterator[dict[int, str]]:
         undirected = {row.facts[0][1] for row in self._of_facts if len(row.facts) == 2}
-        while new:
-            del new[fact := next(iter(new))]
+        for fact in filter(new.__contains__, [*new]):  # unless its mirror's row holds it
+            del new[fact]
             facts, own = [fact], others.get(fact, {})
             if fact[1] in undirected and fact[::-1] in new and wanted[fact[::-1]] == wanted[fact]:
                 del new[fact[::-1]]
                 facts.append(fact[::-1])
             cells = {at: own.get(title.casefold(), "") for at, title in enumerate(self.header)}
-            yield cells | self._stated(facts) | self._marks(wanted[fact], roles)
+            cells |= {at: cell or cells.get(at, "") for at, cell in self._stated(facts).items()}
+            yield cells | self._marks(wanted[fact], roles)
 
     def _check(self, content: bytes, ending: str, sep: str, wanted: dict[Fact, float]) -> None:
         """Read the result back, since a row may stand for other facts than its cells spell."""

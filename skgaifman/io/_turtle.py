@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 _AFTER, _BEFORE = (",", ";", ".", "]", "}", "|}"), (".", "{", "}")
 _NO_TERM = (*_AFTER, "[", "{", "{|", ")", ">>", ")>>", "~")
 _DIRECTIVES = {"prefix": 2, "base": 1, "version": 1}
-_LINE_END = re.compile(r"[ \t]*(\r?\n|\Z)")
+_LINE_END = re.compile(r"[ \t]*(\r\n?|\n|\Z)")
 _MARK = "urn:skgaifman:at:"
 
 
@@ -86,8 +86,10 @@ def _cuts(text: str, tokens: list[re.Match[str]], objects: set[int]) -> Iterator
             first, last = at - 1, at
         gone = tokens[first : last + 1]
         a, b = gone[0].start(), gone[-1].end()
-        line, is_first = text.rfind("\n", 0, a) + 1, gone[0][0] not in _AFTER
-        if is_first and not text[line:a].strip() and (rest := _LINE_END.match(text, b)):
+        line, is_first = a, gone[0][0] not in _AFTER
+        while line and text[line - 1] in " \t":
+            line -= 1
+        if is_first and text[line - 1 : line] in "\r\n" and (rest := _LINE_END.match(text, b)):
             a, b = line, rest.end()
         elif is_first or text[a - 1] == " ":  # what follows moves up to its place
             spaces = " \t\r\n" if gone[-1][0] in ",;" else " \t"

@@ -279,6 +279,29 @@ def test_added_rows_keep_their_confidence_and_their_cells(run):
         assert ("no column for ['source']" in said) == ("Source" not in before)
 
 
+def test_added_rows_bring_the_types_of_new_entities(run):
+    put("f.csv", before := sides(TABLES["typed.csv"])[0])
+    put("more.csv", "tail,tail_type,relation,head,head_type\nada,,knows,dan,Dog\n")
+    run("apply f.csv --add more.csv -o new.csv")
+    assert Path("new.csv").read_text() == before + "dan,Dog,knows,ada,Poet\n"
+
+
+def test_a_verdict_finds_its_label_in_another_normal_form(apply):
+    before, after = sides(PLAIN + "{-Zoë,knows,cy\n-}Zoë,knows,ada\n{+bob,knows,Zoë\n+}")
+    verdicts = ["Zoe\u0308 knows cy reject", "bob knows Zoe\u0308 accept"]
+    assert apply("f.csv", before, verdicts) == after
+
+
+@pytest.mark.parametrize(
+    ("verdict", "meant"), [("ada KNOWS bob reject", "knows"), ("bob knows \uff43y accept", "cy")]
+)
+def test_a_mistyped_verdict_is_refused(run, verdict, meant):
+    put("f.csv", PLAIN)
+    decide(verdict)
+    assert f"the graph has {meant!r}" in run("apply f.csv --decisions d.csv -o new.csv").err
+    assert not Path("new.csv").exists()
+
+
 @pytest.mark.parametrize(
     ("titles", "cells", "sure", "n_false"),
     [
@@ -334,6 +357,18 @@ def test_turtle_keeps_its_text(apply, name):
     after = after.removesuffix("\n") + "\n:bob :knows :cy .\n"
     assert apply(name, before, []) == before
     assert apply(name, before, [GO, COME]) == after
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_without_verdicts_rdf_comes_back_the_same(apply, seed):
+    rng = random.Random(seed)
+    texts = [sides(text)[0] for text in rng.sample(list(TURTLES.values()), 4)]
+    text = rng.choice(["", "\ufeff"]) + TOP + "\n".join(texts) + "\n"
+    text = text.replace("\n", end := rng.choice(["\n", "\r\n", "\r"]))
+    assert apply("f.trig", text, []) == text
+    longer = apply("f.trig", text, [":new :knows :ada accept"])
+    assert longer == f"{text}:new :knows :ada .{end}"
+    assert apply("f.trig", longer, [":new :knows :ada reject"]) == text
 
 
 @pytest.mark.parametrize("name", TURTLES)
@@ -417,6 +452,8 @@ def test_half_of_an_undirected_row_is_directed(run):
         ("apply f.json --decisions d.csv -o new.csv", "'note'"),
         ("apply two.csv --as-relation r --add d.csv -o new.csv", "cannot say what holds"),
         ("apply f.csv --encoding cp1252 --decisions d.csv -o new.csv", "cp1252 has no '東'"),
+        ("apply f.csv --add f.ttl -o new.csv", "types, numbers or texts of f.ttl"),
+        ("apply f.csv --add f.json -o new.csv", "'note'"),
         ("split f.sqlite out --no-keep-entities", "types, numbers or texts"),
     ],
 )
