@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import torch
 from skorch import NeuralNet
+from skorch.callbacks import LRScheduler
+from torch.optim.lr_scheduler import LinearLR
 
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.fitting import draw_seed
@@ -43,6 +45,7 @@ class SeededNet(NeuralNet):
 
     batches_per_epoch: Any
     random_state: RandomState
+    schedule_: LinearLR | None = None
 
     def _fit_seeded(self, X: Any, y: Any, shape: dict[str, int], **fit_params: Any) -> Self:
         """Train a module that is made with the arguments ``shape``."""
@@ -76,11 +79,22 @@ class SeededNet(NeuralNet):
 
     # The rest are skorch's hooks.
 
-    def fit_loop(self, *arguments: Any, **options: Any) -> Any:
+    def fit_loop(self, X: Any, y: Any = None, epochs: int | None = None, **fit_params: Any) -> Any:
+        """Let the rate fall linearly from ``lr``, unless a callback has a schedule."""
+        if not any(isinstance(callback, LRScheduler) for _, callback in self.callbacks_):
+            for group in self.optimizer_.param_groups:
+                group["lr"] = self.lr  # an earlier call has left it at 0
+            self.schedule_ = LinearLR(self.optimizer_, 1.0, 0.0, epochs or self.max_epochs)
         try:
-            return super().fit_loop(*arguments, **options)
+            return super().fit_loop(X, y, epochs, **fit_params)
         except KeyboardInterrupt as interrupt:
             raise _Interrupted from interrupt
+        finally:
+            self.schedule_ = None
+
+    def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
+        if self.schedule_:
+            self.schedule_.step()
 
     def get_params_for(self, prefix: str) -> dict[str, Any]:
         params = super().get_params_for(prefix)
@@ -96,9 +110,3 @@ class SeededNet(NeuralNet):
             return [dataset[np.arange(len(dataset))[rows]] for rows in slices(len(dataset), size)]
         count = int(np.clip(math.ceil(len(dataset) / size), *self._batch_bounds()))
         return _Batches(dataset, size, count, self.rng_)
-
-    def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
-        done = len(self.history) % self.max_epochs / self.max_epochs
-        super().on_epoch_begin(net, **kwargs)
-        for group in self.optimizer_.param_groups:
-            group["lr"] = self.lr * (1 - done)

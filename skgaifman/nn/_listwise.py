@@ -92,7 +92,8 @@ class ListwiseNet(SeededNet):
     ----------
     module : torch module class, default=EvidenceMLP
     lr : float, default=0.006
-        AdamW's rate at the first epoch. It falls linearly over the others.
+        AdamW's rate at the first epoch. It falls linearly over the others, unless
+        ``callbacks`` has skorch's ``LRScheduler``.
     max_epochs : int, default=6
     batch_size : int, default=48
         Lists in a batch.

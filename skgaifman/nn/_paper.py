@@ -97,7 +97,8 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
     ----------
     module : torch module class, default=SparseMLP
     lr : float, default=0.01
-        Adam's rate at the first epoch. It falls linearly over the others.
+        Adam's rate at the first epoch. It falls linearly over the others, unless
+        ``callbacks`` has skorch's ``LRScheduler``.
     max_epochs : int, default=10
     batch_size : int, default=256
     batches_per_epoch : (int, int) or "auto", default="auto"

@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy import sparse
 from sklearn.base import clone
-from skorch.callbacks import Callback, EarlyStopping
+from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 from skorch.dataset import ValidSplit
 
 from skgaifman.nn import GaifmanNet
@@ -54,6 +54,30 @@ def test_skorchs_parameters_apply():
     net = clone(net.set_params(module__hidden_units=(7,))).fit(X, Y)
     assert net.module_.weight.shape == (30, 7)
     assert len(net.history[:, "valid_loss"]) == 2
+
+
+class Rates(Callback):
+    def on_batch_end(self, net, **kwargs):
+        net.history.record("rate", net.optimizer_.param_groups[0]["lr"])
+
+
+@pytest.mark.parametrize(
+    ("schedules", "rates"),
+    [
+        ([], [0.8, 0.6, 0.4, 0.2]),
+        ([LRScheduler("StepLR", step_size=2, gamma=0.5)], [0.8, 0.8, 0.4, 0.4]),
+        ([("own", LRScheduler("ExponentialLR", gamma=0.5))], [0.8, 0.4, 0.2, 0.1]),
+    ],
+)
+def test_the_rate_falls_unless_the_user_has_a_schedule(schedules, rates):
+    net = GaifmanNet(lr=0.8, max_epochs=4, batches_per_epoch=(1, 1))
+    net.set_params(callbacks=[*schedules, Rates()]).fit(X, Y)
+    assert net.history[:, "rate"] == pytest.approx(rates)
+
+
+def test_further_training_starts_at_the_full_rate():
+    net = GaifmanNet(lr=0.8, max_epochs=2, batches_per_epoch=(1, 1), callbacks=[Rates()])
+    assert net.fit(X, Y).partial_fit(X, Y).history[:, "rate"] == pytest.approx([0.8, 0.4] * 2)
 
 
 def test_an_interrupt_is_not_swallowed():
