@@ -33,11 +33,7 @@ def random_edges(n):
 TASKS = {
     "even": (multiples(2, 19), multiples(2, 200), {"invented": [1], "depth": 10}),
     "on_cycle": (cycles(EDGES), cycles(random_edges(100)), {"invented": [2], "depth": 4}),
-    "multiple_of_three": (
-        multiples(3, 19),
-        multiples(3, 200),
-        {"invented": [1, 1], "depth": 7, "n_restarts": 48},
-    ),
+    "multiple_of_three": (multiples(3, 19), multiples(3, 200), {"invented": [1, 1], "depth": 7}),
 }
 
 

@@ -1,7 +1,7 @@
 """Differentiable inductive logic programming."""
 
 from collections.abc import Sequence
-from itertools import count, product
+from itertools import combinations_with_replacement, count, product
 from string import ascii_uppercase
 from typing import Any, NamedTuple, Self
 
@@ -21,27 +21,43 @@ from skgaifman.reasoning import concludes
 
 #: Of each learned predicate: a base clause, over the background, and one that calls a learned one.
 N_CLAUSES = 2
-#: Truths of atoms in one pass of forward chaining, over all restarts. It takes about 1 GB.
+#: Ground atoms, or ground clauses, over all rounds and restarts. They take about 1 GB.
 MAX_GROUNDINGS = 50_000_000
 #: Pairs of atoms in all bodies.
 MAX_CLAUSES = 20_000
-#: Without the next three, nearly every run stops at a clause that makes all examples half true.
-#: The scale of the Gumbel noise on the logits, which falls to 0; what the logits lose in a step;
-#: and the head start of having no base clause.
-NOISE, DECAY, NO_BASE = 4.0, 0.03, 5.0
+#: The head start of having no base clause. A mixture of all would make every example half true.
+NO_BASE = 5.0
 #: A short memory, so that a clause of tiny weight still rises at the full rate.
 ADAM: dict[str, Any] = {"betas": (0.5, 0.9), "eps": 1e-20}
+_ADVICE = "Use ProgramLearner, or a smaller part of the graph"
 
 
 class _Space(NamedTuple):
-    """The clauses of one predicate: each is a pair of atoms, which may be the same."""
+    """The clauses of one predicate, grounded wherever their background atoms hold.
 
-    head: Atom
-    atoms: list[Atom]
-    cells: Tensor  # (n_atoms, bindings of all variables): places among the truths of ground atoms
-    penalties: (
-        Tensor  # (N_CLAUSES, pairs + 1): -inf for a pair that is barred. The last is no clause.
-    )
+    A *conclusion* is a clause with a binding of its head. Each ground clause gives one.
+    """
+
+    clauses: list[Statement]
+    n_heads: int  # bindings of the head
+    penalties: Tensor  # (N_CLAUSES, clauses + 1, 1): -inf for the wrong kind. The last is none.
+    bodies: Tensor  # (2, ground clauses): places among the truths of ground atoms
+    conclusions: Tensor  # by ground clause
+    owners: Tensor  # by conclusion: its clause
+    heads: Tensor  # by conclusion: n_heads * its clause's kind + its binding
+
+    def infer(self, truths: Tensor, shares: Tensor) -> Tensor:
+        """Return the truth of each head. ``shares`` has the weight of each conclusion's clause.
+
+        Each clause takes its own best witness before the clauses are mixed. With one witness for
+        the mixture, only the clauses that suit that one would get a gradient.
+        """
+        bodies = truths.index_select(0, self.bodies[0]) * truths.index_select(0, self.bodies[1])
+        at = self.conclusions[:, None].expand_as(bodies)
+        best = torch.zeros_like(shares).scatter_reduce(0, at, bodies, "amax")
+        heads = truths.new_zeros(N_CLAUSES * self.n_heads, truths.shape[1])
+        base, recursive = heads.index_add(0, self.heads, shares * best).chunk(N_CLAUSES)
+        return 1 - (1 - base) * (1 - recursive)
 
 
 class DifferentiableILP(Trainable, ProgramLearner):
@@ -68,7 +84,7 @@ class DifferentiableILP(Trainable, ProgramLearner):
         Programs that are trained side by side. That with the fewest errors on ``X`` is kept, and
         of those the shortest.
     n_steps : int, default=100
-    lr : float, default=2.0
+    lr : float, default=0.7
     device : str, default="cpu"
     random_state : int, RandomState or None, default=None
     verbose : bool, default=False
@@ -94,7 +110,7 @@ class DifferentiableILP(Trainable, ProgramLearner):
         depth: int = 6,
         n_restarts: int = 16,
         n_steps: int = 100,
-        lr: float = 2.0,
+        lr: float = 0.7,
         device: str = "cpu",
         random_state: RandomState = None,
         verbose: bool = False,
@@ -133,90 +149,101 @@ class DifferentiableILP(Trainable, ProgramLearner):
         fresh = (name for k in count(1) if (name := f"{self.query}_{k}") not in names)
         learned = dict(zip(fresh, self.invented, strict=False)) | {str(self.query): table.width}
         arities = {name: int(graph.schema.arities[at]) for name, at in given.items()} | learned
+        widths = [arity + 1 for arity in learned.values()]
+        n_atoms = [sum(width**arity for arity in arities.values()) for width in widths]
+        check_limit(self, sum(k * k for k in n_atoms), MAX_CLAUSES, "pairs of atoms", _ADVICE)
+        size = sum(k * n**width for k, width in zip(n_atoms, widths, strict=True))
+        self._check_size(N_CLAUSES * size + sum(n**arity for arity in arities.values()), "atoms")
         with self._seeded():
-            spaces = self._spaces(arities, list(learned), n)
-            truths = torch.cat([truth_table(graph, at, n).flatten() for at in given.values()])
+            tables = (truth_table(graph, at, n).flatten() for at in given.values())
+            truths = torch.cat([torch.ones(1), *tables])  # the 1 fills a body of one atom
+            spaces = self._spaces(arities, list(learned), truths, n)
             asked = np.ravel_multi_index(tuple(rows.arguments.T), (n,) * table.width)
-            programs = self._descend(spaces, truths, self._tensor(asked), is_true, n)
+            programs = self._descend(spaces, truths, self._tensor(asked), is_true)
         examples = table.to_facts()
-        judged = [self._pruned(known, program, examples, is_true) for program in programs]
+        judged = [self._pruned(known, list(program), examples, is_true) for program in programs]
         self.program_ = as_program(known + min(judged, key=lambda found: found[0])[1])
         self.relations_, self.classes_ = table.schema.relations.labels, classes
         return self
 
-    def _spaces(self, arities: dict[str, int], learned: list[str], n: int) -> list[_Space]:
-        widths = [arities[name] + 1 for name in learned]
-        n_atoms = [sum(width**arity for arity in arities.values()) for width in widths]
-        size = sum(atoms * n**width for atoms, width in zip(n_atoms, widths, strict=True))
-        size *= N_CLAUSES * self.depth * self.n_restarts
-        size += sum(n**arity for arity in arities.values()) * self.depth * self.n_restarts
-        advice = "Use ProgramLearner, or a smaller part of the graph"
-        check_limit(self, sum(k * k for k in n_atoms), MAX_CLAUSES, "pairs of atoms", advice)
-        check_limit(self, size, MAX_GROUNDINGS, "ground atoms over all rounds and restarts", advice)
-        places, start, spaces = {}, 0, []
+    def _check_size(self, size: int, what: str) -> None:
+        what = f"ground {what} over all rounds and restarts"
+        check_limit(self, size * self.depth * self.n_restarts, MAX_GROUNDINGS, what, _ADVICE)
+
+    def _spaces(
+        self, arities: dict[str, int], learned: list[str], given: Tensor, n: int
+    ) -> list[_Space]:
+        """Ground the clauses. The truths of the learned predicates follow those ``given``."""
+        places, start, spaces, size = {}, 1, [], 0
         for name, arity in arities.items():
             places[name] = torch.arange(start, start := start + n**arity).view((n,) * arity)
-        for name, width in zip(learned, widths, strict=True):
-            variables: list[Term] = [Variable(letter) for letter in ascii_uppercase[:width]]
-            head = Atom(name, tuple(variables[:-1]))
-            atoms = [
-                Atom(relation, terms)
+        may_hold = nn.functional.pad(given > 0, (0, start - len(given)), value=True)
+        for name in learned:
+            variables: list[Term] = [Variable(x) for x in ascii_uppercase[: arities[name] + 1]]
+            head, shape = Atom(name, tuple(variables[:-1])), (n,) * len(variables)
+            cells = {
+                atom: ground(places[relation], terms, variables).expand(shape).reshape(-1, n)
                 for relation, arity in arities.items()
                 for terms in product(variables, repeat=arity)
-                if (relation, terms) != (name, head.terms)
-            ]
-            cells = [ground(places[a.relation], a.terms, variables) for a in atoms]
-            flat = torch.stack([some.expand((n,) * width).flatten() for some in cells])
-            is_learned = np.array([atom.relation in learned for atom in atoms])
-            calls = is_learned[:, None] | is_learned
-            is_clause = [[_is_connected(head, a, b) for b in atoms] for a in atoms]
-            allowed = (np.triu(is_clause) & np.array([~calls, calls])).reshape(N_CLAUSES, -1)
-            allowed = np.pad(allowed, [(0, 0), (0, 1)], constant_values=True)
-            penalties = self._tensor(allowed, torch.float32).log()
-            spaces.append(_Space(head, atoms, self._tensor(flat), penalties))
+                if (atom := Atom(relation, terms)) != head
+            }
+            clauses, kinds, parts = [], [], [torch.empty(3, 0, dtype=torch.long)]
+            for a, b in combinations_with_replacement(cells, 2):
+                n_witnesses = n if variables[-1] in a.terms + b.terms else 1
+                body = torch.stack([cells[a], cells[b] * (a != b)])[..., :n_witnesses]
+                if _is_connected(head, a, b) and (holds := may_hold[body].all(dim=0)).any():
+                    keys = len(clauses) * len(holds) + holds.nonzero()[:, 0]
+                    self._check_size(size := size + len(keys), "clauses")
+                    parts.append(torch.vstack([keys, body[:, holds]]))
+                    clauses.append(clause(head, list(dict.fromkeys([a, b]))))
+                    kinds.append(a.relation in learned or b.relation in learned)
+            spaces.append(self._space(clauses, kinds, torch.hstack(parts), n ** arities[name]))
         return spaces
 
+    def _space(
+        self, clauses: list[Statement], kinds: list[bool], grounded: Tensor, n_heads: int
+    ) -> _Space:
+        keys, conclusions = grounded[0].unique(return_inverse=True)
+        owners, kind = keys // n_heads, torch.tensor(kinds, dtype=torch.long)
+        allowed = nn.functional.pad(torch.stack([1 - kind, kind]), (0, 1), value=1)
+        heads = n_heads * kind[owners] + keys % n_heads
+        arrays = allowed.log()[..., None], grounded[1:], conclusions, owners, heads
+        return _Space(clauses, n_heads, *(array.to(self.device) for array in arrays))
+
     def _descend(
-        self, spaces: list[_Space], given: Tensor, asked: Tensor, is_true: Flags, n: int
-    ) -> list[list[Statement]]:
-        """Train the weights of the clauses, and return the heaviest of each restart."""
-        weights = nn.ParameterList(torch.randn(self.n_restarts, *s.penalties.shape) for s in spaces)
+        self, spaces: list[_Space], given: Tensor, asked: Tensor, is_true: Flags
+    ) -> list[tuple[Statement, ...]]:
+        """Train the weights of the clauses, and return the distinct programs of the restarts."""
+        restarts = self.n_restarts  # the last axis of all weights and truths
+        weights = nn.ParameterList(torch.randn(*s.penalties.shape[:2], restarts) for s in spaces)
         for some in weights:
-            some.data[:, 0, -1] += NO_BASE
-        given = given.to(self.device).expand(self.n_restarts, -1)
-        labels = self._tensor(is_true, torch.float32).expand(self.n_restarts, -1)
+            some.data[0, -1] += NO_BASE
+        given, labels = (
+            self._tensor(values, torch.float32)[:, None].expand(-1, restarts)
+            for values in (given, is_true)
+        )
         # The two classes count the same, however rare one is.
         balance = self._tensor(0.5 / np.bincount(is_true)[is_true.astype(int)], torch.float32)
 
         def loss(step: int) -> Tensor:
-            shares = []
-            for some, space in zip(weights, spaces, strict=True):
-                noise = -torch.empty(some.shape).exponential_().clamp(min=1e-9).log()
-                noise = NOISE * (1 - step / self.n_steps) * noise.to(self.device)
-                pairs = (some + space.penalties + noise).softmax(dim=2)[..., :-1]
-                shares.append(pairs.reshape(len(given), -1, len(space.atoms)))
-            truths = [given.new_zeros(len(given), space.cells.shape[1] // n) for space in spaces]
+            shares = [
+                (some + space.penalties).softmax(dim=1).sum(dim=0).index_select(0, space.owners)
+                for some, space in zip(weights, spaces, strict=True)
+            ]
+            truths = [given.new_zeros(space.n_heads, restarts) for space in spaces]
             for _, at in product(range(self.depth), range(len(spaces))):
-                atoms = torch.cat([given, *truths], dim=1).index_select(1, spaces[at].cells.ravel())
-                atoms = atoms.view(len(given), *spaces[at].cells.shape)
-                # The weighted sum of the products of all pairs of atoms, as a quadratic form.
-                bodies = (shares[at] @ atoms).unflatten(1, (N_CLAUSES, -1)) * atoms[:, None]
-                heads = bodies.sum(dim=2).unflatten(2, (-1, n)).amax(dim=3)
-                truths[at] = 1 - (1 - heads[:, 0]) * (1 - heads[:, 1])
-            found = truths[-1][:, asked] * (1 - 2 * MARGIN) + MARGIN
-            return nn.functional.binary_cross_entropy(found, labels, balance) * len(is_true)
+                truths[at] = spaces[at].infer(torch.cat([given, *truths]), shares[at])
+            found = truths[-1][asked] * (1 - 2 * MARGIN) + MARGIN
+            error = nn.functional.binary_cross_entropy(found, labels, balance[:, None])
+            return error * len(is_true)
 
-        self._train(weights, loss, weight_decay=DECAY / self.lr, **ADAM)
-        programs: list[list[Statement]] = [[] for _ in range(self.n_restarts)]
+        self._train(weights, loss, **ADAM)
+        programs: list[tuple[Statement, ...]] = [()] * restarts
         for space, some in reversed(list(zip(spaces, weights, strict=True))):
-            heaviest = (some + space.penalties).argmax(dim=2).tolist()
-            for program, choices in zip(programs, heaviest, strict=True):
-                pairs = [divmod(at, len(space.atoms)) for at in choices]
-                bodies = [
-                    [space.atoms[a] for a in sorted({*p})] for p in pairs if p[0] < len(space.atoms)
-                ]
-                program += [clause(space.head, body) for body in bodies]
-        return programs
+            for restart, heaviest in enumerate((some + space.penalties).argmax(dim=1).T.tolist()):
+                chosen = (space.clauses[at] for at in heaviest if at < len(space.clauses))
+                programs[restart] += tuple(chosen)
+        return list(dict.fromkeys(programs))
 
     def _pruned(
         self, known: list[Statement], program: list[Statement], examples: list[Fact], is_true: Flags

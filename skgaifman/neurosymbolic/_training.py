@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
 from tqdm.auto import trange
 
 from skgaifman._utils.checks import check_count
@@ -64,16 +65,17 @@ class Trainable:
         parameters = module.to(self.device).train().parameters()
         adam.setdefault("weight_decay", 0.0)
         optimizer = torch.optim.AdamW(parameters, self.lr, **adam)
+        schedule = LambdaLR(optimizer, lambda step: min(1, 3 * (1 - step / self.n_steps)))
         self.loss_curve_: list[float] = []
         best, best_step, weights = -np.inf, 0, None
         for step in trange(self.n_steps, desc=type(self).__name__, disable=not self.verbose):
-            optimizer.param_groups[0]["lr"] = self.lr * min(1, 3 * (1 - step / self.n_steps))
             optimizer.zero_grad()
             if not (value := loss(step)).isfinite():
                 raise ValueError(f"The loss is {value.item()} at step {step}. Try a lower lr.")
             if value.requires_grad:
                 value.backward()
-                optimizer.step()
+            optimizer.step()
+            schedule.step()
             self.loss_curve_.append(value.item())
             if score and (step + 1) % SCORE_EVERY == 0:
                 with torch.no_grad():

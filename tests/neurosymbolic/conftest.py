@@ -1,4 +1,5 @@
 import runpy
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,4 +10,4 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "neurosymbolic"
 @pytest.fixture(scope="session")
 def example():
     """Load an example's functions, to run smaller cases than its own."""
-    return lambda name: runpy.run_path(str(EXAMPLES / f"{name}.py"))
+    return cache(lambda name: runpy.run_path(str(EXAMPLES / f"{name}.py")))

@@ -20,9 +20,22 @@ from training.worlds.family_trees import KINSHIP, entailment_scores, make_famili
 
 
 def test_ilp_learns_even_numbers(example):
-    program, is_exact = example("differentiable_ilp")["learn"]("even")
+    program, is_exact = example("differentiable_ilp")["learn"]("even", n_steps=30)
     assert is_exact
     assert "even(A) :- zero(A)." in str(program)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ilp_learns_a_recursion_through_two_invented_predicates(example, seed):
+    learn = example("differentiable_ilp")["learn"]
+    assert learn("multiple_of_three", seed, n_restarts=8, n_steps=30)[1]
+
+
+def test_ilp_refuses_too_many_ground_clauses():
+    """The atoms are within their limit, but nearly all pairs of them hold."""
+    facts = [(a, r, b) for r in "pqr" for a in range(12) for b in range(12)]
+    with pytest.raises(ValueError, match=r"at most 50,000,000 ground clauses .*ProgramLearner"):
+        DifferentiableILP("s", background=facts).fit([(0, 1), (1, 1)], [1, 0])
 
 
 def test_ilp_uses_known_rules_and_types():
