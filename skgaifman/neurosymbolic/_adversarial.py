@@ -1,6 +1,7 @@
 """Adversarial Sets: rules as a regulariser of embeddings."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from skgaifman.neurosymbolic._training import check_positive
 STEP = 0.3
 
 
+@dataclass(eq=False, repr=False)
 class AdversarialSets(EmbeddingModel):
     """An `EmbeddingModel` that Horn rules regularise (Minervini et al. 2017).
 
@@ -43,38 +45,20 @@ class AdversarialSets(EmbeddingModel):
         As for `EmbeddingModel`.
     """
 
-    def __init__(
-        self,
-        name: str = "ComplEx",
-        *,
-        rules: Rules = None,
-        alpha: float = 1.0,
-        n_adversaries: int = 8,
-        n_ascents: int = 2,
-        dimension: int | None = None,
-        lr: float | None = None,
-        max_epochs: int | None = None,
-        batch_size: int = 256,
-        model_kwargs: dict[str, Any] | None = None,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            name,
-            dimension=dimension,
-            lr=lr,
-            max_epochs=max_epochs,
-            batch_size=batch_size,
-            model_kwargs=model_kwargs,
-            device=device,
-            random_state=random_state,
-            verbose=verbose,
-        )
-        self.rules = rules
-        self.alpha = alpha
-        self.n_adversaries = n_adversaries
-        self.n_ascents = n_ascents
+    name: str = "ComplEx"
+    _: KW_ONLY
+    rules: Rules = None
+    alpha: float = 1.0
+    n_adversaries: int = 8
+    n_ascents: int = 2
+    dimension: int | None = None
+    lr: float | None = None
+    max_epochs: int | None = None
+    batch_size: int = 256
+    model_kwargs: dict[str, Any] | None = None
+    device: str = "cpu"
+    random_state: RandomState = None
+    verbose: bool = False
 
     def _penalty(self, facts: KnowledgeBase) -> Callable[[Any], Any] | None:
         check_positive("alpha", self.alpha)

@@ -1,5 +1,6 @@
 """Compressing a graph into core facts and rules."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import reduce
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from skgaifman._graph import KnowledgeBase, graph_of, table_of
 from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
-from skgaifman._utils.types import Facts, RandomState
+from skgaifman._utils.types import Facts
 from skgaifman.logic import Atom
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, variables_of
 from skgaifman.neurosymbolic._rules import Rules, as_program, horn_rules, with_relations
@@ -29,6 +30,7 @@ MARGIN = 0.2
 MAX_GROUNDINGS = 50_000_000
 
 
+@dataclass(eq=False, repr=False)
 class RuleAutoencoder(Trainable, BaseEstimator):
     """Learns core facts and rules whose closure gives the graph back (Campero et al. 2018).
 
@@ -70,34 +72,16 @@ class RuleAutoencoder(Trainable, BaseEstimator):
     loss_curve_ : list of float
     """
 
-    def __init__(
-        self,
-        templates: Rules = None,
-        *,
-        rules: Rules = None,
-        n_rules: int = 2,
-        depth: int = 3,
-        alpha: float = 0.6,
-        min_confidence: float = 1.0,
-        n_restarts: int = 8,
-        n_steps: int = 200,
-        lr: float = 0.4,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        self.templates = templates
-        self.rules = rules
-        self.n_rules = n_rules
-        self.depth = depth
-        self.alpha = alpha
-        self.min_confidence = min_confidence
-        self.n_restarts = n_restarts
-        self.n_steps = n_steps
-        self.lr = lr
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    templates: Rules = None
+    _: KW_ONLY
+    rules: Rules = None
+    n_rules: int = 2
+    depth: int = 3
+    alpha: float = 0.6
+    min_confidence: float = 1.0
+    n_restarts: int = 8
+    n_steps: int = 200
+    lr: float = 0.4
 
     def fit(self, X: Facts, y: Any = None) -> Self:
         """Compress the facts ``X``. ``y`` is ignored."""

@@ -1,5 +1,6 @@
 """Rules that mimic a link predictor."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import reduce
 from operator import matmul
 from typing import Any, Self
@@ -32,6 +33,7 @@ PLAUSIBLE = 0.5
 _COLUMNS = ["rule", "fidelity", "n_cases", "new_fidelity", "n_new"]
 
 
+@dataclass(eq=False, repr=False)
 class RuleExtractor(BaseEstimator):
     """Explains a fitted link predictor by path rules (Carmona et al. 2015; Gusmão et al. 2018).
 
@@ -64,18 +66,11 @@ class RuleExtractor(BaseEstimator):
         The same for each relation.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        max_length: int = 2,
-        min_fidelity: float = 0.5,
-        random_state: RandomState = None,
-    ) -> None:
-        self.estimator = estimator
-        self.max_length = max_length
-        self.min_fidelity = min_fidelity
-        self.random_state = random_state
+    estimator: Any
+    _: KW_ONLY
+    max_length: int = 2
+    min_fidelity: float = 0.5
+    random_state: RandomState = None
 
     def fit(self, X: Facts, y: Any = None) -> Self:
         """Explain the estimator by the facts ``X``: as a rule, those that it was fitted on."""

@@ -1,6 +1,7 @@
 """Differentiable inductive logic programming."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import combinations_with_replacement, count, product
 from string import ascii_uppercase
 from typing import Any, NamedTuple, Self
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from skgaifman._graph import Graph, table_of
 from skgaifman._models import ProgramLearner
 from skgaifman._utils.checks import check_count
-from skgaifman._utils.types import Fact, Facts, Flags, Label, Labels, RandomState
+from skgaifman._utils.types import Fact, Facts, Flags, Label
 from skgaifman.logic import Atom, Statement, Term, Variable, is_formula
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, with_types
 from skgaifman.neurosymbolic._rules import Rules, as_clauses, as_program, clause
@@ -60,6 +61,7 @@ class _Space(NamedTuple):
         return 1 - (1 - base) * (1 - recursive)
 
 
+@dataclass(eq=False, repr=False)
 class DifferentiableILP(Trainable, ProgramLearner):
     """Learns a program by gradient descent through forward chaining (Evans and Grefenstette 2018).
 
@@ -98,34 +100,15 @@ class DifferentiableILP(Trainable, ProgramLearner):
     classes_ : array of shape (2,)
     """
 
-    relations_: Labels
-
-    def __init__(
-        self,
-        query: Label,
-        *,
-        background: Facts,
-        invented: Sequence[int] = (2,),
-        rules: Rules = None,
-        depth: int = 6,
-        n_restarts: int = 16,
-        n_steps: int = 100,
-        lr: float = 0.7,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        self.query = query
-        self.background = background
-        self.invented = invented
-        self.rules = rules
-        self.depth = depth
-        self.n_restarts = n_restarts
-        self.n_steps = n_steps
-        self.lr = lr
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    query: Label = field()  # required, though the base class has a default
+    _: KW_ONLY
+    background: Facts
+    invented: Sequence[int] = (2,)
+    rules: Rules = None
+    depth: int = 6
+    n_restarts: int = 16
+    n_steps: int = 100
+    lr: float = 0.7
 
     def fit(self, X: Facts, y: Any) -> Self:
         """Learn from entity tuples, with 1 in ``y`` for the true ones and 0 for the false."""

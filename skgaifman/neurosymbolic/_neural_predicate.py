@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from skgaifman._graph import KnowledgeBase, as_table
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.fitting import check_truth
-from skgaifman._utils.types import Fact, Facts, Floats, Ints, Label, RandomState
+from skgaifman._utils.types import Fact, Facts, Floats, Ints, Label
 from skgaifman.logic import Atom, Constant, Statement, constants_of
 from skgaifman.neurosymbolic._diagrams import Diagram, Grounder
 from skgaifman.neurosymbolic._grounding import with_types
@@ -28,6 +29,7 @@ N_HIDDEN = 128
 TINY = 1e-12
 
 
+@dataclass(eq=False, repr=False)
 class NeuralPredicate(Trainable, ClassifierMixin, BaseEstimator):
     """A net gives the probabilities of one relation, and a program's conclusions train it.
 
@@ -63,32 +65,15 @@ class NeuralPredicate(Trainable, ClassifierMixin, BaseEstimator):
     classes_ : array of shape (2,)
     """
 
-    def __init__(
-        self,
-        relation: Label,
-        values: Sequence[Label] | None = None,
-        *,
-        rules: Rules,
-        background: Facts,
-        net: Any = None,
-        batch_size: int = 128,
-        n_steps: int = 300,
-        lr: float = 0.01,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        self.relation = relation
-        self.values = values
-        self.rules = rules
-        self.background = background
-        self.net = net
-        self.batch_size = batch_size
-        self.n_steps = n_steps
-        self.lr = lr
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    relation: Label
+    values: Sequence[Label] | None = None
+    _: KW_ONLY
+    rules: Rules
+    background: Facts
+    net: Any = None
+    batch_size: int = 128
+    n_steps: int = 300
+    lr: float = 0.01
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from skgaifman._graph import UNKNOWN, Graph, KnowledgeBase, Vocabulary, as_table
 from skgaifman._models import CELLS, require_binary
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.parallel import slices
-from skgaifman._utils.types import Fact, Facts, Floats, Ints, RandomState
+from skgaifman._utils.types import Fact, Facts, Floats, Ints
 from skgaifman.neurosymbolic._base import Reasoner
 from skgaifman.neurosymbolic._grounding import check_limit, triples_of
 from skgaifman.neurosymbolic._links import build_links
@@ -47,6 +48,7 @@ RELATION_SPREAD, ENTITY_SPREAD, BODY_SPREAD = 6.0, 3.0, 0.3
 N_COUNTED = 5000
 
 
+@dataclass(eq=False, repr=False)
 class NeuralTheoremProver(Reasoner):
     """Backward chaining with soft unification (Rocktäschel and Riedel 2017).
 
@@ -91,36 +93,17 @@ class NeuralTheoremProver(Reasoner):
     loss_curve_ : list of float
     """
 
-    def __init__(
-        self,
-        templates: Rules = None,
-        *,
-        rules: Rules = None,
-        sentences: Sequence[str] | None = None,
-        encoder: Any = None,
-        n_rules: int = 2,
-        n_neighbors: int = 4,
-        beam: int = 16,
-        dimension: int = 32,
-        n_steps: int = 1000,
-        lr: float = 0.02,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        self.templates = templates
-        self.rules = rules
-        self.sentences = sentences
-        self.encoder = encoder
-        self.n_rules = n_rules
-        self.n_neighbors = n_neighbors
-        self.beam = beam
-        self.dimension = dimension
-        self.n_steps = n_steps
-        self.lr = lr
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    templates: Rules = None
+    _: KW_ONLY
+    rules: Rules = None
+    sentences: Sequence[str] | None = None
+    encoder: Any = None
+    n_rules: int = 2
+    n_neighbors: int = 4
+    beam: int = 16
+    dimension: int = 32
+    n_steps: int = 1000
+    lr: float = 0.02
 
     def with_facts(self, facts: Facts, sentences: Sequence[str] | None = None) -> Self:
         """Return a copy that proves from ``facts``, and from other sentences if they are given.

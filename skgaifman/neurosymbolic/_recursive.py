@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from torch import Tensor, nn
 from skgaifman._graph import Graph, KnowledgeBase, Table, table_of
 from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
-from skgaifman._utils.types import Facts, Flags, Floats, Ints, RandomState
+from skgaifman._utils.types import Facts, Flags, Floats, Ints
 from skgaifman.neurosymbolic._base import Reasoner
 from skgaifman.neurosymbolic._grounding import check_limit, triples_of, with_types
 from skgaifman.neurosymbolic._links import build_links
@@ -76,6 +77,7 @@ class _Network(nn.Module):
         return queries @ features.T
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RecursiveReasoningNetwork(Reasoner):
     """Entity states that each fact updates (Hohenecker and Lukasiewicz 2018).
 
@@ -103,26 +105,11 @@ class RecursiveReasoningNetwork(Reasoner):
     loss_curve_ : list of float
     """
 
-    def __init__(
-        self,
-        *,
-        rules: Rules = None,
-        n_passes: int = 4,
-        dimension: int = 32,
-        n_steps: int = 500,
-        lr: float = 0.01,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        self.rules = rules
-        self.n_passes = n_passes
-        self.dimension = dimension
-        self.n_steps = n_steps
-        self.lr = lr
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    rules: Rules = None
+    n_passes: int = 4
+    dimension: int = 32
+    n_steps: int = 500
+    lr: float = 0.01
 
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy that reasons on ``facts``. A new relation is not used."""

@@ -1,6 +1,7 @@
 """The logic tensor network."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import cache, partial, reduce
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch.nn.functional import softplus
 from skgaifman._graph import UNKNOWN, KnowledgeBase, Table, table_of
 from skgaifman._models import require_binary
 from skgaifman._utils.checks import check_count
-from skgaifman._utils.types import Flags, Floats, Ints, Label, RandomState
+from skgaifman._utils.types import Flags, Floats, Ints, Label
 from skgaifman.logic import (
     And,
     Atom,
@@ -71,6 +72,7 @@ class _Predicates(nn.Module):
         return (self.weights.index_select(0, relations).mT * slices.tanh()).sum(dim=1)
 
 
+@dataclass(eq=False, repr=False)
 class LogicTensorNetwork(Reasoner):
     """Formulas as fuzzy axioms over learned predicates (Serafini and Garcez 2016).
 
@@ -104,28 +106,13 @@ class LogicTensorNetwork(Reasoner):
     loss_curve_ : list of float
     """
 
-    def __init__(
-        self,
-        rules: Rules = None,
-        *,
-        closed: Sequence[Label] = (),
-        alpha: float = 1.0,
-        dimension: int = 32,
-        n_steps: int = 500,
-        lr: float = 0.02,
-        device: str = "cpu",
-        random_state: RandomState = None,
-        verbose: bool = False,
-    ) -> None:
-        self.rules = rules
-        self.closed = closed
-        self.alpha = alpha
-        self.dimension = dimension
-        self.n_steps = n_steps
-        self.lr = lr
-        self.device = device
-        self.random_state = random_state
-        self.verbose = verbose
+    rules: Rules = None
+    _: KW_ONLY
+    closed: Sequence[Label] = ()
+    alpha: float = 1.0
+    dimension: int = 32
+    n_steps: int = 500
+    lr: float = 0.02
 
     def _training_facts(self, table: Table, is_true: Flags) -> KnowledgeBase:
         facts = with_types(super()._training_facts(table, is_true))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import dataclass
 from importlib import import_module
 from numbers import Real
 from typing import Any
@@ -25,17 +26,19 @@ MARGIN = 1e-3
 SCORE_EVERY, PATIENCE = 10, 150
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Trainable:
     """An estimator that minimises a loss with Adam.
 
-    Random numbers are drawn on the CPU, so that a seed means the same on every device.
+    Random numbers are drawn on the CPU, so that a seed means the same on every device. Subclasses
+    are dataclasses, whose generated ``__init__`` only stores parameters, as scikit-learn asks.
     """
 
     n_steps: int
     lr: float
-    device: str
-    random_state: RandomState
-    verbose: bool
+    device: str = "cpu"
+    random_state: RandomState = None
+    verbose: bool = False
 
     @contextmanager
     def _seeded(self) -> Iterator[None]:

@@ -70,19 +70,6 @@ class ListwiseLoss(nn.Module):
         return (right * softplus(rivals - scores) + self.pointwise * alone).sum() / len(scores)
 
 
-class _Lists(torch.utils.data.Dataset):
-    """A data set that is indexed by whole batches of lists."""
-
-    def __init__(self, X: Floats, roles: Ints, y: Floats) -> None:
-        self.X, self.roles, self.y = X, roles, y
-
-    def __len__(self) -> int:
-        return len(self.y)
-
-    def __getitem__(self, at: Any) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        return {"X": self.X[at], "roles": self.roles[at]}, self.y[at]
-
-
 class ListwiseNet(SeededNet):
     """`GaifmanRanker`'s default base model: a small skorch net with a listwise loss.
 
@@ -171,8 +158,8 @@ class ListwiseNet(SeededNet):
         training goes on from those, and the weight decay pulls towards them.
         """
         self.start_ = {name: torch.tensor(weights) for name, weights in (start or {}).items()}
-        dataset = _Lists(X, roles.astype(np.int64), targets)
-        return self._fit_seeded(dataset, None, {"n_features": X.shape[2], "n_roles": n_roles})
+        inputs = {"X": X, "roles": roles.astype(np.int64)}
+        return self._fit_seeded(inputs, targets, {"n_features": X.shape[2], "n_roles": n_roles})
 
     def score_rows(self, X: Floats, role: int) -> Floats:
         """Score candidates of one role, given as float32 of shape (rows, features)."""
