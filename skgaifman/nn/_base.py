@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 import torch
 from skorch import NeuralNet
-from skorch.callbacks import LRScheduler
+from skorch.callbacks import EarlyStopping, LRScheduler
 from torch.optim.lr_scheduler import LinearLR
+from torch.utils.data import Subset
 
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.fitting import draw_seed
@@ -19,10 +20,17 @@ from skgaifman.nn._runtime import one_thread
 #: Blocks of rows are padded to a multiple of this. BLAS sums a ragged edge in another order,
 #: which would make a row's score depend on its batch, and untie equal rows.
 ALIGN_ROWS = 64
+#: The share of the rows that a callback validates on, as in skorch, and the fewest worth sparing.
+VALID_SHARE, MIN_VALID = 0.2, 20
 
 
 class _Interrupted(BaseException):
     """Carries Ctrl-C past skorch, which would swallow it and return a half-trained net."""
+
+
+def train_and_validate_on_all(dataset: Any, y: Any = None, **fit_params: Any) -> tuple[Any, Any]:
+    """A ``train_split`` for too few rows to spare any. Callbacks still get validation scores."""
+    return dataset, dataset
 
 
 class _Batches:
@@ -81,16 +89,30 @@ class SeededNet(NeuralNet):
 
     def fit_loop(self, X: Any, y: Any = None, epochs: int | None = None, **fit_params: Any) -> Any:
         """Let the rate fall linearly from ``lr``, unless a callback has a schedule."""
-        if not any(isinstance(callback, LRScheduler) for _, callback in self.callbacks_):
+        callbacks = [callback for _, callback in self.callbacks_]
+        if not any(isinstance(callback, LRScheduler) for callback in callbacks):
             for group in self.optimizer_.param_groups:
                 group["lr"] = self.lr  # an earlier call has left it at 0
             self.schedule_ = LinearLR(self.optimizer_, 1.0, 0.0, epochs or self.max_epochs)
         try:
             return super().fit_loop(X, y, epochs, **fit_params)
         except KeyboardInterrupt as interrupt:
+            if any(isinstance(c, EarlyStopping) and c.misses_ == c.patience for c in callbacks):
+                raise  # that is how it asks skorch to stop
             raise _Interrupted from interrupt
         finally:
             self.schedule_ = None
+
+    def get_split_datasets(self, X: Any, y: Any = None, **fit_params: Any) -> tuple[Any, Any]:
+        """Hold rows out for a callback that monitors a validation score, if no split does."""
+        train, valid = super().get_split_datasets(X, y, **fit_params)
+        monitors = (str(getattr(callback, "monitor", "")) for _, callback in self.callbacks_)
+        if valid is not None or not any(name.startswith("valid") for name in monitors):
+            return train, valid
+        if (n_valid := int(VALID_SHARE * len(train))) < MIN_VALID:
+            return train_and_validate_on_all(train)
+        order: Any = self.rng_.permutation(len(train))
+        return Subset(train, order[n_valid:]), Subset(train, order[:n_valid])
 
     def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
         if self.schedule_:

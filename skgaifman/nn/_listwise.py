@@ -136,11 +136,13 @@ class ListwiseNet(SeededNet):
             self.module_.load_state_dict(self.start_)
         return self
 
-    def on_batch_end(self, net: Any, **kwargs: Any) -> None:
+    def on_batch_end(self, net: Any, training: bool = False, **kwargs: Any) -> None:
         """Move the centre of the weight decay from zero to those weights."""
+        if not (training and self.start_):
+            return
         group = self.optimizer_.param_groups[0]
         with torch.no_grad():
-            for name, weights in self.module_.named_parameters() if self.start_ else ():
+            for name, weights in self.module_.named_parameters():
                 weights += group["lr"] * group["weight_decay"] * self.start_[name].to(self.device)
 
     def fit_lists(

@@ -1,6 +1,7 @@
 """Fitting and asking any scikit-learn or skorch classifier in one way."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skgaifman._utils.fitting import seeded_clone
 from skgaifman._utils.parallel import slices
-from skgaifman._utils.types import Floats, Ints
+from skgaifman._utils.types import Floats
 
 #: Cells of a dense matrix made at once for prediction.
 DENSE_CELLS = 2**23
@@ -45,19 +46,21 @@ def fit_base_model(estimator: Any, X: Any, y: np.ndarray, seed: int, **fit_param
     """Fit a seeded clone on float32 rows and a ``y`` of 0s and 1s."""
     model = seeded_clone(estimator, seed)
     X, y = _as_accepted(model, X), y.astype(np.int64)
-    nets = _users_nets(model)
-    if not nets:
-        # A step's name addresses an argument only while metadata routing is off.
-        is_addressed = any("__" in name for name in fit_params)
-        with config_context(enable_metadata_routing=False if is_addressed else None):
-            return model.fit(X, y, **fit_params)
-    from skgaifman.nn import global_seed
+    is_small = np.bincount(y).min() < SKORCH_FOLDS
+    seeding: AbstractContextManager[None] = nullcontext()
+    for net in _nets(model):
+        from skgaifman.nn import global_seed, train_and_validate_on_all
 
-    for net in nets:
-        if np.bincount(y).min() < SKORCH_FOLDS:
-            net.train_split = None
-    with global_seed(seed):
-        return model.fit(X, _targets(model, y), **fit_params)
+        if is_small and net.train_split:
+            net.train_split = train_and_validate_on_all
+        if isinstance(net, sys.modules["skorch"].NeuralNetBinaryClassifier):
+            y = y.astype(np.float32)
+        if not hasattr(net, "random_state"):  # it draws from torch's global generator
+            seeding = global_seed(seed)
+    # A step's name addresses an argument only while metadata routing is off.
+    is_addressed = any("__" in name for name in fit_params)
+    with seeding, config_context(enable_metadata_routing=False if is_addressed else None):
+        return model.fit(X, y, **fit_params)
 
 
 def true_probability(model: Any, X: Any) -> Floats:
@@ -87,15 +90,9 @@ def _as_accepted(model: Any, X: Any) -> Any:
     return X.toarray() if sparse.issparse(X) and not _accepts_sparse(model) else X
 
 
-def _users_nets(model: Any) -> list[Any]:
-    """Return the skorch nets in a model that draw from torch's global generator."""
+def _nets(model: Any) -> list[Any]:
+    """Return the skorch nets in a model, such as a Pipeline's last step."""
     if "skorch" not in sys.modules:  # then there is none, and torch stays unloaded
         return []
     parts = [model, *model.get_params().values()]
-    nets = [part for part in parts if isinstance(part, sys.modules["skorch"].NeuralNet)]
-    return [net for net in nets if not hasattr(net, "random_state")]
-
-
-def _targets(model: Any, y: Ints) -> np.ndarray:
-    wants_floats = isinstance(model, sys.modules["skorch"].NeuralNetBinaryClassifier)
-    return y.astype(np.float32) if wants_floats else y
+    return [part for part in parts if isinstance(part, sys.modules["skorch"].NeuralNet)]
