@@ -194,6 +194,10 @@ class LogicTensorNetwork(Reasoner):
             bound: list[Term] = [Variable(name) for name in dict.fromkeys(formula.variables)]
             outer = [Variable("") if variable in bound else variable for variable in scope]
             inner, axes = truth(formula.body, outer + bound), tuple(range(-len(bound), 0))
+            names = {part.relation for part in formula.walk() if isinstance(part, Atom)}
+            if all(graph.schema.relations.read(name, "relation") in self._closed for name in names):
+                # No gradient is needed, and a mean would make one witness among many half true.
+                return inner.amin(axes) if isinstance(formula, Forall) else inner.amax(axes)
             if isinstance(formula, Forall):
                 return fuzzy.AggregPMeanError(POWER)(inner, axes)
             return fuzzy.AggregPMean(POWER)(inner, axes)

@@ -146,7 +146,7 @@ def test_rules_come_in_any_form(rules):
 def test_a_blank_in_a_negated_atom_means_no_entity():
     (axiom,) = as_formulas(r"last(X) :- next(_, X), \+ next(X, _).")
     model = LogicTensorNetwork(axiom, closed=["next", "last"], n_steps=1)
-    assert model.fit([*CHAIN[:2], (2, "last")]).satisfaction_[str(axiom)] > 0.85
+    assert model.fit([*CHAIN[:2], (2, "last")]).satisfaction_[str(axiom)] > 0.99
     assert model.fit([*CHAIN[:2], (1, "last")]).satisfaction_[str(axiom)] < 0.5
 
 

@@ -126,7 +126,15 @@ def test_axioms_improve_accuracy(example):
 def test_axioms_over_closed_relations_mean_what_formulas_do(axiom):
     facts = KnowledgeBase([("a", "r", "b"), ("b", "r", "c"), ("c", "r", "b")], types={"a": "p"})
     model = LogicTensorNetwork(axiom, closed=["r", "p"], n_steps=1).fit(facts)
-    assert (model.satisfaction_.popitem()[1] > 0.6) == bool(facts.select(axiom))
+    assert model.satisfaction_.popitem()[1] == pytest.approx(len(facts.select(axiom)), abs=1e-3)
+
+
+@pytest.mark.parametrize(("quantifier", "side"), [("exists", 1), ("forall", 0)])
+def test_a_quantifier_over_a_learned_relation_is_a_generalised_mean(quantifier, side):
+    model = LogicTensorNetwork(f"{quantifier} x: p(x)", alpha=0.01, n_steps=5, random_state=0)
+    model.fit([("a", "p"), ("b", "r", "c")])
+    mean = np.mean(model.predict_proba([(x, "p") for x in "abc"])[:, side] ** 6) ** (1 / 6)
+    assert model.satisfaction_.popitem()[1] == pytest.approx(mean if side else 1 - mean, abs=1e-3)
 
 
 def test_the_tensor_network_fits_true_and_false_rows():
