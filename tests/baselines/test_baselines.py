@@ -2,7 +2,6 @@ import sys
 
 import numpy as np
 import pytest
-import skgaifman.link_prediction
 import torch
 from pykeen.evaluation import RankBasedEvaluator
 from sklearn.base import BaseEstimator
@@ -15,7 +14,7 @@ from skgaifman import (
     KBCompletionScorer,
     KnowledgeBase,
 )
-from skgaifman._models import RECIPES
+from skgaifman._models import RECIPES, link_prediction
 from skgaifman.baselines import (
     EmbeddingModel,
     Popularity,
@@ -128,7 +127,7 @@ def test_bad_embedding_models(monkeypatch):
     with pytest.raises(ValueError, match="binary facts only, and 'u'"):
         EmbeddingModel().fit([*FAMILY, ("a", "u")])
     monkeypatch.setitem(sys.modules, "skgaifman._models.link_prediction._pykeen", None)
-    monkeypatch.delattr(skgaifman.link_prediction, "_pykeen", raising=False)
+    monkeypatch.delattr(link_prediction, "_pykeen", raising=False)
     with pytest.raises(ImportError, match="pip install pykeen"):
         EmbeddingModel().fit(FAMILY)
 
