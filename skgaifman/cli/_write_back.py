@@ -101,19 +101,21 @@ class EditedSource:
                 )
         notes = opened.notes if annotate else {}
         is_edited = ending != ".gaifman" and isinstance(file, RdfFile if is_rdf else TableFile)
-        copied = self._copied if is_edited else []
+        if not is_edited or (self.ending() == ".md" and not is_own):
+            file = None
+        copied = self._copied if file else []
         with self._refusing():
             if ending != ".gaifman" and not self._facts_only:
                 self._refuse_losses(ending, copied)
             if ending == ".gaifman":
                 save(parts[main], main)
-            elif isinstance(file, RdfFile) and is_rdf:
+            elif isinstance(file, RdfFile):
                 gone = {*lacking(opened.undecided, parts[main]), *opened.facts.false}
                 gone -= set(opened.undecided.false)
                 write_files(
                     {p: [file.edited(p, f, gone, notes, p == main)] for p, f in parts.items()}
                 )
-            elif isinstance(file, TableFile) and not is_rdf:
+            elif isinstance(file, TableFile):
                 write_files(
                     {p: [file.edited(p, f, self._others, p == main)] for p, f in parts.items()}
                 )

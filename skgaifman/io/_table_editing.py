@@ -137,8 +137,8 @@ class TableFile:
             if mark in ",%"
         }
 
-    def _fields(self, row: _Row) -> tuple[list[str], str, str]:
-        """Return a row's fields, its line end, and the comments below it."""
+    def _fields(self, row: _Row) -> tuple[str, list[str], str, str]:
+        """Return what starts a row, its fields, what ends it, and the comments below it."""
         fields, at = [], -1
         while at < 0 or row.text[at] == self.sep:
             match = self._field.match(row.text, at + 1)
@@ -146,7 +146,13 @@ class TableFile:
             fields.append(match[0])
             at = match.end()
         stop = at + 1 + row.text.startswith("\r\n", at)
-        return fields, row.text[at:stop], row.text[stop:]
+        start, end = "", row.text[at:stop]
+        # A Markdown table may have bars around its rows, which part no cells.
+        if len(fields) > len(row.cells) and not fields[0].strip():
+            start = fields.pop(0) + self.sep
+        if len(fields) > len(row.cells):
+            end = self.sep + fields.pop() + end
+        return start, fields, end, row.text[stop:]
 
     def _like(self, field: str, cell: str) -> str:
         """Write a cell with the padding and the quotes that a field has."""
@@ -260,19 +266,21 @@ class TableFile:
             if is_same and is_plain and not is_last:
                 yield row.text
                 continue
-            fields, end, below = self._fields(row)
+            start, fields, end, below = self._fields(row)
+            if lacking and start:
+                raise NotKeptError(f"its Markdown table has no column {lacking[0]!r}")
             if kept:
                 is_changed = wanted[kept[0]] != self._states[kept[0]]
                 cells = self._marks(wanted[kept[0]], roles if is_changed else new_roles)
                 cells |= self._stated(kept) if len(kept) < len(row.facts) else {}
-                yield written(fields, cells) + end
+                yield start + written(fields, cells) + end
             elif not row.facts and (is_main or is_above):
-                yield written(fields, new_titles if row.cells == self.header else {}) + end
+                yield start + written(fields, new_titles if row.cells == self.header else {}) + end
             if is_last:
                 for cells in self._new_rows(new, wanted, others, roles):
                     n_fields = max(cells) + 1 if self._layout.varies and not self.header else width
                     blank = dict.fromkeys(range(n_fields), "")
-                    yield written(fields[:n_fields], blank | cells) + end
+                    yield start + written(fields[:n_fields], blank | cells) + end
             yield below if is_main or is_above else ""
 
     def _new_rows(

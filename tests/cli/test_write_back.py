@@ -141,6 +141,11 @@ TABLES = {
     "bob,knows,cy,{-0-}{+1+},e\ndan,knows,cy,0,f\n",
     "percent.csv": "head;relation;tail;confidence\n{-ada;knows;bob;5%\n-}cy;knows;ada;7,5%\n"
     "{+bob;knows;cy;100%\n+}",
+    "bars.md": "Ours:\n\n| head | relation | tail |\n|---|---|---|\n{-| ada | knows | bob |\n-}"
+    "| cy | knows | ada |\n{+| bob | knows | cy |\n+}\nMore text.\n",
+    "fenced.md": "```csv\ncy,knows,ada\n{-ada,knows,bob\n-}{+bob,knows,cy\n+}```\n",
+    "total.csv": "head,relation,tail,km\n{-ada,knows,bob,1\n-}cy,knows,ada,2\n{+bob,knows,cy,\n+}"
+    "Total,,,3\n",
     "typed.csv": "head,head_type,relation,tail,tail_type\n{-ada,Poet,knows,bob,Cook\n-}"
     "cy,Cat,knows,ada,Poet\n{+bob,Cook,knows,cy,Cat\n+}",
 }
@@ -224,6 +229,11 @@ def test_another_ending_changes_only_the_separator(apply):
     assert apply("f.tsv", text, output="new.csv") == (
         '# ours\nhead,relation,tail,note\ncy,knows,ada,"=5"", or so"\nbob,knows,cy,\n'
     )
+
+
+def test_markdown_becomes_a_plain_table(apply):
+    written = apply("f.md", sides(TABLES["bars.md"])[0], output="new.csv")
+    assert sorted(written.split()) == ["bob,knows,cy", "cy,knows,ada", "head,relation,tail"]
 
 
 def test_a_pipe_is_edited_like_a_file(run, monkeypatch):
@@ -454,6 +464,7 @@ def test_half_of_an_undirected_row_is_directed(run):
         ("apply f.csv --encoding cp1252 --decisions d.csv -o new.csv", "cp1252 has no '東'"),
         ("apply f.csv --add f.ttl -o new.csv", "types, numbers or texts of f.ttl"),
         ("apply f.csv --add f.json -o new.csv", "'note'"),
+        ("apply f.md --add sure.csv -o new.md", "has no column 'confidence'"),
         ("split f.sqlite out --no-keep-entities", "types, numbers or texts"),
     ],
 )
@@ -461,6 +472,8 @@ def test_what_cannot_be_kept_is_refused(run, tmp_path, line, message):
     put("g.trig", TOP + ":g { :ada :knows :bob }")
     put("f.ttl", TOP + "<#me> :knows :bob ; :age 3 .")
     put("f.json", '[{"head": "a", "relation": "r", "tail": "b", "note": "x"}]')
+    put("f.md", sides(TABLES["bars.md"])[0])
+    put("sure.csv", SURE.replace("ada", "dan"))
     put("two.csv", "from,to\nada,bob\n")
     put("f.csv", PLAIN)
     database = sqlite3.connect("f.sqlite")
@@ -474,7 +487,7 @@ def test_what_cannot_be_kept_is_refused(run, tmp_path, line, message):
     status, _, err = run(line)
     assert (status, set(tmp_path.iterdir())) == (1, before)
     assert message in err.splitlines()[-1]
-    assert run(f"{line} --facts-only").status == 0
+    assert run(f"{line.replace('new.md', 'new.csv')} --facts-only").status == 0
 
 
 @pytest.mark.parametrize(
