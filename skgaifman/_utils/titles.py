@@ -237,13 +237,13 @@ def _mark(column: Column, columns: list[Column], has_relation: bool) -> str | No
     if word in ("type", "direction", "directed"):
         # "Directed" alone may be what a person did to a film, unless the titles are Gephi's.
         is_gephi = {"source", "target"} <= {" ".join(c.words) for c in others}
-        said = [DIRECTIONS.get(cell.casefold()) for cell in column.cells]
+        said: list[Any] = [DIRECTIONS.get(cell.casefold()) for cell in column.cells]
         is_sure = "undirected" in map(str.casefold, column.values)
         is_sure |= is_spare or (is_gephi and column.values == {"Directed"})
         return DIRECTION if is_sure and 2 * said.count(None) < len(said) else None
     if word in _MARKS and is_spare and not (word == "y" and ["x"] in (c.words for c in others)):
         is_chance = _MARKS[word] == CONFIDENCE
-        said = list(map(_NUMBER.fullmatch if is_chance else as_boolean, column.cells))
+        said = [_NUMBER.fullmatch(c) if is_chance else as_boolean(c) for c in column.cells]
         is_count = not is_chance and column.content in ("integer", "number")
         return _MARKS[word] if 0 < len(said) >= 2 * said.count(None) and not is_count else None
     return _SURE_MARKS.get(word)
@@ -272,8 +272,10 @@ def _fact(free: list[Column], has_relation: bool, needs_relation: bool) -> dict[
             [c for c in free if c.is_plain_end and c.end and not c.end.side][:1],
         )
     else:
-        ends = next(iter(_end_pairs(free)), None) or _in_order(free, relation)
+        ends = next(iter(_end_pairs(free)), ()) or _in_order(free, relation)
         rest = [c for c in free if c.may_hold_labels() and not c.is_about_rows and not c.end]
+        # Between Neo4j's ends stands a property, such as an actor's role.
+        needs_relation &= not any(end.words == [":start"] for end in ends)
         if ends and not relation and needs_relation and len(rest) == 1:
             is_between = ends[0].at < rest[0].at < ends[1].at and not rest[0].never_repeats()
             relation = rest[0] if is_between else None

@@ -12,6 +12,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+import pandas as pd
 
 from skgaifman._graph import (
     MAX_ARITY,
@@ -30,9 +31,8 @@ from skgaifman._utils.titles import DIRECTION, DIRECTIONS, HEAD, NEGATED, TAIL, 
 from skgaifman._utils.types import Flags, Ints, Label, Labels
 from skgaifman.io._files import Line, blocks
 from skgaifman.io._layout import Layout
-from skgaifman.io._values import split_types
+from skgaifman.io._values import ERRORS, TOTAL, split_types
 
-_TOTAL = re.compile(r"(?i)\W*(grand |sub ?)?(totals?|sum|summe|gesamt|average|mean|count)\b.*")
 _FIX = (
     "Mend the row, or say what the columns are in `columns`, such as "
     "head,relation,tail,confidence. For facts of any arity, see `relation_first`"
@@ -45,9 +45,9 @@ class Coded(NamedTuple):
     labels: Labels
     codes: Ints
 
-    def cells(self, rows: Any) -> Any:
-        """Decode some rows."""
-        return np.append(self.labels, label_array([""]))[self.codes[rows]]
+    def cell(self, row: Any) -> Any:
+        """Decode one row."""
+        return "" if self.codes[row] == PADDING else self.labels[self.codes[row]]
 
     def used(self) -> Flags:
         """Tell which labels this column holds."""
@@ -149,15 +149,16 @@ class _Rows:
         return replace(table, annotations=annotations)
 
     def _drop_summaries(self) -> None:
-        """Leave aside rows of units or totals: those with no label of a fact, or just "Total"."""
+        """Leave aside rules, and rows of units or totals: no label of a fact, or just "Total"."""
         places = [at for at in (self.layout.relation, *self.layout.arguments) if at is not None]
         own = [self.columns[at] for at in places[:3]]
-        n_filled = sum((column.codes != PADDING).astype(np.int8) for column in own)
-        rows = np.flatnonzero(n_filled < min(2, len(own)))
-        texts = (
-            "".join(map(str, cells)) for cells in zip(*(c.cells(rows) for c in own), strict=True)
-        )
-        rows = rows[np.fromiter((not text or _TOTAL.match(text) for text in texts), bool)]
+        is_short: Any = sum((c.codes != PADDING).astype(np.int8) for c in own) < min(2, len(own))
+        rows = [
+            row
+            for row in np.union1d([0], np.flatnonzero(is_short))
+            if not (text := "".join(str(c.cell(row)) for c in own)).strip("-=+:")
+            or (is_short[row] and TOTAL.fullmatch(text))
+        ]
         if 0 < len(rows) < len(self.numbers):
             warnings.warn(
                 f"{self.where} {self.numbers[rows[0]]}: left aside this row, which holds no fact"
@@ -170,7 +171,7 @@ class _Rows:
                 self.columns[at] = Coded(labels, np.delete(codes, rows))
 
     def fail(self, row: Any, problem: str, fix: str) -> NoReturn:
-        cells = [column.cells(row) for _, column in sorted(self.columns.items())]
+        cells = [column.cell(row) for _, column in sorted(self.columns.items())]
         while cells and cells[-1] == "":
             cells.pop()
         _fail(self.where, (self.numbers[row], cells), problem, fix)
@@ -184,7 +185,7 @@ class _Rows:
             wrong = np.flatnonzero(used)[[value is None for value in parsed]]
             row = np.isin(column.codes, wrong).argmax()
             name = {TRUTH: "mark", NEGATED: "mark"}.get(role, role)
-            self.fail(row, f"the {name} is {column.cells(row)!r:.40}", fix)
+            self.fail(row, f"the {name} is {column.cell(row)!r:.40}", fix)
         values[:-1][used] = parsed
         return values[column.codes]
 
@@ -201,6 +202,10 @@ class _Rows:
             arities += is_filled
         for row in np.flatnonzero(is_wrong)[:1]:
             self.fail(row, "a field is missing", _FIX)
+        for labels, codes in (names, *read):
+            is_error = pd.Series(labels, dtype=object).isin(ERRORS).to_numpy()
+            for row in np.flatnonzero(np.append(is_error, False)[codes])[:1]:
+                self.fail(row, "a spreadsheet's error stands for a label", "Mend or delete the row")
         vocabulary, (relations,) = _sorted([names])
         own = np.full(len(vocabulary), len(read), dtype=np.int32)
         if layout.varies:
@@ -209,7 +214,7 @@ class _Rows:
             for row in np.flatnonzero(arities != own[relations])[:1]:
                 other = first[relations[row]]
                 problem = (
-                    f"{names.cells(row)!r} has {arities[row]} argument(s), but {arities[other]} "
+                    f"{names.cell(row)!r} has {arities[row]} argument(s), but {arities[other]} "
                     f"at {self.numbers[other]},"
                 )
                 self.fail(row, problem, "Mend the row, or give each arity its own relation")
@@ -234,7 +239,8 @@ class _Rows:
         at = [self.layout.details.get(f"{end} index") for end in (HEAD, TAIL)]
         if at[0] is None or at[1] is None or len(ends) != 2:
             return ends
-        indexes = np.concatenate([self.columns[at[n] or 0].cells(slice(None)) for n in (0, 1)])
+        own = [self.columns[n or 0] for n in at]
+        indexes = np.concatenate([np.append(labels, "")[codes] for labels, codes in own])
         known = Vocabulary.of(indexes)
         ids, codes = np.concatenate([end.codes for end in ends]), known.encode(indexes)
         n_pairs = len(np.unique(ids.astype(np.int64) * len(known) + codes))
@@ -257,7 +263,7 @@ class _Rows:
                     rows = np.flatnonzero((column.codes != PADDING) & (own != PADDING))
                     keys = own[rows] * len(column.labels) + column.codes[rows]
                     rows = np.sort(rows[np.unique(keys, return_index=True)[1]])
-                    pairs += zip(table.entities.labels[own[rows]], column.cells(rows), strict=True)
+                    pairs += ((table.entities.labels[own[row]], column.cell(row)) for row in rows)
         types = [(entity, name) for entity, cell in found["type"] for name in split_types(cell)]
         names, descriptions = dict(found["name"]), dict(found["description"])
         texts = {

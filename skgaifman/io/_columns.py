@@ -16,6 +16,7 @@ from skgaifman._utils.titles import (
     DIRECTION,
     HEAD,
     MANY_VALUES,
+    NEGATED,
     RELATION,
     TAIL,
     TRUTH,
@@ -27,6 +28,8 @@ from skgaifman._utils.titles import (
     rival_ends,
 )
 
+#: The roles of columns that say something of a whole row.
+MARKS = (CONFIDENCE, TRUTH, NEGATED, DIRECTION)
 _SYNONYMS = {HEAD: "subject", RELATION: "predicate", TAIL: "object"}
 #: No label is spelled with one of these words, so one makes a header of the first row.
 _SURE = re.compile(r"\b(subject|tail|relation|predicate|relationship|rel|pred|verb|edge type)\b")
@@ -94,8 +97,11 @@ def check_titled(
     head, relation, tail = map(chosen.get, (HEAD, RELATION, TAIL))
     free = [c for c in columns if c.at not in roles]
     unknown = sorted((c for c in free if c.may_hold_labels()), key=lambda c: len(c.values))
-    marks = {at: role for at, role in roles.items() if role == CONFIDENCE}
-    lacks_relation = not (relation or has_relation or is_graph or DIRECTION in chosen)
+    marks = {at: role for at, role in roles.items() if role in MARKS}
+    # Gephi's edges may have no relation, unless a column of repeated words could be it.
+    is_worded = any(c.content == "text" and 1 < len(c.values) < len(c.cells) for c in unknown)
+    is_graph |= DIRECTION in chosen and not is_worded
+    lacks_relation = not (relation or has_relation or is_graph)
     readings: list[Sequence[Column | None]]
     if rivals := rival_ends(columns, roles):
         other = rivals[rivals[0] is head]
@@ -181,6 +187,8 @@ def _looks_like(column: Column) -> tuple[str, str | None]:
     example = f"such as {next(iter(column.cells), '')!r:.40}"
     if column.content == "boolean" and len(column.values) > 1:
         return f"marks of true and false rows, {example}", TRUTH
+    if not column.values:
+        return "an empty margin", None
     if all(re.fullmatch(r"0?[.,]\d+|[01]([.,]0*)?|[\d.,]+ ?%", cell) for cell in column.values):
         return f"a confidence, {example}", CONFIDENCE
     if _counts_rows(column):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate, chain, count, islice, repeat
 from typing import IO, Any
+from unicodedata import is_normalized, normalize
 
 from skgaifman.io._files import BLOCK_ROWS, File, Line, blocks, opened
 
@@ -58,10 +59,11 @@ def _starts(first: int, rows: list[list[str]]) -> list[int]:
 
 
 def _cleaned(numbers: Iterable[int], rows: list[list[str]], clean: Any) -> Iterable[Line]:
-    """Strip cells, and drop empty rows and comments. Most blocks have nothing of the kind."""
+    """Strip cells, join accents, and drop empty rows and comments. Most blocks need none of it."""
     cells = list(chain.from_iterable(rows))
-    if [*map(str.strip, cells)] != cells or '"' in "".join(cells):
-        rows = [[*map(clean, row)] for row in rows]
+    text = "".join(cells)
+    if [*map(str.strip, cells)] != cells or '"' in text or not is_normalized("NFC", text):
+        rows = [[normalize("NFC", clean(cell)) for cell in row] for row in rows]
     elif all(cells) and min(map(len, rows)) > 1:
         return zip(numbers, rows, strict=False)
     lines = zip(numbers, rows, strict=False)
@@ -84,9 +86,9 @@ def _table_lines(file: File, text: IO[str]) -> Iterator[str]:
             )
         return map(str.removeprefix, block, repeat("\ufeff"))  # each joined file has one
 
-    lines = chain.from_iterable(map(checked, blocks(iter(partial(text.readline, MAX_LINE), ""))))
-    first = list(islice(lines, FIRST_LINES))
-    lines = chain(first, lines)
+    rest = chain.from_iterable(map(checked, blocks(iter(partial(text.readline, MAX_LINE), ""))))
+    first = list(islice(rest, FIRST_LINES))
+    lines: Iterator[str] = chain(first, rest)
     if any(map(_FENCE.match, first)):
         lines = _fenced(lines)
     if any(_RULE.match(line) and "--" in line for line in first):

@@ -12,6 +12,7 @@ from skgaifman.io._values import read_number
 #: Before a cell it keeps a spreadsheet from running it. Before our header, it says that it did.
 ESCAPE = "'"
 _APOC = {"id": "id", "labels": ":LABEL", "start": ":START_ID", "type": ":TYPE", "end": ":END_ID"}
+_SPLINK = ("unique_id_l", "unique_id_r", "source_dataset_l", "source_dataset_r")
 _KGTK_STRING = re.compile(r"'(.*)'@([\w-]+)", re.DOTALL)
 
 
@@ -39,11 +40,17 @@ def _unescaped(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Li
 def _in_id_spaces(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
     """Keep person 1 apart from film 1, in this file and in any other."""
     spaces = {at: space for at, title in enumerate(start.header) if (space := id_space(title))}
-    for line, cells in lines:
-        yield (
-            line,
-            [f"{spaces[n]}/{c}" if n in spaces and c != "" else c for n, c in enumerate(cells)],
-        )
+    for line, row in lines:
+        spaced = [f"{spaces[n]}/{c}" if n in spaces and c != "" else c for n, c in enumerate(row)]
+        yield line, spaced
+
+
+def _in_datasets(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
+    """Keep apart the records of two linked tables, each of which has its own ids."""
+    sets = {start.column(f"unique_id_{s}"): start.column(f"source_dataset_{s}") for s in "lr"}
+    for line, row in lines:
+        named = {at: f"{row[n]}/{row[at]}" for at, n in sets.items() if max(at, n) < len(row)}
+        yield line, [named.get(at, cell) for at, cell in enumerate(row)]
 
 
 def _without_nodes(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
@@ -84,13 +91,14 @@ def _is_kgtk(start: Start) -> bool:
 
 
 def _without_dots(start: Start, lines: Iterable[Line], nodes: Nodes) -> Iterator[Line]:
-    for line, (*cells, last) in lines:
+    for line, cells in lines:
+        *cells, last = cells if cells[-1] else cells[:3]
         yield line, [*cells, *filter(None, [last.removesuffix(".").rstrip()])]
 
 
 def _ends_in_dots(start: Start) -> bool:
     """Tell a statement's closing dot from that of "Acme Inc."."""
-    if start.header or start.sep not in ("\t", " ") or not start.rows:
+    if start.header or not start.sep or not start.rows:
         return False
     heads, tails = ({row[at] for row in start.rows} for at in (0, -1))
     is_marked = all(head.startswith(("<", "_:")) for head in heads)
@@ -117,6 +125,7 @@ DIALECTS = {
     "our escaped cells": Dialect(lambda s: s.header[:1] == [f"{ESCAPE}head"], _unescaped),
     "Neo4j's ID spaces": Dialect(lambda s: any(map(id_space, s.header)), _in_id_spaces),
     "APOC's export": Dialect(lambda s: -1 not in map(s.column, _APOC), _without_nodes),
+    "Splink's tables": Dialect(lambda s: -1 not in map(s.column, _SPLINK), _in_datasets),
     "KGTK's literals": Dialect(_is_kgtk, _without_literals),
     "Cytoscape's SIF": Dialect(lambda s: s.ending == ".sif" and not s.header, _one_target_each),
     "AMIE's closing dots": Dialect(_ends_in_dots, _without_dots),

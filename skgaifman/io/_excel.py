@@ -3,7 +3,7 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import dropwhile
 from pathlib import PurePosixPath
 from typing import Any
@@ -49,9 +49,7 @@ def excel_lines(file: File) -> list[Line]:
 def _sheets(file: File) -> dict[str, Any]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-    if zipfile.is_zipfile(file.path):
-        with _reported(file), zipfile.ZipFile(file.path) as archive:
-            pass
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file.path) as archive:  # an .xls is none
         check_unpacked_size(file, archive)
     with file.path.open("rb") as stream, _reported(file):
         book = CalamineWorkbook.from_filelike(stream)  # by its content, whatever its ending
@@ -88,11 +86,8 @@ def _lines(file: File, sheet: Any) -> list[Line]:
         for row in rows[top + 1 : bottom + 1]:
             if any(row) and left < len(row):
                 row[left] = rows[top][left]
-    starts = [
-        (n, row, next(at for at, c in enumerate(row) if c))
-        for n, row in enumerate(rows, 1)
-        if any(row)
-    ]
+    filled = [(n, row) for n, row in enumerate(rows, 1) if any(row)]
+    starts = [(n, row, [*map(bool, row)].index(True)) for n, row in filled]
     # A table may start in any column, and its title further left.
     margin = min((at for _, row, at in starts if any(row[at + 1 :])), default=0)
     return [(number, row[min(margin, at) :]) for number, row, at in starts]

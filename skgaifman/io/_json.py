@@ -19,6 +19,7 @@ from skgaifman.io._property_graph import (
     read_property_graph,
 )
 from skgaifman.io._tables import Found, read_rows, read_titled
+from skgaifman.io._values import as_text
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 #: Keys under which programs nest the properties of a node or an edge.
@@ -32,14 +33,17 @@ def load_json(file: File, encoding: str) -> Any:
     """Return a file's one value, or the list of its several. Numbers stay text, and so exact."""
     with opened(file, encoding) as stream:
         text = stream.read()
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    decoder = json.JSONDecoder(
+        parse_int=str, parse_float=lambda x: x.removesuffix(".0"), parse_constant=lambda _: None
+    )
     values, at = [], 0
     try:
         while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             value, at = decoder.raw_decode(text, at)
             values.append(value)
     except json.JSONDecodeError as error:
-        raise ValueError(f"{file}, line {error.lineno}: {error.msg}. Mend the JSON.") from None
+        problem = f"{error.msg} at {text[error.pos : error.pos + 20]!r}"
+        raise ValueError(f"{file}, line {error.lineno}: {problem}. Mend the JSON.") from None
     except RecursionError:
         raise ValueError(f"{file} is nested too deeply. Give a list of records.") from None
     return values[0] if len(values) == 1 else values
@@ -131,7 +135,7 @@ def _get(value: Any, *keys: str) -> Any:
 def _cell(value: Any) -> Any:
     if isinstance(value, list):
         return [_cell(item) for item in value] or ""
-    return "" if value is None else value if isinstance(value, dict) else str(value).strip()
+    return value if isinstance(value, dict) else as_text(value)
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -158,6 +162,7 @@ def _read_graph(source: str, graph: dict[str, Any], shape: Shape) -> Found:
     for position, node in enumerate(nodes):
         own = _flat(_unmarked(node, "node")) if isinstance(node, dict) else {"id": _cell(node)}
         keys = ["id", *(key for key in own if node_role(key) == "id")]
+        keys.sort(key=lambda key: _get(node, key) is None)  # its own, before a property's
         key = next((key for key in keys if isinstance(own.get(key), str)), None)
         known[str(position) if key is None else own.pop(key)] = own
     records = [_flat(_unmarked(edge, "relationship")) for edge in edges]

@@ -23,6 +23,7 @@ from skgaifman._utils.titles import (
 )
 from skgaifman._utils.types import Label
 from skgaifman.io._columns import (
+    MARKS,
     ColumnError,
     check_titled,
     check_untitled,
@@ -36,7 +37,7 @@ _ROLES = {
     HEAD: ("head", "subject", "s", "source"),
     RELATION: ("relation", "predicate", "p", "type"),
     TAIL: ("tail", "object", "o", "target"),
-    **{role: (role,) for role in (CONFIDENCE, TRUTH, NEGATED)},
+    **{role: (role,) for role in MARKS},
 }
 _OF_ENDS = ("type", "name", "description", "index")
 _SKIPPED = (None, "", "-", "_", "skip", "ignore")

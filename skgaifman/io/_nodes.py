@@ -21,7 +21,7 @@ from skgaifman._utils.titles import KINDS, Column, columns_of, words_of
 from skgaifman._utils.types import Label
 from skgaifman.io._columns import ColumnError
 from skgaifman.io._files import Line
-from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types
+from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types, with_iso_dates
 
 #: Where a drawing put each node. It was worked out from the edges, so it would give them away.
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "color"}
@@ -190,8 +190,8 @@ def read_numbers(
 
     A stray text among numbers is an error if ``is_strict``, and else is left aside.
     """
-    mark = decimal_mark([cell for *_, cell in cells], source)
-    numbers = [(entity, read_number(cell, mark)) for _, entity, cell in cells]
+    mark = decimal_mark(values := with_iso_dates([cell for *_, cell in cells]), source)
+    numbers = [(row[1], read_number(x, mark)) for row, x in zip(cells, values, strict=True)]
     wrong = [row for row, (_, x) in zip(cells, numbers, strict=True) if math.isnan(x)]
     if not is_sure and 2 * len(wrong) > len(cells):
         return []

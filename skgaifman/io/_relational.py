@@ -18,7 +18,7 @@ from skgaifman.io._files import File
 from skgaifman.io._layout import Layout, Shape
 from skgaifman.io._nodes import Nodes, node_role, with_nodes
 from skgaifman.io._tables import Found, read_titled
-from skgaifman.io._values import as_text, is_missing, read_number
+from skgaifman.io._values import ERRORS, as_text, is_missing, read_number
 
 #: A column has few values if each comes twice on average and there are at most so many, or if
 #: each comes `MANY_REPEATS` times.
@@ -27,6 +27,7 @@ FEW_VALUES, MANY_REPEATS = 50, 10
 KEYS_FOUND = 0.9
 _USUAL_ENDS = ["head tail", "subject object", "s o", "source target", "src dst"]
 _GARBLED = re.compile(r"\\x[89a-f][0-9a-f]")  # a byte that was not decoded
+_BLANK = {"", *ERRORS}
 _PARTS_OF_NAMES = ["first", "given", "middle", "last", "family"]
 
 
@@ -229,7 +230,7 @@ class _Graph:
         named = _name_columns(rows, others)
         described = []
         for column in (column for column in others if column not in named):
-            cells = [None if cell == "" else cell for cell in rows.columns[column]]
+            cells = [None if cell in _BLANK else cell for cell in rows.columns[column]]
             filled = [cell for cell in cells if cell is not None]
             n_values, name = len(set(filled)), _relation(rows, [column])
             is_few = n_values <= max(min(FEW_VALUES, len(filled) / 2), len(filled) / MANY_REPEATS)

@@ -28,7 +28,7 @@ from skgaifman.io._nodes import (
     read_numbers,
 )
 from skgaifman.io._rdf import read_rdf
-from skgaifman.io._values import is_missing
+from skgaifman.io._values import TOTAL, is_missing
 
 _DIGITS = re.compile(r"[-+]?[\d.,]+")
 _ATTRIBUTE = (["attribute"], ["property"], ["name"])
@@ -93,6 +93,9 @@ class SideFile:
         if self.header is None and (at := self._find_header()) is not None:
             self.header = self.lines[at][1]
             self.lines = [line for line in self.lines[at + 1 :] if line[1] != self.header]
+            last = str(self.lines[-1][1][0]) if self.lines else ""
+            if known and TOTAL.fullmatch(last) and not any(c in known for c in self.lines[-1][1]):
+                self.lines.pop()
 
     def _take(self, frame: pd.DataFrame) -> None:
         self.header, self.lines = list(frame.columns), list(frame_lines(frame))

@@ -12,6 +12,7 @@ from skgaifman._graph import Table
 from skgaifman._utils.titles import SAMPLE_ROWS
 from skgaifman.io._collector import collect
 from skgaifman.io._columns import ColumnError, is_above_numbers
+from skgaifman.io._delimited import FIRST_LINES
 from skgaifman.io._dialects import DIALECTS, Start
 from skgaifman.io._files import Line, blocks
 from skgaifman.io._layout import Shape
@@ -96,8 +97,12 @@ def _starts_alone(table: Table, rows: list[list[str]]) -> bool:
     """Tell whether no label of the first row comes again, in a table where that is a surprise."""
     if len(table) < 4 or any(np.isin(table.arguments[1:, 0], table.arguments[0])):
         return False
+    # An id is no title if those below it differ only after a namespace, or in their digits.
+    stems = [[re.sub(r"(?<=[/:#])[^/:#]*$|\d+", "0", c) for c in row] for row in rows[:FIRST_LINES]]
+    if any("0" in a and a == b for row in stems[1:] for a, b in zip(stems[0], row, strict=False)):
+        return False
     is_once = np.append(np.bincount(table.arguments[table.arguments >= 0]) == 1, True)
-    is_alone = is_once[table.arguments].all(axis=1)
+    is_alone: Any = is_once[table.arguments].all(axis=1)
     if len(counts := np.bincount(table.relations)) > 1:
         is_alone &= counts[table.relations] == 1
     elif table.schema.relations.labels[0] in rows[0]:

@@ -3,11 +3,18 @@
 import math
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
+#: What a spreadsheet shows where a formula failed.
+ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
+#: The first cell of a row that sums up the others.
+TOTAL = re.compile(r"(?i)\W*((grand |sub ?)?totals?|summe|sum|gesamt|average|mean|\d+ rows?)\b.*")
+_DAY_FORMS = ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y")
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([T ]\d.*)?")
 _GROUPED = {
@@ -24,7 +31,7 @@ def as_text(value: Any) -> str:
         return value.date().isoformat()
     if isinstance(value, bytes):
         return value.hex()
-    return "" if value is None else str(value).strip()
+    return "" if value is None else normalize("NFC", str(value).strip())
 
 
 def is_missing(cell: Any) -> bool:
@@ -66,6 +73,16 @@ def read_number(cell: Any, mark: str = ".") -> float:
         except ValueError:
             value = math.nan
     return value if math.isfinite(value) else math.nan
+
+
+def with_iso_dates(cells: list[Any]) -> list[Any]:
+    """Put the year first in a column of dates, unless its days could be its months."""
+    readings = set()
+    for form in _DAY_FORMS:
+        with suppress(ValueError):
+            texts = (re.sub(r"[-, ]+", "/", str(cell)) for cell in cells)
+            readings.add(tuple(datetime.strptime(text, form).date() for text in texts))
+    return list(readings.pop()) if len(readings) == 1 else cells
 
 
 def decimal_mark(cells: Collection[Any], where: str) -> str:

@@ -93,6 +93,8 @@ def test_a_relation_in_another_place_is_asked_about(file):
         (rows("{0},{2},{1}", "head,relation,tail\n"), "titled as the relation, but"),
         (rows("{1},{0},{2}", "relation,person,thing\n"), "do not tell the head from the tail"),
         (rows("{0},{2},{1}", "source,target,how\n"), "no title names the relation"),
+        (rows("{0},{2},Directed,{1}", "source,target,type,how\n"), "no title names the relation"),
+        (rows("{0},{2},{1},1", "from,to,how,truth\n") + "a,b,knows,0\n", "no title names"),
         (rows("{0},{2},x,{1}", "source,target,type,label\n"), "has one value"),
         (rows("{0},{1},{2},x{n}", "head,relation,tail,Tail\n"), "two columns are titled"),
     ],

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import warnings
+from datetime import date
 from pathlib import Path
 
 import duckdb
@@ -11,6 +12,7 @@ import pytest
 
 from skgaifman import read_facts
 from skgaifman.cli import main
+from skgaifman.io import read_attributes
 
 EXPORTS = Path(__file__).parent / "samples" / "exports"
 KEEPERS = "tavi keeps wrenhall, osk keeps wrenhall, tavi trains osk"
@@ -165,6 +167,64 @@ def test_joined_parts_lose_their_byte_order_marks_at_any_size(file):
 )
 def test_a_format_s_rules_need_its_whole_signature(file, name, content, expected):
     assert set(read_facts(file(content, name))) == facts(expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*left aside")
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("head,relation,tail\n----,--------,----\na,r,b\n", "a r b"),
+        ("head,relation,tail,length\n-,-,-,km\na,r,b,4\n", "a r b"),
+        (" s | p | o\n---+---+---\n a | r | b\n b | r | c\n(2 rows)\n", "a r b, b r c"),
+        ("<a>,<r>,<b>.,\n<b>,<r>,<c>.,\n", "<a> <r> <b>, <b> <r> <c>"),
+        (
+            "source_dataset_l,unique_id_l,source_dataset_r,unique_id_r,relation\nx,1,y,1,is\n",
+            "x/1 is y/1",
+        ),
+    ],
+    ids=["a rule", "units", "psql", "AMIE", "Splink"],
+)
+def test_more_tables_of_these_kinds(file, content, expected):
+    assert set(read_facts(file(content))) == facts(expected)
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (":START_ID,role,:END_ID\na,Neo,x\nb,Neo,y\nc,Tank,x\n", "no title names the relation"),
+        ("head,relation,tail\na,r,b\nb,r,#N/A\n", "line 3: a spreadsheet's error"),
+    ],
+)
+def test_what_is_no_label_is_not_read_as_one(file, content, said):
+    with pytest.raises(ValueError, match=said):
+        read_facts(file(content))
+
+
+def test_an_accent_is_the_same_however_it_is_stored(file):
+    rows = [["Zoe\u0308", "r", "a"], ["b", "r", "Zo\xeb"]]
+    for path in (file("\n".join(map(",".join, rows))), file(json.dumps(rows), "f.json")):
+        assert set(read_facts(path)) == facts("Zo\xeb r a, b r Zo\xeb")
+
+
+def test_a_node_is_known_by_its_own_key(file):
+    nodes = [{"key": n, "attributes": {"id": f"x{n}", "label": "AB"[n]}} for n in (0, 1)]
+    graph = {"nodes": nodes, "edges": [{"source": 0.0, "target": 1}]}
+    kb = read_facts(file(json.dumps(graph), "f.json"))
+    assert (list(kb), kb.names) == ([("0", "linked_to", "1")], {"0": "A", "1": "B"})
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"])
+def test_a_node_table_with_local_dates_and_a_total(file, form):
+    def read(form, last):
+        rows = f"id;born;pay\na;{date(1990, 3, 25):{form}};1\nb;{date(2001, 7, 4):{form}};2\n"
+        return read_facts(file("a,r,b\n"), nodes=file(rows + last, "n.csv")).attributes.to_dict()
+
+    assert read(form, "Total;;3\n") == read("%Y-%m-%d", "")
+
+
+def test_a_date_whose_day_could_be_its_month_is_refused(file):
+    with pytest.raises(ValueError, match="line 1: '01/02/2024' is not a number"):
+        read_attributes(file("a,born,01/02/2024\n"))
 
 
 def test_reading_a_table_imports_no_model(file):

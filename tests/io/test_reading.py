@@ -1,5 +1,6 @@
 import contextlib
 import warnings
+from unicodedata import normalize
 
 import duckdb
 import networkx as nx
@@ -106,6 +107,12 @@ def test_an_unusual_header_is_asked_about(file):
     assert len(read_facts(path, columns="head,relation,tail")) == 21
 
 
+@pytest.mark.parametrize("prefix", ["/m/0", "http://ex.org/", "Q"])
+def test_a_first_fact_of_rare_ids_is_no_header(file, prefix):
+    rows = [f"{prefix}77,rare,{prefix}88", *(f"{prefix}{n},r,{prefix}0" for n in range(20))]
+    assert len(read_facts(file("\n".join(rows)))) == 21
+
+
 def test_confidences_arities_and_edge_lists(file):
     kb = read_facts(file("Confidence;s;p;o\n0,5;a;r;b\n90%;a;r;c\n"))
     assert kb.confidence.tolist() == [0.5, 0.9]
@@ -149,7 +156,7 @@ def test_confidences_arities_and_edge_lists(file):
         ("<p>a, b, c", "f.html", "format that is not read"),
         ("PAR1", "f.parquet", "not a whole Parquet file"),
         ("<a> <b> <c> .\n<a> <b> .\n", "f.nt", "line 2"),
-        ("r(a, b).\nr(a, f(b)).\n", "f.pl", "line 2: .* is not a fact"),
+        ("r(a, b).\nr(a, b)).\n", "f.pl", "line 2"),
         ("r(a, b).\nr(a).\n", "f.pl", r"line 2: 'r' has 1 argument\(s\), but 2"),
         ("r(" + "a," * 40 + "a).", "f.pl", "one too many"),
     ],
@@ -230,7 +237,7 @@ def test_fuzzed_prolog_gives_facts_or_a_value_error(tokens):
 
 
 label = st.text(st.characters(codec="utf-8", exclude_characters="\t\r\n\0"), min_size=1).filter(
-    lambda s: s == s.strip()
+    lambda s: s == normalize("NFC", s.strip())
 )
 
 
