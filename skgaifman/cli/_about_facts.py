@@ -127,6 +127,7 @@ def select(
     """List the tuples s1..sn of which a formula is true."""
     import pandas as pd
 
+    from skgaifman._graph import graph_of, select
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
     from skgaifman.logic import parse, readable
@@ -134,12 +135,13 @@ def select(
     n_places = len(parse(formula).free_variables)
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
-    answers = opened.facts.select(readable(formula, opened.naming.labels_by_name()))
+    asked = parse(readable(formula, opened.naming.labels_by_name()))
+    answers = opened.facts.entities[select(graph_of(opened.facts), asked)]
     titles = [f"s{n + 1}" for n in range(n_places)]
     output.write(
         pd.DataFrame(answers, columns=titles, dtype=object)
         if titles
-        else pd.DataFrame({"holds": [str(bool(answers))]})
+        else pd.DataFrame({"holds": [str(len(answers) > 0)]})
     )
 
 

@@ -3,11 +3,15 @@
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import replacing
 from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import CONTROL, inert, spreadsheet_cell
@@ -21,6 +25,8 @@ _LABELS = re.compile(
 )
 #: Fitting a row to the terminal takes about a millisecond, and nobody reads so many there.
 MAX_WRAPPED = 1000
+#: A long list is never held as one text.
+LINES_AT_ONCE = 100_000
 #: A title and the cells under it, and whether they are numbers.
 _Column = tuple[list[str], bool]
 
@@ -51,76 +57,104 @@ class Output:
 
     def write(self, frame: pd.DataFrame, *, labels: bool = True) -> None:
         """Write the rows. Without ``labels``, no column is taken for one of labels."""
-        self.write_text(self._text(frame, labels))
+        self._write(self._lines(frame, labels))
 
     def write_parts(self, frames: dict[str, pd.DataFrame]) -> None:
         """Write several tables: as one JSON object, or with an empty line between them."""
+        texts = {name: "\n".join(self._lines(frame, True)) for name, frame in frames.items()}
         if self.format == Format.json:
-            parts = (
-                f'"{name}": {self._text(frame, True).rstrip()}' for name, frame in frames.items()
-            )
-            self.write_text("{\n" + ",\n".join(parts) + "\n}\n")
+            self._write(["{", ",\n".join(f'"{name}": {texts[name]}' for name in texts), "}"])
         else:
-            self.write_text(
-                "\n".join(self._text(frame, True) for frame in frames.values() if len(frame))
-            )
-
-    def _text(self, frame: pd.DataFrame, labels: bool) -> str:
-        named = [title for title in frame.columns if labels and _LABELS.fullmatch(title)]
-        if self.format == Format.table:
-            return self._table(frame, named)
-        if self.is_rdf:
-            return self._triples(frame)
-        if "probability" in frame and self.format != Format.json:
-            frame = frame.assign(probability=[_rounded(p) for p in frame.probability])
-        frame = frame.astype(object).where(frame.notna(), None)
-        for title in named if self.naming.given else ():
-            frame[f"{title}_name"] = self._names(frame[title])
-        return _json(frame) if self.format == Format.json else _delimited(frame, self.format)
-
-    def _triples(self, frame: pd.DataFrame) -> str:
-        # A text can be the likeliest head of a fact, but not the subject of a triple.
-        rows = [row for row in frame.itertuples(index=False) if str(row[0])[0] != '"']
-        if self.format == Format.nt and not self._annotates:
-            return "".join(f"{triple_text(r[:3])} # {_rounded(r.probability)}\n" for r in rows)
-        notes = {r[:3]: (_rounded(r.probability), r.reason) for r in rows if self._annotates}
-        quads = quads_of((row[:3] for row in rows), notes, (), {})
-        return rdf_text(quads, RDF_ENDINGS[f".{self.format}"], self._prefixes)
+            self._write(["\n\n".join(texts[name] for name in texts if len(frames[name]))])
 
     def write_text(self, text: str) -> None:
         """Write what is laid out already."""
+        self._write([text.removesuffix("\n")] * bool(text))
+
+    def _write(self, lines: Iterable[str]) -> None:
+        left = iter(lines)
+        texts = (
+            "\n".join([*some, ""]) for some in iter(lambda: [*islice(left, LINES_AT_ONCE)], [])
+        )
         if self.path is None:
-            # A table is for the screen. The other formats are UTF-8 wherever they go.
-            print_text(text, sys.stdout.encoding if self.format == Format.table else "utf-8")
+            for text in texts:  # A table is for the screen. The other formats are always UTF-8.
+                print_text(text, sys.stdout.encoding if self.format == Format.table else "utf-8")
         else:
             with replacing(self.path) as file:
-                file.write(text.encode(errors="backslashreplace"))
+                file.writelines(text.encode(errors="backslashreplace") for text in texts)
 
-    def _names(self, labels: pd.Series) -> list[str]:
-        return ["" if label is None else self.naming.name(label) for label in labels]
+    def _lines(self, frame: pd.DataFrame, labels: bool) -> Iterable[str]:
+        named = [title for title in frame.columns if labels and _LABELS.fullmatch(title)]
+        if self.format == Format.table:
+            return map(str.rstrip, self._table(frame, named))
+        if self.is_rdf:
+            return self._triples(frame)
+        is_json, sep = self.format == Format.json, "\t" if self.format == Format.tsv else ","
 
-    def _table(self, frame: pd.DataFrame, named: list[str]) -> str:
-        columns = []
-        for title, values in frame.items():
-            shown = map(chance_text if title == "probability" else _readable, values)
-            cells = [title, *map(inert, self._names(values) if title in named else shown)]
-            columns.append((cells, title not in named and values.dtype.kind in "iuf"))
+        def cell(title: str, of: Callable[[Any], Any] | None, value: Any) -> str:
+            value = None if pd.isna(value) is True else value
+            value = of(value) if of else value
+            return _json_cell(title, value) if is_json else _delimited_cell(value, sep)
+
+        rounded = {} if is_json else {"probability": lambda p: p and _rounded(p)}
+        sources = [(title, title, rounded.get(title)) for title in frame]
+        sources += [(f"{title}_name", title, self._name) for title in named if self.naming.given]
+        columns = [_cells(frame[own], partial(cell, t, of), own in named) for t, own, of in sources]
+        rows = map((", " if is_json else sep).join, zip(*columns, strict=True))
+        if not is_json:
+            return chain([row_text((title for title, _, _ in sources), sep)], rows)
+        last = len(frame) - 1
+        objects = (f"{{{row}}}" + "," * (n < last) for n, row in enumerate(rows))
+        return chain("[", objects, "]")
+
+    def _triples(self, frame: pd.DataFrame) -> Iterable[str]:
+        # A text can be the likeliest head of a fact, but not the subject of a triple.
+        rows = frame[[str(head)[0] != '"' for head in frame.iloc[:, 0]]] if len(frame) else frame
+        rows_of = partial(rows.itertuples, index=False)
+        if self.format == Format.nt and not self._annotates:
+            return (f"{triple_text(r[:3])} # {_rounded(r.probability)}" for r in rows_of())
+        notes = {r[:3]: (_rounded(r.probability), r.reason) for r in rows_of() if self._annotates}
+        quads = quads_of((row[:3] for row in rows_of()), notes, (), {})
+        text = rdf_text(quads, RDF_ENDINGS[f".{self.format}"], self._prefixes)
+        return [text.removesuffix("\n")] * bool(text)
+
+    def _name(self, label: Any) -> str:
+        return "" if label is None else self.naming.name(label)
+
+    def _table(self, frame: pd.DataFrame, named: list[str]) -> Iterable[str]:
+        def cell(title: str, value: Any) -> str:
+            shown = chance_text if title == "probability" else _readable
+            return inert(self._name(value) if title in named else shown(value))
+
+        columns = [
+            (
+                [title, *_cells(frame[title], partial(cell, title), title in named)],
+                title not in named and frame[title].dtype.kind in "iuf",
+            )
+            for title in frame
+        ]
         is_terminal = self.path is None and sys.stdout.isatty()
-        lines = _wrapped(columns) if is_terminal and len(frame) <= MAX_WRAPPED else _padded(columns)
-        return "".join(line.rstrip() + "\n" for line in lines)
+        return _wrapped(columns) if is_terminal and len(frame) <= MAX_WRAPPED else _padded(columns)
 
 
-def _padded(columns: list[_Column]) -> list[str]:
+def _cells(values: pd.Series, cell: Callable[[Any], str], are_labels: bool) -> Iterator[str]:
+    """Format each distinct label or number once. Other values may be unhashable."""
+    is_repeated = are_labels or values.dtype != object
+    return map(lru_cache(None, typed=True)(cell) if is_repeated else cell, values.tolist())
+
+
+def _padded(columns: list[_Column]) -> Iterator[str]:
     """Give each row one line."""
     from rich.cells import cell_len
 
     padded = []
     for cells, is_number in columns:
-        width = max(widths := [len(c) if c.isascii() else cell_len(c) for c in cells])
-        pad = str.rjust if is_number else str.ljust
-        padded.append([pad(c, len(c) + width - own) for c, own in zip(cells, widths, strict=True)])
-    titles, *rows = map("   ".join, zip(*padded, strict=True))
-    return [titles, "─" * cell_len(titles), *rows]
+        widths = {cell: len(cell) if cell.isascii() else cell_len(cell) for cell in set(cells)}
+        pad, width = str.rjust if is_number else str.ljust, max(widths.values())
+        wide = {cell: pad(cell, len(cell) + width - own) for cell, own in widths.items()}
+        padded.append(map(wide.__getitem__, cells))
+    titles = next(rows := map("   ".join, zip(*padded, strict=True)))
+    return chain([titles, "─" * cell_len(titles)], rows)
 
 
 def _wrapped(columns: list[_Column]) -> list[str]:
@@ -155,13 +189,18 @@ def print_text(text: str, encoding: str | None) -> None:
         raise OSError(error.errno, error.strerror, "The standard output") from None
 
 
-def fact_columns(facts: Sequence[Fact]) -> pd.DataFrame:
+def fact_columns(*parts: Sequence[Fact] | KnowledgeBase) -> pd.DataFrame:
     """Lay out facts under titles that `read_facts` knows."""
-    width = max(map(len, [("head", "relation", "tail"), *facts]))
+    arrays = [
+        np.asarray(part if isinstance(part, KnowledgeBase) else pd.DataFrame(part, dtype=object))
+        for part in parts
+    ]
+    width = max([3, *(array.shape[1] for array in arrays if len(array))])
     titles = ["head", "relation", "tail", *(f"argument_{n}" for n in range(3, width))]
-    return pd.DataFrame(
-        [(*fact, *[None] * width)[:width] for fact in facts], columns=titles, dtype=object
-    )
+    cells, start = np.full((sum(map(len, arrays)), width), None), 0
+    for array in arrays:
+        cells[start : (start := start + len(array)), : array.shape[1]] = array
+    return pd.DataFrame(cells, columns=titles, dtype=object, copy=False)
 
 
 def chance_text(probability: float) -> str:
@@ -182,17 +221,13 @@ def _rounded(probability: float) -> float:
     return min(float(f"{probability:.2g}"), 0.99) if probability < 1 else probability
 
 
-def _json(frame: pd.DataFrame) -> str:
-    rows = (json.dumps(row, ensure_ascii=False, default=str) for row in frame.to_dict("records"))
-    text = CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", ",\n".join(rows))
-    return f"[\n{text}\n]\n"
+def _json_cell(title: str, value: Any) -> str:
+    plain = value.item() if isinstance(value, np.generic) else value
+    text = json.dumps({title: plain}, ensure_ascii=False, default=str)[1:-1]
+    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def _delimited(frame: pd.DataFrame, format: Format) -> str:
-    def cell(value: Any) -> Any:
-        if isinstance(value, float):
-            return f"{value:.6g}"
-        return spreadsheet_cell(value) if isinstance(value, str) else value
-
-    sep, rows = "\t" if format == Format.tsv else ",", frame.itertuples(index=False)
-    return "".join(row_text(map(cell, row), sep) + "\n" for row in [frame.columns, *rows])
+def _delimited_cell(value: Any, sep: str) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return row_text([spreadsheet_cell(value) if isinstance(value, str) else value, ""], sep)[:-1]

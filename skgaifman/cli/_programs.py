@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, table_of
 from skgaifman.cli._messages import console
+from skgaifman.io import opened
 from skgaifman.logic import ProgramError
-from skgaifman.reasoning import Program, renamed
+from skgaifman.reasoning import Program, renamed, vocabulary_of
 
 _IRI = ("http:", "https:", "urn:", "file:")
 
@@ -17,17 +18,17 @@ def read_ontology(path: Path, facts: KnowledgeBase) -> Program:
     has_iris = any(str(name).startswith(_IRI) for name in facts.relations)
     axioms = Program.from_ontology(path, local_names=not has_iris)
     console.note(f"Read {len(axioms):,} rule(s) from {path}.")
+    notes, named = table_of(facts).annotations, {fact[1] for fact in vocabulary_of(axioms, None)}
+    own = [*facts.relations, *notes.types.names.labels, *notes.attributes.names.labels]
+    if named and named.isdisjoint(map(str, own)):
+        console.note(f"They share no name with the facts: compare {min(named)} with {own[0]}.")
     return axioms
 
 
 def read_rules(path: Path, encoding: str, labels: dict[object, str], axioms: Program) -> Program:
     """Read rules, which may use the names that are shown, and put the axioms after them."""
-    try:
-        text = path.expanduser().read_text(encoding)
-    except UnicodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it so, or give --encoding.") from None
-    with located(path):
-        return renamed(Program(text), labels, axioms)
+    with opened(path, encoding) as file, located(path):
+        return renamed(Program(file.read()), labels, axioms)
 
 
 @contextmanager

@@ -42,6 +42,8 @@ def infer(
     ] = None,
 ) -> None:
     """List the facts that follow by rules or an ontology, or prove one."""
+    import numpy as np
+
     from skgaifman.cli._output import Output, fact_columns
     from skgaifman.cli._programs import located
     from skgaifman.cli._source import LoadedSource
@@ -76,10 +78,10 @@ def infer(
         others = types + [
             (e, n, x) for n, some in numbers.items() for e, x in some.dropna().items()
         ]
-    frame, sure = fact_columns([*derived, *others]), derived.confidence
+    frame, sure = fact_columns(derived, others), derived.confidence
     if sure is not None or output.is_rdf:
-        chances = [1.0] * len(derived) if sure is None else list(sure)
-        frame["probability" if output.is_rdf else "confidence"] = chances + [1.0] * len(others)
+        chances = 1.0 if sure is None else np.append(sure, np.ones(len(others)))
+        frame["probability" if output.is_rdf else "confidence"] = chances
     output.write(frame)
 
 
@@ -144,7 +146,6 @@ def ask(
     beam: Annotated[int, Option(min=1, help="The most queries to rank for each atom.")] = 32,
 ) -> None:
     """Answer a formula over known and predicted facts. A ? marks a predicted witness."""
-    from skgaifman._tasks import fact_text, known_answers
     from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
     from skgaifman.logic import parse, readable
@@ -152,6 +153,8 @@ def ask(
     parse(formula)
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), readable(formula, opened.naming.labels_by_name())
+    from skgaifman._tasks import fact_text, known_answers
+
     # A mistake in it costs no fit.
     n_known = len(known_answers(opened.facts, parse(asked), beam))
     found = opened.model(learning, running).answer(asked, top, beam=beam, include_known=not new)

@@ -10,10 +10,10 @@ from skgaifman.io._decisions import (
     read_decisions,
     spellings,
 )
-from skgaifman.io._files import STDIN, plain_name, unpacked
+from skgaifman.io._files import STDIN, opened, plain_name, unpacked
 from skgaifman.io._formats import format_of
 from skgaifman.io._nodes import with_nodes
-from skgaifman.io._rdf import free_text_relations, triple_text
+from skgaifman.io._rdf import free_text_relations, statements, triple_text
 from skgaifman.io._rdf_editing import RdfFile
 from skgaifman.io._rdf_writing import RDF_ENDINGS, prefixes_of, quads_of, rdf_text
 from skgaifman.io._reading import ReadOptions, read_facts, read_table

@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from statistics import fmean
@@ -70,25 +71,8 @@ def read_rdf(file: File, syntax: str | None = None) -> Table:
     An IRI's label is the IRI, and a text's is as N-Triples writes it. A blank node, or an IRI
     like ``<#me>``, means something in its own file only, so its label has that file's checksum.
     """
-    from pyoxigraph import RdfFormat, parse
-
-    syntax = syntax or SYNTAXES[file.path.suffix.lower()]
-    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
-    with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
-        try:
-            # A lenient parser lets a bad IRI through, so that it costs one statement and no more.
-            base = f"file:///{sorter.scope}"
-            quads = parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
-            table = collect(
-                str(file), sorter.facts(quads), Layout(1, [0, 2], None, 3), unit="triple"
-            )
-        except SyntaxError as error:
-            fix = {
-                "JSON_LD": "Mend it, and put any @context into the file: none is fetched",
-                "RDF_XML": "Mend it, or if it is no RDF/XML give it the ending of its own format",
-            }.get(syntax, "Mend the triple")
-            line = f", line {error.lineno}" if error.lineno else ""
-            raise ValueError(f"{file}{line}: {error.msg}. {fix}.") from None
+    with _parsed(file, syntax or SYNTAXES[file.path.suffix.lower()]) as (sorter, quads):
+        table = collect(str(file), sorter.facts(quads), Layout(1, [0, 2], None, 3), unit="triple")
     for problem, some in sorter.unread.items():
         warnings.warn(
             f"{file}: left aside {len(some):,} {problem}, such as {some[0]:.120}.", stacklevel=3
@@ -108,16 +92,29 @@ def syntax_of(file: File) -> str:
 
 
 def statements(file: File, prefixes: dict[str, str]) -> Iterator[tuple[Fact, Any]]:
-    """Yield all quads of a file that `read_rdf` has read, with labels; then add its prefixes."""
-    from pyoxigraph import RdfFormat, parse
-
-    syntax = syntax_of(file)
-    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
-    with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
-        base = f"file:///{sorter.scope}"
-        quads = parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
+    """Yield all quads of a file with their labels, "" for a bad IRI; then add its prefixes."""
+    with _parsed(file, syntax_of(file)) as (sorter, quads):
         yield from ((tuple(map(sorter.label, quad.triple)), quad) for quad in quads)
         prefixes |= quads.prefixes
+
+
+@contextmanager
+def _parsed(file: File, syntax: str) -> Iterator[tuple["_Sorter", Any]]:
+    from pyoxigraph import RdfFormat, parse
+
+    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
+    with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
+        try:
+            # A lenient parser lets a bad IRI through, so that it costs one statement and no more.
+            base = f"file:///{sorter.scope}"
+            yield sorter, parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
+        except SyntaxError as error:
+            fix = {
+                "JSON_LD": "Mend it, and put any @context into the file: none is fetched",
+                "RDF_XML": "Mend it, or if it is no RDF/XML give it the ending of its own format",
+            }.get(syntax, "Mend the triple")
+            line = f", line {error.lineno}" if error.lineno else ""
+            raise ValueError(f"{file}{line}: {error.msg}. {fix}.") from None
 
 
 def _checksum(file: File) -> str:

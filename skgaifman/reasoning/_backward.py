@@ -1,8 +1,8 @@
 """Backward chaining with tabling: each subgoal is solved once, and its answers are shared."""
 
-from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
 from typing import NamedTuple, TypeAlias
 
 from skgaifman._graph import UNKNOWN, CodedRule, Literal
@@ -32,6 +32,7 @@ class _State(NamedTuple):
     rule: CodedRule
     binding: Binding
     left: tuple[Literal, ...]
+    confidence: float = 1.0  # of its weakest premise so far
 
 
 class Prover:
@@ -43,13 +44,19 @@ class Prover:
         self._graph, self._database, self._max_size = graph, graph.under(rules), max_size
         self._labels, self._levels = self._database.labels(), self._database.levels()
         self._indexes = {name: RowIndex(rows) for name, rows in self._database.given.items()}
+        self._confidence: dict[tuple[str, Row], float] = {
+            (name, tuple(row)): own
+            for name, sure in self._database.confidence.items()
+            for row, own in zip(self._database.given[name].tolist(), sure.tolist(), strict=True)
+        }
         self._forget()
 
     def _forget(self) -> None:
         self._size = 0
         self._tables: dict[Literal, _Table] = {}
-        # An agenda for each stratum, so that a negated goal can be completed alone.
-        self._agendas: dict[int, deque[_State]] = {}
+        # Lower strata go first, so that a negated goal can be completed alone. Then the surest
+        # go first, so that a fact's first derivation is its best, and then those nearest the end.
+        self._agenda: list[tuple[int, float, int, int, _State]] = []
         # A fact's first derivation uses only earlier facts, so proofs have no cycles.
         self._reasons: dict[Literal, _State] = {}
 
@@ -75,7 +82,7 @@ class Prover:
             if (reason := self._reasons.get(step := stack[-1])) is None:
                 proofs[stack.pop()] = Proof(self._decoded(step))
                 continue
-            _, rule, binding, _ = reason
+            _, rule, binding, *_ = reason
             premises = [_bound(literal, binding) for literal in rule.positive]
             if missing := [premise for premise in premises if premise not in proofs]:
                 stack.extend(missing)
@@ -106,11 +113,8 @@ class Prover:
         if not self._database.rules.get(goal.relation):
             return bool(self._given(goal))
         table, level = self._table(goal), self._levels[goal.relation]
-        while not table.answers and (lowest := min(self._agendas, default=level + 1)) <= level:
-            state = self._agendas[lowest].popleft()
-            if not self._agendas[lowest]:
-                del self._agendas[lowest]
-            self._advance(state)
+        while not table.answers and self._agenda and self._agenda[0][0] <= level:
+            self._advance(heappop(self._agenda)[-1])
         return bool(table.answers)
 
     def _table(self, goal: Literal) -> _Table:
@@ -125,16 +129,18 @@ class Prover:
 
     def _resume(self, state: _State, literal: Literal, rows: Iterable[Row]) -> None:
         """Schedule the rule to go on with each row that matches one of its literals."""
-        table, rule, before, left = state
+        table, rule, before, left, so_far = state
+        level = self._levels[rule.head.relation]
         for row in rows:
+            self._size += 1
             binding = dict(before)
             if all(
                 value == FREE or value == (term if term >= 0 else binding.setdefault(term, value))
                 for term, value in zip(literal.terms, row, strict=True)
             ):
-                level = self._levels[rule.head.relation]
-                self._agendas.setdefault(level, deque()).append(_State(table, rule, binding, left))
-            self._size += 1
+                sure = min(so_far, self._confidence.get((literal.relation, row), 1))
+                later = _State(table, rule, binding, left, sure)
+                heappush(self._agenda, (level, -sure, len(left), self._size, later))
         if self._size > self._max_size:
             raise ProgramError(
                 f"The search for a proof goes past the limit of {self._max_size:,} steps, at "
@@ -143,14 +149,14 @@ class Prover:
             )
 
     def _advance(self, state: _State) -> None:
-        table, rule, binding, left = state
+        _, _, binding, left, _ = state
         if not left:
             self._conclude(state)
             return
         goals = [_bound(literal, binding) for literal in left]
         # Tests first, and cross products last. Otherwise the rule's own order holds.
         at = min(range(len(left)), key=lambda n: (FREE in goals[n].terms, max(goals[n].terms) < 0))
-        rest = _State(table, rule, binding, left[:at] + left[at + 1 :])
+        rest = state._replace(left=left[:at] + left[at + 1 :])
         if self._database.rules.get(left[at].relation):
             called = self._table(goals[at])
             called.consumers.append((rest, left[at]))
@@ -159,7 +165,7 @@ class Prover:
             self._resume(rest, left[at], self._given(goals[at]))
 
     def _conclude(self, state: _State) -> None:
-        table, rule, binding, _ = state
+        table, rule, binding, *_ = state
         fact = _bound(rule.head, binding)
         if (
             fact.terms in table.answers
@@ -169,6 +175,8 @@ class Prover:
             return
         table.answers[fact.terms] = None
         self._reasons.setdefault(fact, state)
+        if state.confidence < 1:
+            self._confidence.setdefault(fact, state.confidence)
         for consumer, literal in table.consumers:
             self._resume(consumer, literal, [fact.terms])
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skgaifman._graph import (
+    MAX_ROWS,
     NO_FACT,
     Annotations,
     Disjointness,
@@ -18,8 +19,11 @@ from skgaifman._graph import (
     without_false,
 )
 from skgaifman._utils.types import Fact, Flags, Floats, Ints
-from skgaifman.reasoning._program import Program, prover_of, quiet_closure, vocabulary_of
+from skgaifman.reasoning._backward import Prover
+from skgaifman.reasoning._closure import closure_of
+from skgaifman.reasoning._program import Program
 from skgaifman.reasoning._proof import Proof
+from skgaifman.reasoning._relations import Relations
 
 
 def close(program: Program, facts: KnowledgeBase, *, warn: bool) -> Table:
@@ -29,13 +33,19 @@ def close(program: Program, facts: KnowledgeBase, *, warn: bool) -> Table:
     with its own. So a fact that would give it one breaks a constraint, and its other facts do not.
     """
     false, bare = table_of(facts).annotations.false, without_false(facts)
-    closed = table_of(program.closure(bare) if warn else quiet_closure(program, bare))
+    closed = table_of(program.closure(bare) if warn else _quiet_closure(program, bare))
     notes = closed.annotations
     if (disjoint := Disjointness(program.constraints.disjoint)) and notes.types:
-        firm = table_of(quiet_closure(program, bare[:0])).annotations.types
+        firm = table_of(_quiet_closure(program, bare[:0])).annotations.types
         notes = notes._replace(types=disjoint.consistent_with(notes.types, firm))
     notes = notes._replace(false=false, constraints=program.constraints | notes.constraints)
     return replace(closed.take(~closed.find_in(false)) if false else closed, annotations=notes)
+
+
+def _quiet_closure(program: Program, facts: KnowledgeBase) -> KnowledgeBase:
+    """A part of a graph may lack a relation that is not misspelt."""
+    graph = Relations(facts, program._arities)
+    return closure_of(facts, graph, program._rules, program._types, MAX_ROWS)
 
 
 class Entailment(NamedTuple):
@@ -52,7 +62,7 @@ class Entailment(NamedTuple):
         """Tell the stated facts of a closure from the others."""
         is_stated = np.zeros(len(graph.facts.relations), dtype=bool)
         is_stated[graph.find(graph.encode(table_of(stated)))] = True
-        names = {fact[1] for fact in vocabulary_of(program, None)}
+        names = program._arities
         is_involved = np.array([str(name) in names for name in graph.schema.relations.labels])
         return cls(program, graph, table_of(stated).annotations, is_stated, is_involved)
 
@@ -89,4 +99,5 @@ class Entailment(NamedTuple):
         stated = replace(
             self.graph.to_table(np.flatnonzero(self.is_stated)), annotations=self.notes
         )
-        return list(map(prover_of(self.program, from_table(stated)).prove, facts))
+        graph = Relations(from_table(stated), self.program._arities)
+        return list(map(Prover(graph, self.program._rules).prove, facts))

@@ -1,6 +1,5 @@
 """The RDFS and OWL RL axioms of an RDF file, as Datalog rules and constraints."""
 
-import gzip
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skgaifman._graph import Constraints
+from skgaifman.io import format_of, statements, unpacked
 from skgaifman.logic import Atom, Statement, Variable
 
 _PREFIXES = {
@@ -18,7 +18,7 @@ _PREFIXES = {
     "http://www.w3.org/2001/XMLSchema#": "xsd:",
     "http://www.w3.org/2003/11/swrl#": "swrl:",
 }
-_BLANK, _LITERAL = "_:", '"'
+_BLANK, _LITERAL, _BAD_IRI = "_:", '"', ""
 #: Declarations and annotations, which imply nothing.
 _NO_AXIOM = re.compile(
     r"rdf:(Property|List|first|rest)|rdfs:(Class|Datatype|label|comment|seeAlso|isDefinedBy)"
@@ -41,6 +41,15 @@ _RULES = {
     "owl:SymmetricProperty": ["sYX sXY"],
     "owl:TransitiveProperty": ["sXZ sXY sYZ"],
 }
+#: The constraint that an axiom adds to.
+_CONSTRAINTS = {
+    "owl:FunctionalProperty": "functional",
+    "owl:AsymmetricProperty": "asymmetric",
+    "owl:disjointWith": "disjoint",
+    "owl:AllDisjointClasses": "disjoint",
+    "owl:propertyDisjointWith": "exclusive",
+    "owl:AllDisjointProperties": "exclusive",
+}
 
 
 class Ontology(NamedTuple):
@@ -49,6 +58,7 @@ class Ontology(NamedTuple):
     rules: list[Statement]
     constraints: Constraints
     unused: dict[str, int]
+    clashes: list[str]  # the IRIs that stay whole, since another has their local name
 
 
 def read_ontology(path: Path, local_names: bool) -> Ontology:
@@ -59,34 +69,44 @@ def read_ontology(path: Path, local_names: bool) -> Ontology:
     unused: Counter[str] = Counter()
     for subject, predicate, value in reader.triples:
         kind = value if predicate == "rdf:type" else predicate
+        if _BAD_IRI in (subject, predicate, value):
+            unused["with a bad IRI"] += 1
+            continue
         if not kind.startswith(tuple(_PREFIXES.values())) or _NO_AXIOM.fullmatch(kind):
             continue
-        if subject.startswith(_BLANK) and not _BLANK_AXIOM.fullmatch(kind):
+        if subject in reader.inverses:
+            if (kind, value) == ("owl:inverseOf", reader.inverses[subject]):
+                continue  # which says what the blank node stands for
+        elif subject.startswith(_BLANK) and not _BLANK_AXIOM.fullmatch(kind):
             continue  # part of an expression, which counts with the axiom that holds it
         if value not in ("owl:Thing", "rdfs:Resource") and not reader.use(kind, subject, value):
             unused[kind] += 1
-    return Ontology(list(reader.rules), reader.constraints(), dict(unused.most_common()))
+    counts = dict(unused.most_common())
+    return Ontology(list(reader.rules), reader.constraints(), counts, sorted(reader.clashes))
 
 
 class _Reader:
     def __init__(self, triples: list[tuple[str, str, str]], local_names: bool) -> None:
-        self.triples, self.local_names = triples, local_names
+        self.triples, self.names = triples, _local_names(triples) if local_names else None
         self.values = {(subject, predicate): value for subject, predicate, value in triples}
+        self.inverses = {
+            s: o for s, p, o in triples if p == "owl:inverseOf" and s[:2] == _BLANK and _is_named(o)
+        }
         self.rules: dict[Statement, None] = {}
-        self.functional: list[str] = []
-        self.disjoint: list[tuple[str, ...]] = []
-        self.owners: dict[str, str] = {}
+        self.declared: dict[str, Any] = defaultdict(list)
+        self.clashes: set[str] = set()
 
     def use(self, kind: str, subject: str, value: str) -> bool:
         """Take one axiom, and tell whether it could be used."""
-        if kind in ("owl:disjointWith", "owl:AllDisjointClasses"):
+        if field := _CONSTRAINTS.get(kind):
             listed = self._list(self.values.get((subject, "owl:members"), "rdf:nil"))
-            classes = list(filter(_is_named, listed or [subject, value]))
-            self.disjoint += [tuple(map(self._name, classes))] * (len(classes) > 1)
-            return len(classes) > 1
-        if kind == "owl:FunctionalProperty" and _is_named(subject):
-            self.functional.append(self._name(subject))
-            return True
+            names = (
+                *dict.fromkeys(map(self._name, filter(_is_named, listed or [subject, value]))),
+            )
+            is_group = field in ("disjoint", "exclusive")
+            if is_usable := len(names) > is_group:
+                self.declared[field].append(names if is_group else names[0])
+            return is_usable
         if kind == "owl:propertyChainAxiom":
             links = self._list(value)
             names = ["X", *(f"Y{n}" for n in range(1, len(links))), "Z"]
@@ -105,7 +125,7 @@ class _Reader:
                     for place, term in enumerate(terms):
                         givers[name, place].append((other, given.index(term), len(given)))
         implied: Any = defaultdict(lambda: ([], []))
-        for name in dict.fromkeys(chain(*self.disjoint)):
+        for name in dict.fromkeys(chain(*self.declared.get("disjoint", ()))):
             seen, stack = set(), [(name, 0)]
             while stack:
                 for other, place, arity in set(givers[stack.pop()]) - seen:
@@ -113,18 +133,18 @@ class _Reader:
                     stack.append((other, place))
                     if arity == 2:
                         implied[other][place].append(name)
-        implied = dict(sorted(implied.items()))
-        return Constraints({}, self.functional, disjoint=self.disjoint, implied_types=implied)
+        return Constraints(**self.declared, implied_types=dict(sorted(implied.items())))
 
     def _add(self, parts: list[tuple[str, tuple[str, ...]]]) -> bool:
         atoms = []
         for node, names in parts:
-            if node.startswith(_BLANK) and (node, "owl:inverseOf") in self.values:
-                node, names = self.values[node, "owl:inverseOf"], names[::-1]
+            if node in self.inverses:
+                node, names = self.inverses[node], names[::-1]
             if not _is_named(node):
                 return False
             atoms.append(Atom(self._name(node), tuple(map(Variable, names))))
-        self.rules[Statement(atoms[0], tuple(atoms[1:]))] = None
+        if atoms[:1] != atoms[1:]:
+            self.rules[Statement(atoms[0], tuple(atoms[1:]))] = None
         return True
 
     def _list(self, node: str) -> list[str]:
@@ -136,38 +156,35 @@ class _Reader:
         return list(members.values()) if node == "rdf:nil" else []
 
     def _name(self, iri: str) -> str:
-        name = re.split("[/#]", iri)[-1] or iri if self.local_names else iri
-        if self.owners.setdefault(name, iri) != iri:
-            raise ValueError(
-                f"{iri} and {self.owners[name]} have one local name. Use whole IRIs in the facts."
-            )
-        return name
+        if self.names is not None and iri not in self.names:
+            self.clashes.add(iri)
+        return (self.names or {}).get(iri, iri)
+
+
+def _local_names(triples: list[tuple[str, str, str]]) -> dict[str, str]:
+    """Give each last part to the IRI that most triples are about, and to its equivalents."""
+    n_uses = Counter(filter(_is_named, chain(*((s, s, o) for s, _, o in triples))))
+    same = {frozenset((s, o)) for s, p, o in triples if p.startswith("owl:equivalent")}
+    names, owners = {}, dict[str, str]()
+    for iri, _ in n_uses.most_common():
+        owner = owners.setdefault(name := re.split("[/#]", iri)[-1] or iri, iri)
+        if owner == iri or {owner, iri} in same:
+            names[iri] = name
+    return names
 
 
 def _is_named(node: str) -> bool:
-    return not node.startswith((_BLANK, _LITERAL, *_PREFIXES.values()))
+    return bool(node) and not node.startswith((_BLANK, _LITERAL, "<", *_PREFIXES.values()))
 
 
-def _triples(path: Path) -> Iterator[tuple[str, str, str]]:
-    from pyoxigraph import NamedNode, RdfFormat, parse
+def _triples(path: Path) -> Iterator[Any]:
+    """Yield labels as `read_facts` gives them, with the standard vocabulary under prefixes."""
 
-    def text(term: Any) -> str:
-        if not isinstance(term, NamedNode):
-            return str(term) if str(term).startswith(_BLANK) else _LITERAL
-        space, mark, name = term.value.partition("#")
+    def short(label: str) -> str:
+        space, mark, name = label.partition("#")
         return _PREFIXES.get(space + mark, space + mark) + name
 
-    ending = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
-    syntax = RdfFormat.from_extension({"owl": "rdf", "turtle": "ttl"}.get(ending, ending))
-    if syntax is None:
-        raise ValueError(f"{path} must end in the name of its syntax: .ttl, .nt, .rdf or .owl.")
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            for triple in parse(file, syntax, base_iri="file:///"):
-                yield text(triple.subject), text(triple.predicate), text(triple.object)
-    except (SyntaxError, UnicodeError, EOFError) as error:
-        raise ValueError(
-            f"{path} is not {syntax.name} in UTF-8: {error}. Mend it, or save it as Turtle, in a "
-            "file that ends in .ttl."
-        ) from None
+    with unpacked(path) as file:
+        if format_of(file.path) not in ("rdf", "json"):
+            raise ValueError(f"{path} must end in the name of its syntax: .ttl, .nt, .rdf or .owl.")
+        yield from (tuple(map(short, triple)) for triple, _ in statements(file, {}))

@@ -45,7 +45,7 @@ class Program:
     Attributes
     ----------
     constraints : Constraints
-        From an ontology's functional and disjoint axioms; otherwise empty.
+        From an ontology's functional, asymmetric and disjoint axioms; otherwise empty.
     unused : dict
         How many axioms of each kind `from_ontology` did not use.
 
@@ -84,7 +84,7 @@ class Program:
         """Make a program of the RDFS and OWL RL axioms of an RDF file.
 
         It uses subclass, subproperty, domain, range, inverse, symmetric, transitive, property
-        chain and equivalence axioms. Functional and disjoint ones give `constraints`.
+        chain and equivalence axioms. Functional, asymmetric and disjoint ones give `constraints`.
 
         Parameters
         ----------
@@ -92,13 +92,14 @@ class Program:
             In the syntax that its ending names; ``.owl`` is RDF/XML.
         local_names : bool, default=False
             Name classes and properties by the last part of their IRIs, for facts that do so.
+            Of IRIs that share it and are not equivalent, the one with most axioms gets it.
 
         Warns
         -----
         UserWarning
             Of the axioms that are `unused`.
         """
-        rules, constraints, unused = read_ontology(Path(path).expanduser(), local_names)
+        rules, constraints, unused, clashes = read_ontology(Path(path), local_names)
         atoms = {(atom.relation, len(atom.terms)) for rule in rules for atom in rule.atoms()}
         declared = (Atom("type" if n == 1 else "dynamic", (Constant(name),)) for name, n in atoms)
         lines = [*map(str, rules), *sorted(str(Statement(None, (atom,))) for atom in declared)]
@@ -108,6 +109,9 @@ class Program:
             kinds = ", ".join(f"{n:,} {kind}" for kind, n in unused.items())
             message = f"{path}: left aside {sum(unused.values()):,} axiom(s): {kinds}."
             warnings.warn(message, stacklevel=2)
+        if clashes:
+            message = f"{len(clashes):,} IRI(s) stay whole, such as {clashes[0]:.120}"
+            warnings.warn(f"{path}: {message}, since another has their last part.", stacklevel=2)
         return program
 
     @classmethod
@@ -144,7 +148,7 @@ class Program:
         return closure_of(facts, self._checked(facts), self._rules, self._types, max_size)
 
     def prove(self, facts: Facts, fact: Fact, *, max_size: int = MAX_STEPS) -> Proof | None:
-        """Return a proof of one fact by backward chaining, or None if it does not follow.
+        """Return the surest proof of one fact by backward chaining, or None if there is none.
 
         A type is asked for as ``(entity, type)``.
 
@@ -215,17 +219,6 @@ class Program:
 
     def _key(self) -> tuple[frozenset[str], ...]:
         return frozenset(map(str, self._rules)), frozenset(self._types)
-
-
-def quiet_closure(program: Program, facts: KnowledgeBase) -> KnowledgeBase:
-    """Return the closure of a part of a graph, which may lack a relation that is not misspelt."""
-    graph = Relations(facts, program._arities)
-    return closure_of(facts, graph, program._rules, program._types, MAX_ROWS)
-
-
-def prover_of(program: Program, facts: KnowledgeBase) -> Prover:
-    """Return what proves many facts of one graph."""
-    return Prover(Relations(facts, program._arities), program._rules)
 
 
 def concludes(program: Program, facts: KnowledgeBase, asked: list[Fact]) -> Flags:

@@ -72,9 +72,8 @@ class Relations:
     def _add(self, label: Label, rows: Ints) -> None:
         """Rows under a name that is taken join it if they have its arity."""
         self.labels.setdefault(name := str(label), label)
-        if (known := self.rows.setdefault(name, rows)) is not rows and known.shape[
-            1:
-        ] == rows.shape[1:]:
+        known = self.rows.setdefault(name, rows)
+        if known is not rows and known.shape[1] == rows.shape[1]:
             self.rows[name] = np.concatenate([known, rows])
             if name in self.confidence:
                 self.confidence[name] = np.append(self.confidence[name], np.ones(len(rows)))

@@ -1,9 +1,16 @@
+import io
 import json
+import random
+import sys
+from functools import cache
 
 import pytest
 
-from skgaifman import Program, save
-from skgaifman.cli import main
+from skgaifman import GaifmanRanker, Program, save
+from skgaifman.cli import _output, main
+from skgaifman.cli._app import COMMANDS
+from skgaifman.cli._source import LoadedSource
+from skgaifman.datasets import make_knowledge_base
 
 PARTS = "spoke,part_of,wheel\nwheel,part_of,bike\nrim,part_of,wheel\nacme,supplies,spoke\n"
 TRANSITIVE = "part_of(X, Z) :- part_of(X, Y), part_of(Y, Z).\r\n"
@@ -35,6 +42,10 @@ def run(tmp_path, monkeypatch, capsys):
         return capsys.readouterr().err.splitlines()[-1]
 
     return run
+
+
+def write_csv(path, facts):
+    path.write_text("".join(",".join(f) + "\n" for f in [("head", "relation", "tail"), *facts]))
 
 
 def rows(table):
@@ -85,8 +96,7 @@ def test_learn_writes_a_program_that_infer_runs(run, tmp_path):
     pairs = [(f"p{child // 2}", f"p{child}") for child in range(2, 32)]
     facts = [(boss, "manages", other) for boss, other in pairs]
     above = Program("above(X, Y) :- manages(X, Y). above(X, Z) :- above(X, Y), above(Y, Z).")
-    lines = [("head", "relation", "tail"), *above.closure(facts)]
-    (tmp_path / "firm.csv").write_text("".join(",".join(fact) + "\n" for fact in lines))
+    write_csv(tmp_path / "firm.csv", above.closure(facts))
     printed = run("learn firm.csv above -o above.pl")
     assert printed == (tmp_path / "above.pl").read_text()
     assert printed.startswith("% Proves 98 of the 98 true examples, and 0 of")
@@ -126,3 +136,111 @@ def test_learn_uses_the_facts_that_are_marked_false(run, tmp_path):
         "% Proves 8 of the 8 true examples, and 0 of the 9 false ones.",
         "uses(A, B) :- owns(A, B).",
     ]
+
+
+def test_infer_shows_how_sure_a_derived_fact_is(run, tmp_path):
+    text = "head,relation,tail,confidence\na,part_of,b,0\nb,part_of,c,0.01\nc,part_of,d,1\n"
+    (tmp_path / "f.csv").write_text(text)
+    assert run("infer f.csv --program rules.pl -f csv").split()[1:] == [
+        "a,part_of,c,0",
+        "a,part_of,d,0",
+        "b,part_of,d,0.01",
+    ]
+
+
+def test_a_program_as_windows_saves_it(run, tmp_path):
+    (tmp_path / "p.pl").write_text("big(X) :- (part_of(W, X), part_of(rim, W)).", "utf-16")
+    assert rows(run("infer parts.csv --program p.pl")) == [["bike", "big"]]
+
+
+def test_an_ontology_of_another_namespace_is_pointed_out(run, tmp_path, capsys):
+    (tmp_path / "o.ttl").write_text(FILES["inverse.ttl"].replace("http://x", "https://x"))
+    main(["infer", "parts.ttl", "--ontology", "o.ttl"])
+    assert "compare https://x.org/has_part with http://x.org/part_of" in capsys.readouterr().err
+
+
+def test_audit_names_both_disjoint_classes(run, tmp_path):
+    facts = ":osk a :Keeper, :Tower ; :keeps :w . :tavi a :Keeper ; :keeps :w . :w a :Tower ."
+    (tmp_path / "f.ttl").write_text(PREFIXES + facts)
+    (tmp_path / "o.ttl").write_text(f"{PREFIXES} :Keeper owl:disjointWith :Tower .")
+    first, *_ = rows(run("audit f.ttl --ontology o.ttl"))
+    assert all(word in " ".join(first) for word in ("osk", "Keeper", "Tower"))
+
+
+def test_the_order_of_the_rows_changes_no_program_and_no_answer(run, tmp_path, ranker):
+    facts, printed = list(make_knowledge_base(25, random_state=0)), []
+    save(ranker, "m.gaifman")
+    for _ in range(2):
+        write_csv(tmp_path / "f.csv", facts)
+        asked = run("ask m.gaifman --graph f.csv --new --top 30 --beam 3", "lives_in(s1, s2)")
+        printed.append((run("learn f.csv citizen_of --max-body 2"), asked))
+        random.Random(0).shuffle(facts)
+    assert printed[0] == printed[1]
+    assert rows(asked)
+
+
+def test_a_rule_with_trillions_of_matches_is_refused_but_proves_one_fact(run, tmp_path):
+    write_csv(tmp_path / "star.csv", [(f"n{n}", "e", "hub") for n in range(20_000)])
+    (tmp_path / "p.pl").write_text(r"p(A) :- e(A,H), e(B,H), e(C,H), A \= B, B \= C, A \= C.")
+    assert "200,000,000 ways to match" in run("infer star.csv --program p.pl", fails=True)
+    assert len(rows(run("infer star.csv n7 p --program p.pl"))) == 4
+
+
+def test_a_question_past_the_limit_costs_no_fit(run, tmp_path, monkeypatch):
+    monkeypatch.delattr(LoadedSource, "model")
+    write_csv(tmp_path / "f.csv", [(f"p{n}", "in", f"c{n}") for n in range(100)])
+    assert "all 200 entities" in run("ask f.csv", "~in(s1, s2) & ~in(s3, s2)", fails=True)
+
+
+def test_a_long_list_is_written_in_parts_and_not_fitted_to_the_terminal(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.delattr(_output, "_wrapped")
+    monkeypatch.setattr(_output, "LINES_AT_ONCE", 500)
+    write_csv(tmp_path / "f.csv", [(f"n{n}", "part_of", f"n{n + 1}") for n in range(60)])
+    table, text, data = (
+        run("infer f.csv --program rules.pl -f", f) for f in ("table", "tsv", "json")
+    )
+    assert len(listed := rows(table)) == 60 * 59 // 2
+    assert listed == [line.split() for line in text.splitlines()[1:]]
+    assert listed == [list(row.values()) for row in json.loads(data)]
+
+
+#: What each command needs. Adding facts always gives a note.
+QUIET = {
+    **dict.fromkeys(["complete", "audit", "duplicates", "rules", "report"], "m.gaifman"),
+    "rank": "m.gaifman rim part_of",
+    "explain": "m.gaifman rim part_of bike",
+    "review": "m.gaifman --decisions d.csv",
+    "score": "m.gaifman parts.csv",
+    "ask": "m.gaifman part_of(s1,'bike')",
+    "evaluate": "parts.csv test.csv",
+    "compare": "parts.csv test.csv -m popularity",
+    "fit": "parts.csv",
+    "stats": "parts.csv",
+    "apply": "parts.csv -o new.csv",
+    "split": "parts.csv out --valid-size 0 --test-size 1 --no-keep-entities",
+    "select": "parts.csv part_of(s1,s2)",
+    "infer": "parts.csv --program rules.pl",
+    "learn": "parts.csv holds",
+    "demo": None,
+}
+
+
+@pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
+def test_quiet_stops_the_notes_of_every_command(run, tmp_path, monkeypatch, capsys, name):
+    if QUIET[name] is None:  # it has no notes
+        assert "--quiet" in run(f"{name} -q --help")
+        return
+    more = [fact for n in "123456" for fact in ((n, "part_of", f"x{n}"), (f"x{n}", "holds", n))]
+    write_csv(tmp_path / "more.csv", more)
+    write_csv(tmp_path / "test.csv", [("rim", "part_of", "bike")])
+    if "m.gaifman" in QUIET[name]:
+        save(small_ranker(), "m.gaifman")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("q\n"))
+    main([name, *QUIET[name].split(), "--add", "more.csv", "--quiet"])
+    assert not capsys.readouterr().err
+
+
+@cache
+def small_ranker():
+    return GaifmanRanker(random_state=0).fit([tuple(row.split(",")) for row in PARTS.split()])

@@ -94,6 +94,62 @@ def test_an_inverse_inside_a_chain(turtle):
     assert ("bo", "sibling", "cy") in Program.from_ontology(path, local_names=True).closure(facts)
 
 
+KEEPS = [("tavi", "keeps", "wrenhall"), ("tavi", "trains", "osk")]
+KEPT_BY = "wrenhall", "keptBy", "tavi"
+
+
+def derived(path, facts=KEEPS):
+    return set(Program.from_ontology(path, local_names=True).closure(facts)) - set(facts)
+
+
+def test_an_anonymous_inverse_may_have_axioms(turtle):
+    path = turtle("""[ owl:inverseOf :trains ] a owl:SymmetricProperty .
+        [ owl:inverseOf :keeps ] owl:inverseOf :tends ; rdfs:subPropertyOf :keptBy .""")
+    assert derived(path) == {("osk", "trains", "tavi"), ("tavi", "tends", "wrenhall"), KEPT_BY}
+    with pytest.warns(UserWarning, match="1 owl:FunctionalProperty"):
+        assert not derived(turtle("[ owl:inverseOf :keeps ] a owl:FunctionalProperty ."))
+
+
+@pytest.mark.parametrize("keeps", [":keeps", "<http://y.org#keeps>"])
+def test_equivalent_properties_may_share_a_local_name(turtle, keeps):
+    text = f":keeps owl:equivalentProperty <http://y.org#keeps> . {keeps} owl:inverseOf :keptBy ."
+    assert derived(turtle(text)) == {KEPT_BY}
+
+
+def test_other_iris_with_one_local_name_stay_apart(turtle):
+    path = turtle("""<http://a.org/keeps> rdfs:subPropertyOf :stores .
+        :keeps a owl:ObjectProperty ; owl:inverseOf :keptBy .""")
+    with pytest.warns(UserWarning, match="1 IRI.* stay whole, such as http://a.org/keeps"):
+        assert derived(path) == {KEPT_BY}
+
+
+def test_a_bad_iri_costs_one_statement(turtle):
+    path = turtle(":keeps owl:inverseOf :keptBy ; rdfs:seeAlso <http://x.org/night watch.html> .")
+    with pytest.warns(UserWarning, match="1 with a bad IRI"):
+        assert derived(path) == {KEPT_BY}
+
+
+def test_relative_iris_are_those_of_the_facts_in_the_same_file(turtle):
+    links = "<#lamp> <#in> <#tower> . <#tower> <#in> <#rock> ."
+    program = Program.from_ontology(path := turtle(f"<#in> a owl:TransitiveProperty . {links}"))
+    (fact,) = program.closure(read_facts(path))[2:]
+    assert [label.partition("#")[2] for label in fact] == ["lamp", "in", "rock"]
+
+
+def test_the_domain_of_a_number(turtle):
+    facts = read_facts(turtle(":wrenhall :height 31 . :tavi :keeps :wrenhall .", "facts.ttl"))
+    closed = Program.from_ontology(turtle(":height rdfs:domain :Tower .")).closure(facts)
+    assert closed.types == {"http://x.org/wrenhall": ["http://x.org/Tower"]}
+
+
+def test_asymmetric_and_disjoint_properties(turtle):
+    path = turtle(""":above a owl:AsymmetricProperty . :heals owl:propertyDisjointWith :harms .
+        [] a owl:AllDisjointProperties ; owl:members (:a :b :c) .""")
+    constraints = Program.from_ontology(path, local_names=True).constraints
+    assert constraints.asymmetric == ["above"]
+    assert sorted(constraints.exclusive) == [("a", "b", "c"), ("heals", "harms")]
+
+
 def test_rdf_xml(tmp_path):
     (tmp_path / "o.owl").write_text("""<?xml version="1.0"?>
         <r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -104,11 +160,10 @@ def test_rdf_xml(tmp_path):
 @pytest.mark.parametrize(
     ("text", "name", "message"),
     [
-        (":a :b", "o.ttl", "is not Turtle.* line 4"),
-        ("", "o.owl", "is not RDF/XML.* .ttl"),
+        (":a :b", "o.ttl", "o.ttl, line 4: .* Mend the triple"),
+        ("", "o.owl", "if it is no RDF/XML give it the ending"),
         ("", "o.ttl", "holds no triples"),
         ("", "o.obo", "must end in"),
-        (":A rdfs:subClassOf <http://y.org/A> .", "o.ttl", "one local name"),
     ],
 )
 def test_bad_files(turtle, text, name, message):

@@ -204,6 +204,16 @@ def test_a_derived_fact_is_as_sure_as_the_weakest_premise_of_its_best_proof(seed
         ) - set(facts)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_proof_that_is_shown_gives_the_confidence(seed):
+    rng, program = np.random.default_rng(seed), Program(f"{TRANSITIVE} p(X, Y) :- e(X, Y).")
+    sure = {(a, "e", b): rng.random() for a, b in rng.integers(6, size=(14, 2)).tolist()}
+    facts = KnowledgeBase(list(sure), confidence=list(sure.values()))
+    derived = program.closure(facts)[len(facts) :]
+    weakest = [min(map(sure.get, program.prove(facts, fact).witnesses)) for fact in derived]
+    assert weakest == pytest.approx(derived.confidence)
+
+
 def test_a_hidden_fact_takes_its_confidence_along():
     rows = [("a", "p", "b"), ("b", "p", "d"), ("a", "p", "c"), ("c", "p", "d"), ("d", "p", "e")]
     facts, program = KnowledgeBase(rows, confidence=[0.9, 0.8, 0.01, 1, 1]), Program(TRANSITIVE)

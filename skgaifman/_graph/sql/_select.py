@@ -95,10 +95,8 @@ def _answers(
             flags = graph.annotations.types.flags(graph.entities.labels, [signature.types[name]])
             given[name] = flags.nonzero()[0][:, None]
     width = max([USUAL_WIDTH, *(len(head.terms) for head in heads)])
-    database, wanted = (
-        Database(translation.rules, graph.entities, given),
-        [h.relation for h in heads],
-    )
+    database = Database(translation.rules, graph.entities, given)
+    wanted = [head.relation for head in heads]
     try:
         found = derive(database, wanted, min(max_rows, MAX_ROWS * USUAL_WIDTH // width))
     except PastLimit as error:
