@@ -28,7 +28,9 @@ def read_ontology(path: Path, facts: KnowledgeBase) -> Program:
 def read_rules(path: Path, encoding: str, labels: dict[object, str], axioms: Program) -> Program:
     """Read rules, which may use the names that are shown, and put the axioms after them."""
     with opened(path, encoding) as file, located(path):
-        return renamed(Program(file.read()), labels, axioms)
+        if not len(rules := Program(file.read())):
+            raise ValueError(f"{path} holds no rule. Write one like q(X) :- p(X, _).")
+        return renamed(rules, labels, axioms)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ FILES = {
     "parts.ttl": PREFIXES + "".join(f":{row.replace(',', ' :')} .\n" for row in PARTS.split()),
     "rules.pl": f"\ufeff{TRANSITIVE}",
     "more.pl": "big(X) :- has_part(X, wheel).",
+    "empty.pl": "% to do",
     "unsafe.pl": f"{TRANSITIVE}p(X, Y) :- part_of(X, _).",
     "schema.ttl": f"{PREFIXES} :part_of a owl:TransitiveProperty . :supplies rdfs:domain :Firm .",
     "inverse.ttl": f"{PREFIXES} :part_of owl:inverseOf :has_part .",
@@ -82,6 +83,7 @@ def test_a_proof_as_data_and_as_a_picture(run, tmp_path):
     ("line", "message"),
     [
         ("", "Give --program"),
+        ("--program empty.pl", "empty.pl holds no rule"),
         ("--program unsafe.pl", "unsafe.pl, line 2: p(X, Y) :- part_of(X, _). is unsafe"),
         ("--program rules.pl --max-size 1", "raise --max-size"),
         ("bike part_of rim --program rules.pl", "does not follow"),
