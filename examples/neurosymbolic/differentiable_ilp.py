@@ -49,6 +49,6 @@ def learn(name, seed=0, noise=0.0, **options):
 
 if __name__ == "__main__":
     for name in TASKS:
-        program, is_exact = learn(name)
-        print(program)
-        assert is_exact, name
+        programs, are_exact = zip(*(learn(name, seed) for seed in range(5)), strict=True)
+        print(f"{name} is exact for {sum(are_exact)} seeds of 5. The first gives:\n{programs[0]}")
+        assert all(are_exact), name

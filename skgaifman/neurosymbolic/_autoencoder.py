@@ -2,9 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import reduce
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-import numpy as np
 import torch
 from sklearn.base import BaseEstimator
 from torch import Tensor, nn
@@ -17,7 +16,6 @@ from skgaifman.logic import Atom
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, variables_of
 from skgaifman.neurosymbolic._rules import Rules, as_program, horn_rules, with_relations
 from skgaifman.neurosymbolic._training import Trainable, check_positive
-from skgaifman.reasoning import Program
 
 TEMPLATES = """\
 p(A, B) :- q(A, B).
@@ -28,6 +26,13 @@ p(A, B) :- q(A, C), r(C, B).
 MARGIN = 0.2
 #: Ground rules over all rounds of forward chaining. They take about 1 GB.
 MAX_GROUNDINGS = 50_000_000
+
+
+class _Rule(NamedTuple):
+    """A template, and the code of a relation for each of its atoms."""
+
+    atoms: list[Atom]
+    codes: list[int]
 
 
 @dataclass(eq=False, repr=False)
@@ -66,7 +71,7 @@ class RuleAutoencoder(Trainable, BaseEstimator):
     ----------
     program_ : Program
     core_ : KnowledgeBase
-        ``program_.closure(core_)`` has every fact of the graph.
+        ``program_.closure(core_)`` has every fact of the graph, and needs every fact of the core.
     n_restored_ : int
         The facts of the core that training had dropped, but that the kept rules do not give.
     loss_curve_ : list of float
@@ -91,11 +96,14 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         for name in ("alpha", "min_confidence"):
             check_positive(name, getattr(self, name))
         templates = horn_rules(TEMPLATES if self.templates is None else self.templates)
-        known = horn_rules(self.rules)
-        codes = [[relations.read(atom.relation, "relation") for atom in rule] for rule in known]
+        known = [
+            _Rule(rule, [relations.read(atom.relation, "relation") for atom in rule])
+            for rule in horn_rules(self.rules)
+        ]
         n, n_relations = len(graph.entities), len(relations)
         n_copies = n_relations * check_count("n_rules", self.n_rules)
-        size = sum(n ** len(variables_of(rule)) for rule in templates * n_copies + known)
+        shapes = templates * n_copies + [rule.atoms for rule in known]
+        size = sum(n ** len(variables_of(atoms)) for atoms in shapes)
         size = (size + n_relations * n * n) * check_count("depth", self.depth)
         advice = "GaifmanRanker.rules() gives the rules of a larger graph"
         check_limit(self, size, MAX_GROUNDINGS, "ground rules over all rounds", advice)
@@ -103,39 +111,29 @@ class RuleAutoencoder(Trainable, BaseEstimator):
         with self._seeded():
             observed = observed.to(self.device)
             for _ in range(check_count("n_restarts", self.n_restarts)):
-                core, choices = self._descend(observed, templates, known, codes)
-                kept = self._exact_rules(observed, templates, choices, relations.labels)
-                runs.append((*_lossless(facts, core, known, kept), self.loss_curve_))
-        self.program_, self.core_, self.n_restored_, self.loss_curve_ = min(
-            runs, key=lambda run: (len(run[1]), len(str(run[0])))
+                is_core, learned = self._descend(observed, templates, known)
+                rules = known + [rule for rule in learned if self._is_confident(rule, observed)]
+                restored = observed * (1 - _closure(rules, observed * is_core))
+                runs.append((observed * is_core + restored, rules, restored, self.loss_curve_))
+            core, rules, restored, self.loss_curve_ = min(runs, key=lambda run: int(run[0].sum()))
+            core, rules = _irredundant(core, rules, len(known), observed)
+        rows = graph.encode(table_of(facts))
+        self.core_ = facts[core.cpu().numpy()[rows.relations, *rows.arguments.T] > 0]
+        self.program_ = as_program(
+            with_relations(r.atoms, relations.labels[r.codes]) for r in rules
         )
+        self.n_restored_ = int((restored * core).sum())
         return self
 
-    def _exact_rules(
-        self,
-        observed: Tensor,
-        templates: list[list[Atom]],
-        choices: list[list[list[int]]],
-        labels: np.ndarray,
-    ) -> list[Any]:
-        """Return the learned rules that reach ``min_confidence``."""
-        kept = []
-        for template, some in zip(templates, choices, strict=True):
-            for head, *body in some:
-                concluded = _conclusions(template, observed[body])
-                n_right = (concluded * observed[head]).sum()
-                if 0 < n_right >= self.min_confidence * concluded.sum():
-                    kept.append(with_relations(template, labels[[head, *body]]))
-        return kept
+    def _is_confident(self, rule: _Rule, observed: Tensor) -> bool:
+        concluded = _conclusions(rule.atoms, observed[rule.codes[1:]])
+        n_right = (concluded * observed[rule.codes[0]]).sum()
+        return bool(0 < n_right >= self.min_confidence * concluded.sum())
 
     def _descend(
-        self,
-        observed: Tensor,
-        templates: list[list[Atom]],
-        known: list[list[Atom]],
-        codes: list[list[int]],
-    ) -> tuple[np.ndarray, list[list[list[int]]]]:
-        """Return the logit of each fact's being in the core, and the relations of each rule."""
+        self, observed: Tensor, templates: list[list[Atom]], known: list[_Rule]
+    ) -> tuple[Tensor, list[_Rule]]:
+        """Return which facts are in the core, and each rule with its heaviest relations."""
         n_relations = len(observed)
         heads = torch.arange(n_relations).repeat(self.n_rules)
         core = nn.Parameter(torch.randn(observed.shape) / 10)
@@ -156,7 +154,7 @@ class RuleAutoencoder(Trainable, BaseEstimator):
                     tables = torch.tensordot(body.softmax(dim=2), truths, dims=1)
                     concluded = _conclusions(template, tables) * strength.sigmoid()
                     found.append(concluded.unflatten(0, (self.n_rules, n_relations)))
-                for rule, (head, *body) in zip(known, codes, strict=True):
+                for rule, (head, *body) in known:
                     found.append(torch.zeros_like(found[0]))
                     found[-1][0, head] = _conclusions(rule, truths[body])
                 truths = stated + (1 - stated) * torch.cat(found).amax(dim=0)
@@ -165,29 +163,34 @@ class RuleAutoencoder(Trainable, BaseEstimator):
             return (error + self.alpha * chances.sum()) / observed.sum()
 
         self._train(nn.ParameterList([core, strengths, *bodies]), loss)
-        choices = [torch.vstack([heads, body.argmax(dim=2).cpu()]).T.tolist() for body in bodies]
-        return core.cpu().numpy(), choices
+        return core > 0, [
+            _Rule(template, codes)
+            for template, body in zip(templates, bodies, strict=True)
+            for codes in torch.vstack([heads, body.argmax(dim=2).cpu()]).T.tolist()
+        ]
 
 
-def _lossless(
-    facts: KnowledgeBase, core: np.ndarray, known: list[list[Atom]], learned: list[Any]
-) -> tuple[Program, KnowledgeBase, int]:
-    """Put back into the core what does not follow, count that, and drop the needless rules."""
-    rows = graph_of(facts).encode(table_of(facts))
-    is_core = core[rows.relations, *rows.arguments.T] > 0
+def _closure(rules: list[_Rule], stated: Tensor) -> Tensor:
+    """Chain forward on tables of 0s and 1s, which takes far less than setting up a database."""
+    truths, before = stated.clone(), torch.zeros_like(stated)
+    while not torch.equal(truths, before):
+        before = truths.clone()
+        for atoms, (head, *body) in rules:
+            truths[head] = truths[head].maximum(_conclusions(atoms, truths[body]))
+    return truths
 
-    def derived(rules: list[Any]) -> np.ndarray:
-        closure = set(as_program(rules, facts.relations).closure(facts[is_core]))
-        return np.array([fact in closure for fact in facts])
 
-    given = [with_relations(rule, (atom.relation for atom in rule)) for rule in known]
-    kept = list(dict.fromkeys(given + learned))
-    is_restored = ~derived(kept)
-    is_core |= is_restored
-    for rule in kept[len(known) :]:
-        if derived(rest := [other for other in kept if other != rule]).all():
-            kept = rest
-    return as_program(kept), facts[is_core], int(is_restored.sum())
+def _irredundant(
+    core: Tensor, rules: list[_Rule], n_known: int, observed: Tensor
+) -> tuple[Tensor, list[_Rule]]:
+    """Drop each fact, and then each learned rule, without which the graph still follows."""
+    for fact in map(tuple, core.nonzero().tolist()):
+        core[fact] = 0
+        core[fact] = 1 - _closure(rules, core)[fact]
+    for at in reversed(range(n_known, len(rules))):
+        if (_closure(rest := rules[:at] + rules[at + 1 :], core) >= observed).all():
+            rules = rest
+    return core, rules
 
 
 def _conclusions(rule: list[Atom], tables: Tensor) -> Tensor:

@@ -52,7 +52,7 @@ def test_ilp_uses_known_rules_and_types():
 
 
 def test_the_autoencoder_recovers_a_taxonomy(example):
-    found = example("rule_autoencoder")["main"](1, n_restarts=4)
+    found = example("rule_autoencoder")["main"](n_restarts=3, n_steps=120)
     assert found["lossless"]
     assert found["is the taxonomy"]
     assert found["restored"] == 0
@@ -63,6 +63,13 @@ def test_the_autoencoder_loses_and_invents_nothing(n_steps):
     facts = KnowledgeBase(np.random.default_rng(0).integers([8, 2, 8], size=(30, 3)))
     model = RuleAutoencoder(n_restarts=1, n_steps=n_steps, random_state=0).fit(facts)
     assert model.program_.closure(model.core_) == facts
+
+
+def test_the_core_keeps_one_of_two_facts_that_give_each_other():
+    rule = Program("knows(A, B) :- knows(B, A).")
+    facts = rule.closure([(n, "knows", n + 1) for n in range(20)])
+    model = RuleAutoencoder([], rules=rule, n_restarts=1, n_steps=1, random_state=0).fit(facts)
+    assert (len(model.core_), rule.closure(model.core_)) == (20, facts)
 
 
 def test_the_autoencoder_compresses_by_a_known_rule():
