@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._graph import UNKNOWN, as_table
-from skgaifman._models._base import GraphEstimator
+from skgaifman._models._base import GraphEstimator, TrainingRows
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Facts, Label, RandomState
 from skgaifman.logic import is_formula
@@ -87,14 +87,10 @@ class ProgramLearner(ClassifierMixin, GraphEstimator):
     def fit(self, X: Facts, y: Any) -> Self:
         """Learn from entity tuples, with 1 in ``y`` for the true ones and 0 for the false."""
         self._forget()
-        if self.query is None or is_formula(self.query):
-            raise ValueError(f"query must be the name of a relation; got {self.query!r}.")
         max_body = check_count("max_body", self.max_body)
         if not isinstance(self.max_time, Real) or not self.max_time > 0:
             raise ValueError(f"max_time must be seconds, above 0; got {self.max_time!r}.")
         table, is_true, classes = self._fit_graph(X, y)
-        if is_true.all():
-            raise ValueError("No row is false. Add false ones, or draw some with add_negatives.")
         graph = Relations(self.graph_)
         graph.rows.pop(str(self.query), None)  # a type of that name
         codes = graph.entities.encode(table.entities.labels)
@@ -108,6 +104,16 @@ class ProgramLearner(ClassifierMixin, GraphEstimator):
         )
         self.relations_, self.classes_ = table.schema.relations.labels, classes
         return self
+
+    def _fit_graph(self, X: Facts, y: Any) -> TrainingRows:
+        if self.query is None or is_formula(self.query):
+            raise ValueError(f"query must be the name of a relation; got {self.query!r}.")
+        if (rows := super()._fit_graph(X, y)).is_true.all():
+            raise ValueError(
+                "No row is false, but y should be a 1d array with more than one class. Add false "
+                "rows, or draw some with add_negatives."
+            )
+        return rows
 
     def predict(self, X: Facts) -> np.ndarray:
         """Return the true class for each tuple that the program proves, and else the false one."""

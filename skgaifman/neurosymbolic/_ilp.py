@@ -14,7 +14,7 @@ from skgaifman._graph import Graph, table_of
 from skgaifman._models import ProgramLearner
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.types import Fact, Facts, Flags, Label
-from skgaifman.logic import Atom, Statement, Term, Variable, is_formula
+from skgaifman.logic import Atom, Statement, Term, Variable
 from skgaifman.neurosymbolic._grounding import check_limit, ground, truth_table, with_types
 from skgaifman.neurosymbolic._rules import Rules, as_clauses, as_program, clause
 from skgaifman.neurosymbolic._training import MARGIN, Trainable
@@ -113,15 +113,11 @@ class DifferentiableILP(Trainable, ProgramLearner):
     def fit(self, X: Facts, y: Any) -> Self:
         """Learn from entity tuples, with 1 in ``y`` for the true ones and 0 for the false."""
         self._forget()
-        if self.query is None or is_formula(self.query):
-            raise ValueError(f"query must be the name of a relation; got {self.query!r}.")
         if not np.iterable(self.invented) or any(n not in (1, 2) for n in self.invented):
             raise ValueError(f"invented must list arities, 1 or 2; got {self.invented!r}.")
         check_count("depth", self.depth)
         check_count("n_restarts", self.n_restarts)
         table, is_true, classes = self._fit_graph(X, y)
-        if is_true.all():
-            raise ValueError("No row is false. Add false ones, or draw some with add_negatives.")
         known = as_clauses(self.rules)
         facts = with_types(as_program(known).closure(self.graph_) if known else self.graph_)
         graph = Graph(table_of(facts))

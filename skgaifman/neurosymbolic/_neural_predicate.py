@@ -75,6 +75,12 @@ class NeuralPredicate(Trainable, ClassifierMixin, BaseEstimator):
     n_steps: int = 300
     lr: float = 0.01
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = True
+        tags.classifier_tags.multi_class = tags.target_tags.required = False
+        return tags
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
 

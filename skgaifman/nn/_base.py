@@ -59,6 +59,7 @@ class SeededNet(NeuralNet):
         """Train a module that is made with the arguments ``shape``."""
         self.shape_ = shape
         self.rng_ = np.random.default_rng(draw_seed(self.random_state))
+        self.seed_ = draw_seed(self.rng_)
         try:
             with one_thread():
                 super().fit(X, y, **fit_params)
@@ -75,7 +76,7 @@ class SeededNet(NeuralNet):
 
     def _set_weights(self, shape: dict[str, int], weights: dict[str, np.ndarray]) -> Self:
         """Become the fitted net that `_get_weights` was called on."""
-        self.shape_, self.rng_ = shape, np.random.default_rng(0)
+        self.shape_, self.rng_, self.seed_ = shape, np.random.default_rng(0), 0
         self.initialize()
         self.module_.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         self.module_.eval()
@@ -120,8 +121,8 @@ class SeededNet(NeuralNet):
 
     def get_params_for(self, prefix: str) -> dict[str, Any]:
         params = super().get_params_for(prefix)
-        if prefix == "module" and hasattr(self, "rng_"):
-            return {**self.shape_, "seed": draw_seed(self.rng_), **params}
+        if prefix == "module" and hasattr(self, "seed_"):
+            return {**self.shape_, "seed": self.seed_, **params}
         if prefix == "optimizer" and self.optimizer in (torch.optim.Adam, torch.optim.AdamW):
             return {"fused": True, **params}  # one pass over the weights, not ten
         return params

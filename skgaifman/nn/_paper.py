@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from scipy import sparse
 from scipy.special import expit
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_X_y
+from sklearn.utils.multiclass import type_of_target
 from skorch import NeuralNetClassifier
 from skorch.utils import is_dataset
 from torch import nn
@@ -140,25 +141,31 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse, tags.classifier_tags.multi_class = True, False
         return tags
 
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         """Train on a sparse or dense ``X``, and a ``y`` of 0s and 1s."""
-        X, y = _as_csr(X), np.asarray(y)
-        if y.shape != X.shape[:1] or not np.isin(y, [0, 1]).all():
-            raise ValueError(f"y must hold a 0 or a 1 for each of the {X.shape[0]} rows; got {y}.")
+        X, y = check_X_y(X, y, accept_sparse="csr", dtype=np.float32, estimator=self)
+        if not np.isin(y, [0, 1]).all():
+            raise ValueError(
+                "Only binary classification is supported, and y must hold a 0 or a 1 for each row; "
+                f"got the {type_of_target(y)} values {np.unique(y)[:5].tolist()}."
+            )
         self.n_features_in_ = X.shape[1]
         return self._fit_seeded(X, y.astype(np.int64), {"n_features": X.shape[1]}, **fit_params)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, **fit_params: Any) -> Self:
+        """Train on, for ``max_epochs`` more. The first call is a `fit`."""
+        train = super().partial_fit if self.initialized_ else self.fit
+        return train(X, y, **fit_params)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the two classes' probabilities, in float64 so that large logits do not tie."""
         self.check_is_fitted()
         if is_dataset(X):  # as skorch's scoring callbacks pass it
             X = X[np.arange(len(X))][0]
-        X = _as_csr(X)
-        if X.shape[1] != self.n_features_in_:
-            raise ValueError(f"X has {X.shape[1]} columns; the net has {self.n_features_in_}.")
+        X = self._as_csr(X)
         margins = np.empty(X.shape[0])
         indptr = np.pad(X.indptr, (0, -X.shape[0] % ALIGN_ROWS), mode="edge")
         self.module_.eval()
@@ -178,9 +185,18 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
     def hidden_layer(self, X: Any) -> Floats:
         """Return the activations of the last hidden layer."""
         self.check_is_fitted()
-        X = _as_csr(X)
+        X = self._as_csr(X)
         with one_thread(), torch.inference_mode():
             return self.module_.eval().hidden(X.data, X.indices, X.indptr).cpu().numpy()
+
+    def _as_csr(self, X: Any) -> sparse.csr_matrix:
+        X = check_array(X, accept_sparse="csr", dtype=np.float32)
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return sparse.csr_matrix(X)
 
     def _batch_bounds(self) -> tuple[int, int]:
         if self.batches_per_epoch != "auto":
@@ -192,11 +208,8 @@ class GaifmanNet(SeededNet, NeuralNetClassifier):
     def get_dataset(self, X: Any, y: Any = None) -> Any:
         if is_dataset(X):
             return X
-        return _Rows(_as_csr(X), np.asarray(np.zeros(X.shape[0]) if y is None else y, np.int64))
+        X = self._as_csr(X)
+        return _Rows(X, np.asarray(np.zeros(X.shape[0]) if y is None else y, np.int64))
 
     def infer(self, x: sparse.csr_matrix, **fit_params: Any) -> torch.Tensor:
         return self.module_(x.data, x.indices, x.indptr)
-
-
-def _as_csr(X: Any) -> sparse.csr_matrix:
-    return sparse.csr_matrix(check_array(X, accept_sparse="csr", dtype=np.float32))

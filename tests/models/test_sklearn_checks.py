@@ -1,76 +1,95 @@
-"""scikit-learn's generic checks, whose matrices of numbers are turned into facts first."""
+"""scikit-learn's generic checks, on the estimators as they are shipped.
+
+Random matrices are no facts, so the helpers through which the checks shape their data are replaced.
+"""
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils import ClassifierTags
-from sklearn.utils.estimator_checks import parametrize_with_checks
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import estimator_checks, get_tags
 
-from skgaifman import GaifmanClassifier, GaifmanRanker, GaifmanTransformer
+import skgaifman
+from skgaifman import KnowledgeBase, baselines, neurosymbolic, nn
 
-
-class OnNumbers:
-    def as_facts(self, X, reset=False):
-        if not reset:
-            check_is_fitted(self)
-        X = validate_data(self, X, reset=reset)
-        return [(f"{row[0]:.0f}", "r", f"{row[-1]:.0f}") for row in X.astype(float)]
-
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.input_tags.categorical = tags.input_tags.string = False
-        tags.classifier_tags = ClassifierTags(multi_class=False, poor_score=True)
-        return tags
-
-    def fit(self, X, y=None):
-        facts = self.as_facts(X, reset=True)
-        seen = {name: value for name, value in vars(self).items() if name.endswith("_in_")}
-        if len(marks := np.asarray(y).ravel()) == len(facts):
-            # Rounding makes some rows equal, and one fact cannot be both true and false.
-            first = {}
-            facts = [
-                fact if first.setdefault(fact, mark) == mark else (*fact[:2], f"{fact[2]}'")
-                for fact, mark in zip(facts, marks, strict=True)
-            ]
-        super().fit(facts, y)
-        vars(self).update(seen)
-        return self
-
-    def _encode(self, X):
-        return super()._encode(self.as_facts(X))
+NUMBERS = KnowledgeBase([(0, "next", 1)], attributes=pd.DataFrame({"size": range(300)}))
+ONE_STEP = {"n_steps": 1, "random_state": 0}
+ESTIMATORS = [
+    skgaifman.GaifmanTransformer(),
+    skgaifman.GaifmanClassifier(LogisticRegression(), w=1, n_negatives=2),
+    skgaifman.GaifmanRanker(LogisticRegression()),
+    skgaifman.ProgramLearner("q", background=NUMBERS, max_body=1),
+    baselines.Popularity(),
+    baselines.Similarity(),
+    baselines.RulesOnly(),
+    baselines.EmbeddingModel(dimension=2, max_epochs=1),
+    neurosymbolic.AdversarialSets(dimension=2, max_epochs=1),
+    neurosymbolic.DifferentiableILP(
+        "q", background=NUMBERS, invented=[], depth=1, n_restarts=1, **ONE_STEP
+    ),
+    neurosymbolic.LogicTensorNetwork(dimension=2, **ONE_STEP),
+    neurosymbolic.NeuralPredicate(0, rules=[], background=NUMBERS, **ONE_STEP),
+    neurosymbolic.NeuralTheoremProver([], dimension=2, **ONE_STEP),
+    neurosymbolic.RecursiveReasoningNetwork(dimension=2, n_passes=1, **ONE_STEP),
+    neurosymbolic.RuleAutoencoder([], depth=1, n_restarts=1, **ONE_STEP),
+    neurosymbolic.RuleExtractor(FrozenEstimator(baselines.Popularity().fit([(0, 0, 1)]))),
+    nn.GaifmanNet(lr=0.3, max_epochs=1, module__hidden_units=(8,), random_state=0),
+]
 
 
-class Transformer(OnNumbers, GaifmanTransformer):
-    pass
+def as_rows(estimator, X, X_test=None, **options):
+    """Make each row an entity of its own: alone, in a unary fact, or linked to one of a few."""
+    if X_test is not None:
+        return as_rows(estimator, X), as_rows(estimator, X_test)
+    own = np.arange(len(X))
+    if isinstance(estimator, skgaifman.ProgramLearner):
+        return own[:, None]
+    if isinstance(estimator, neurosymbolic.NeuralPredicate):
+        return np.column_stack([own, 0 * own])
+    return np.column_stack([own, 0 * own, np.nan_to_num(X[:, 0]).astype(int) % 3])
 
 
-class Accuracy:
-    def score(self, X, y=None):
-        return np.mean(self.predict(X) == y)
+def as_truths(estimator, y):
+    """Make the first class true and the others false. What is not finite stays."""
+    return np.where(np.isfinite(y), y == y.flat[0], y) if y.size else y
 
 
-class Classifier(Accuracy, OnNumbers, GaifmanClassifier):
-    pass
-
-
-class Ranker(Accuracy, OnNumbers, GaifmanRanker):
-    pass
+def on_random_facts(estimator):
+    """Give an estimator's tags, but ask for no accuracy: nothing in these facts tells y."""
+    tags = get_tags(estimator)
+    if tags.classifier_tags:
+        tags.classifier_tags.poor_score = True
+    return tags
 
 
 def expected_failures(estimator):
-    reason = "Fitted on true facts alone, the ranker may call a row without evidence false."
-    return {"check_classifiers_one_label": reason} if isinstance(estimator, Ranker) else {}
+    if isinstance(estimator, nn.GaifmanNet):
+        return {
+            "check_no_attributes_set_in_init": "skorch's __init__ sets history_.",
+            "check_set_params": "skorch lists its own bookkeeping among the parameters.",
+            "check_classifiers_classes": "Its classes are 0 and 1.",
+        }
+    reasons = {
+        "check_n_features_in": "Facts have any arity, so rows have no fixed width.",
+        "check_n_features_in_after_fitting": "Facts have any arity, so rows have no fixed width.",
+        "check_complex_data": "Any hashable value is a label.",
+        "check_estimators_nan_inf": "Infinity is a label.",
+        "check_estimators_empty_data_messages": "The message speaks of facts, not of features.",
+    }
+    if isinstance(estimator, skgaifman.GaifmanRanker):
+        reasons["check_classifiers_one_label"] = "A new row without evidence is unlikely."
+    if isinstance(estimator, neurosymbolic.NeuralPredicate):
+        reasons["check_positive_only_tag_during_fit"] = "It refuses entities without attributes."
+        reasons["check_estimators_dtypes"] = "A program names entities by text: 1.0 is not 1."
+    return reasons
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # random numbers make odd graphs
-@parametrize_with_checks(
-    [
-        Transformer(),
-        Classifier(LogisticRegression(), w=1, n_negatives=2),
-        Ranker(LogisticRegression()),
-    ],
-    expected_failed_checks=expected_failures,
-)
-def test_estimator_checks(estimator, check):
+@estimator_checks.parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setattr(estimator_checks, "_enforce_estimator_tags_y", as_truths)
+    if not isinstance(estimator, nn.GaifmanNet):
+        monkeypatch.setattr(estimator_checks, "_enforce_estimator_tags_X", as_rows)
+        monkeypatch.setattr(estimator_checks, "get_tags", on_random_facts)
     check(estimator)

@@ -90,7 +90,7 @@ def test_an_interrupt_is_not_swallowed():
 
 
 def test_bad_input(net):
-    with pytest.raises(ValueError, match="X has 29 columns; the net has 30"):
+    with pytest.raises(ValueError, match="X has 29 features, but GaifmanNet is expecting 30"):
         net.predict_proba(X[:, 1:])
     with pytest.raises(ValueError, match="y must hold a 0 or a 1"):
         GaifmanNet().fit(X, Y + 1)
