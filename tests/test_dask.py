@@ -4,10 +4,12 @@ import json
 import os
 import signal
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from distributed.utils import get_mp_context
 from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -31,8 +33,11 @@ def cluster():
         "silence_logs": 60,
         "memory_limit": 0,
     }
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
-        yield cluster
+    # Workers, and those that replace the killed, are forks of one process that imports for all.
+    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+        get_mp_context().set_forkserver_preload([__name__])
+        with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+            yield cluster
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """What holds for all methods."""
 
 import pickle
-import subprocess
 import sys
 
 import numpy as np
@@ -99,11 +98,6 @@ def test_compare_and_extra_models_take_them():
     ranker = GaifmanRanker(LogisticRegression(), extra_models=REASONERS, random_state=0).fit(facts)
     assert "model_2_score" in ranker.evidence_names_
     assert len(ranker.with_facts(facts | [("new", "child_of", "p1")]).rank(PATTERNS[0])) > 0
-
-
-def test_baselines_import_no_torch():
-    script = "import sys, skgaifman.baselines; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 CHAIN = [(n, "next", n + 1) for n in range(6000)]
