@@ -1,5 +1,6 @@
 """Backward chaining with tabling: each subgoal is solved once, and its answers are shared."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
@@ -13,6 +14,10 @@ from skgaifman.reasoning._relations import FREE, Relations, Row, RowIndex
 
 #: These take about 1 GB.
 MAX_STEPS = 3_000_000
+#: One fact's CPU time, for each step of the limit. A step with many tests takes several times that.
+SECONDS_PER_STEP = 4e-6
+#: The clock is read once in so many steps: a prime, so that no regular search keeps missing it.
+STEPS_PER_LOOK = 1009
 
 Binding: TypeAlias = dict[int, int]
 
@@ -49,6 +54,7 @@ class Prover:
             for name, sure in self._database.confidence.items()
             for row, own in zip(self._database.given[name].tolist(), sure.tolist(), strict=True)
         }
+        self._seconds, self._deadline = SECONDS_PER_STEP * max(max_size, MAX_STEPS), 0.0
         self._forget()
 
     def _forget(self) -> None:
@@ -65,6 +71,7 @@ class Prover:
         if self._size > self._max_size // 2:  # what earlier facts left must not use up the limit
             self._forget()
         if (goal := self._goal(fact)) is not None:
+            self._deadline = time.thread_time() + self._seconds
             return self._solve(goal)
         rows = self._graph.rows.get(str(fact[1]))
         row = self._graph.entities.encode([fact[0], *fact[2:]])
@@ -114,7 +121,10 @@ class Prover:
             return bool(self._given(goal))
         table, level = self._table(goal), self._levels[goal.relation]
         while not table.answers and self._agenda and self._agenda[0][0] <= level:
-            self._advance(heappop(self._agenda)[-1])
+            *_, number, state = heappop(self._agenda)
+            if not number % STEPS_PER_LOOK and time.thread_time() > self._deadline:
+                raise _past(f"{self._seconds:.0f} seconds", state.rule)
+            self._advance(state)
         return bool(table.answers)
 
     def _table(self, goal: Literal) -> _Table:
@@ -142,11 +152,7 @@ class Prover:
                 later = _State(table, rule, binding, left, sure)
                 heappush(self._agenda, (level, -sure, len(left), self._size, later))
         if self._size > self._max_size:
-            raise ProgramError(
-                f"The search for a proof goes past the limit of {self._max_size:,} steps, at "
-                f"{rule.head.relation.partition(AUXILIARY)[0]!r}. Restrict its rules, or raise "
-                "`max_size`."
-            )
+            raise _past(f"{self._max_size:,} steps", rule)
 
     def _advance(self, state: _State) -> None:
         _, _, binding, left, _ = state
@@ -179,6 +185,13 @@ class Prover:
             self._confidence.setdefault(fact, state.confidence)
         for consumer, literal in table.consumers:
             self._resume(consumer, literal, [fact.terms])
+
+
+def _past(limit: str, rule: CodedRule) -> ProgramError:
+    return ProgramError(
+        f"The search for a proof goes past the limit of {limit}, at "
+        f"{rule.head.relation.partition(AUXILIARY)[0]!r}. Restrict its rules, or raise `max_size`."
+    )
 
 
 def _bound(literal: Literal, binding: Binding) -> Literal:

@@ -155,7 +155,7 @@ class Program:
         Raises
         ------
         ProgramError
-            If the search takes more than ``max_size`` steps.
+            If the search takes more than ``max_size`` steps, or the time for them runs out.
         """
         (fact,) = parse_rows([fact], name="fact").to_facts()
         graph = self._checked(_graph(facts))

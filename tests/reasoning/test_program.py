@@ -7,7 +7,7 @@ import pytest
 from skgaifman import KnowledgeBase
 from skgaifman._graph import Graph, as_table, graph_of, table_of
 from skgaifman._graph.sql import _engine
-from skgaifman.reasoning import Entailment, Program, ProgramError, close
+from skgaifman.reasoning import Entailment, Program, ProgramError, _backward, close
 
 TRANSITIVE = "p(X, Z) :- p(X, Y), p(Y, Z)."
 ENTITIES = ["a", "b", "c", "d"]
@@ -242,7 +242,10 @@ def test_rules_may_use_attributes():
     assert program.prove(facts, ("b", "tower")).witnesses == [("b", "height", 2.5)]
 
 
-def test_the_search_for_a_proof_has_a_limit():
+def test_the_search_for_a_proof_has_a_limit(monkeypatch):
+    monkeypatch.setattr(_backward, "SECONDS_PER_STEP", 0)
+    with pytest.raises(ProgramError, match="limit of 0 seconds"):
+        Program(TRANSITIVE).prove(chain(2000), (0, "p", 2000))
     with pytest.raises(ProgramError, match="limit of 100 steps"):
         Program(TRANSITIVE).prove(chain(500), (0, "p", 500), max_size=100)
 
