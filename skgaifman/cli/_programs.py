@@ -18,7 +18,8 @@ def read_ontology(path: Path, facts: KnowledgeBase) -> Program:
     has_iris = any(str(name).startswith(_IRI) for name in facts.relations)
     axioms = Program.from_ontology(path, local_names=not has_iris)
     console.note(f"Read {len(axioms):,} rule(s) from {path}.")
-    notes, named = table_of(facts).annotations, {fact[1] for fact in vocabulary_of(axioms, None)}
+    named = {str(fact[1]) for fact in vocabulary_of(axioms, None)}
+    notes = table_of(facts).annotations
     own = [*facts.relations, *notes.types.names.labels, *notes.attributes.names.labels]
     if named and named.isdisjoint(map(str, own)):
         console.note(f"They share no name with the facts: compare {min(named)} with {own[0]}.")

@@ -136,8 +136,9 @@ def _check_syntax(parts: list[Any], is_rule: bool) -> None:
     """
 
     def is_term(part: Any) -> bool:
-        is_word = isinstance(part, str) and part.type != "NOT" and re.match(r"[\w'\"]", part)
-        return part.type == "COMPOUND" or bool(is_word and not is_rule)
+        kind = part.type
+        is_word = kind != "NOT" and isinstance(part, str) and re.match(r"[\w'\"]", part)
+        return kind == "COMPOUND" or bool(is_word and not is_rule)
 
     lists = [parts, *(part.inside for part in parts if part.type == "COMPOUND")]
     wrong = [a for some in lists for a, b in pairwise(some) if is_term(a) and is_term(b)]

@@ -42,7 +42,7 @@ def closure_of(
             "Deriving {!r} goes past the limit of {}. Restrict its rules, or raise `max_size`, "
             "which raises every limit.".format(*error.args)
         ) from None
-    labels, stated, types, numbers = database.labels(), {}, [], {}
+    labels, stated, types, numbers = database.labels(), {}, [], dict[tuple[Label, Label], float]()
     known = {*classes, *graph.rows}
     is_number = np.pad(graph.is_number, (0, len(database.constants)))
     for name, (rows, confidence) in found.items():

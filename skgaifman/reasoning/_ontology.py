@@ -109,7 +109,7 @@ class _Reader:
             return is_usable
         if kind == "owl:propertyChainAxiom":
             links = self._list(value)
-            names = ["X", *(f"Y{n}" for n in range(1, len(links))), "Z"]
+            names = ("X", *(f"Y{n}" for n in range(1, len(links))), "Z")
             steps = zip(links, pairwise(names), strict=False)
             return bool(links) and self._add([(subject, ("X", "Z")), *steps])
         ends = {"s": subject, "o": value}
@@ -126,7 +126,7 @@ class _Reader:
                         givers[name, place].append((other, given.index(term), len(given)))
         implied: Any = defaultdict(lambda: ([], []))
         for name in dict.fromkeys(chain(*self.declared.get("disjoint", ()))):
-            seen, stack = set(), [(name, 0)]
+            seen, stack = set[tuple[str, int, int]](), [(name, 0)]
             while stack:
                 for other, place, arity in set(givers[stack.pop()]) - seen:
                     seen.add((other, place, arity))
@@ -180,7 +180,7 @@ def _is_named(node: str) -> bool:
 def _triples(path: Path) -> Iterator[Any]:
     """Yield labels as `read_facts` gives them, with the standard vocabulary under prefixes."""
 
-    def short(label: str) -> str:
+    def short(label: Any) -> str:
         space, mark, name = label.partition("#")
         return _PREFIXES.get(space + mark, space + mark) + name
 

@@ -43,7 +43,7 @@ class Relations:
     def __init__(self, facts: KnowledgeBase, named: Collection[str] = ()) -> None:
         """An attribute that is ``named`` is a relation too, of an entity and a number."""
         table, types = table_of(facts), table_of(facts).annotations.types
-        attributes, measures = table.annotations.attributes, defaultdict(list)
+        attributes, measures = table.annotations.attributes, defaultdict[Label, list[Label]](list)
         if is_named := set(named).intersection(map(str, attributes.names.labels)):
             for entity, label, value in zip(*attributes.columns(), strict=True):
                 if str(label) in is_named:

@@ -49,7 +49,7 @@ def derive(database: Database, wanted: Collection[str], max_rows: int) -> dict[s
     seconds = LEAST_SECONDS + SECONDS_PER_ROW * n_rows + SECONDS_PER_RULE * len(rules)
     for rule in [part for whole in rules for part in _shortened(whole, database)]:
         database.rules[rule.head.relation].append(rule)
-    levels, strata = database.levels(), defaultdict(list)
+    levels, strata = database.levels(), defaultdict[int, list[CodedRule]](list)
     for relation, some in database.rules.items():
         strata[levels[relation]] += filter(_is_short, some)
     config: Any = {"memory_limit": f"{memory}B", "temp_directory": ""}

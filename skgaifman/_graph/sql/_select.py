@@ -52,7 +52,7 @@ def select(graph: Graph, formula: Formula, max_rows: int = MAX_ROWS) -> Ints:
 
 def supports(graph: Graph, formula: Formula) -> list[tuple[Ints, Ints]]:
     """For each clause, list the ways in which it holds: the tuples, and the facts of its atoms."""
-    places, found = list(map(variable, range(arity_of(formula)))), []
+    places, found = list(map(variable, range(arity_of(formula)))), list[tuple[Ints, Ints]]()
     signature = Signature(graph.schema, graph.annotations.types.names.labels)
     cases = clauses(signature.normalize(formula))
     queries = [
@@ -86,7 +86,7 @@ def _answers(
             f"The formula has {len(translation.rules):,} cases once it is spelled out; the limit "
             f"is {MAX_RULES:,}. Ask it in parts."
         )
-    given = {ENTITY: np.arange(len(graph.entities))[:, None]}
+    given: dict[str, Ints] = {ENTITY: np.arange(len(graph.entities))[:, None]}
     for name in {atom.relation for rule in translation.rules for atom in rule.atoms()}:
         if name in signature.relations:
             facts = graph.facts_of(signature.relations[name])
