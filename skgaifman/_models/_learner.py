@@ -58,6 +58,7 @@ class ProgramLearner(ClassifierMixin, GraphEstimator):
 
     classes_: np.ndarray
     program_: Program
+    relations_: np.ndarray
     timed_out_: bool
     hide_target, n_jobs = "relation", None
 

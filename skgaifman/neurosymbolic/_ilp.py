@@ -166,7 +166,8 @@ class DifferentiableILP(Trainable, ProgramLearner):
                 for terms in product(variables, repeat=arity)
                 if (atom := Atom(relation, terms)) != head
             }
-            clauses, kinds, parts = [], [], [torch.empty(3, 0, dtype=torch.long)]
+            clauses: list[Statement] = []
+            kinds, parts = [], [torch.empty(3, 0, dtype=torch.long)]
             for a, b in combinations_with_replacement(cells, 2):
                 n_witnesses = n if variables[-1] in a.terms + b.terms else 1
                 body = torch.stack([cells[a], cells[b] * (a != b)])[..., :n_witnesses]

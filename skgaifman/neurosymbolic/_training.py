@@ -66,7 +66,8 @@ class Trainable:
         With a ``score`` on held-out data, keep the best weights, and stop once that does not rise.
         """
         parameters = module.to(self.device).train().parameters()
-        optimizer = torch.optim.AdamW(parameters, self.lr, **{"weight_decay": 0.0} | adam)
+        adam.setdefault("weight_decay", 0.0)
+        optimizer = torch.optim.AdamW(parameters, self.lr, **adam)
         schedule = LambdaLR(optimizer, lambda step: min(1, 3 * (1 - step / self.n_steps)))
         self.loss_curve_: list[float] = []
         best, best_step, weights = -np.inf, 0, None
