@@ -24,10 +24,6 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 
-def pytest_collection_finish():
-    gc.freeze()
-
-
 @pytest.fixture(scope="session")
 def facts():
     return make_knowledge_base(120, random_state=0)

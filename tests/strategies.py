@@ -1,5 +1,8 @@
 """Small random graphs for hypothesis."""
 
+from functools import cache
+from itertools import product
+
 from hypothesis import strategies as st
 
 from skgaifman.logic import And, Atom, Constant, Equals, Exists, Forall, Implies, Not, Or, Variable
@@ -9,17 +12,20 @@ ENTITIES = [f"e{i}" for i in range(9)]
 
 
 def rows(relations=tuple(ARITIES), entities=ENTITIES):
-    def of(relation):
-        arguments = st.tuples(*[st.sampled_from(entities)] * ARITIES[relation])
-        return arguments.map(lambda a: (a[0], relation, *a[1:]))
+    return st.one_of([_facts(relation, tuple(entities)) for relation in relations])
 
-    return st.sampled_from(relations).flatmap(of)
+
+@cache
+def _facts(relation, entities):
+    """One draw from a list takes far less time than one for each argument."""
+    every = product(entities, repeat=ARITIES[relation])
+    return st.sampled_from([(head, relation, *rest) for head, *rest in every])
 
 
 def graphs(max_size=25):
     """Half are binary throughout, which kernels treat apart."""
-    kinds = st.sampled_from([tuple(ARITIES), ("r", "s", "odd `name")])
-    return kinds.flatmap(lambda kind: st.lists(rows(kind), min_size=1, max_size=max_size))
+    kinds = tuple(ARITIES), ("r", "s", "odd `name")
+    return st.one_of([st.lists(rows(kind), min_size=1, max_size=max_size) for kind in kinds])
 
 
 def asked(facts):
@@ -31,10 +37,13 @@ def asked(facts):
 
 def formulas(variables=("s1", "s2", "x", "y"), constants=("e0", "e1"), arities=ARITIES):
     """Any variable may be free, bound, or bound again inside its own scope."""
-    term = st.sampled_from([*map(Variable, variables), *map(Constant, constants)])
-    atoms = st.sampled_from(sorted(arities)).flatmap(
-        lambda r: st.tuples(*[term] * arities[r]).map(lambda terms: Atom(r, terms))
-    )
+    terms = [*map(Variable, variables), *map(Constant, constants)]
+    term = st.sampled_from(terms)
+    by_relation = [
+        st.sampled_from([Atom(relation, some) for some in product(terms, repeat=arity)])
+        for relation, arity in sorted(arities.items())
+    ]
+    atoms = st.one_of(by_relation)
     names = st.lists(st.sampled_from(variables), min_size=1, max_size=2, unique=True).map(tuple)
 
     def extend(part):
@@ -43,7 +52,7 @@ def formulas(variables=("s1", "s2", "x", "y"), constants=("e0", "e1"), arities=A
         joined = parts.map(And) | parts.map(Or) | st.builds(Implies, part, part)
         return quantified | joined | part.map(Not) | st.builds(Exists, names, parts.map(And))
 
-    return st.recursive(atoms | atoms | st.tuples(term, term).map(Equals), extend, max_leaves=6)
+    return st.recursive(atoms | st.tuples(term, term).map(Equals), extend, max_leaves=6)
 
 
 def dense_graphs():

@@ -34,7 +34,8 @@ def cluster():
         "memory_limit": 0,
     }
     # Workers, and those that replace the killed, are forks of one process that imports for all.
-    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+    settings = {"multiprocessing-method": "forkserver", "profile.enabled": False}
+    with dask.config.set({f"distributed.worker.{key}": value for key, value in settings.items()}):
         get_mp_context().set_forkserver_preload([__name__])
         with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
             yield cluster
