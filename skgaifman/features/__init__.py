@@ -8,6 +8,7 @@ from skgaifman.features._formulas import (
     Formulas,
     RelationProperties,
     SecondOrderFeatures,
+    witnesses,
 )
 from skgaifman.features._frequent import FrequentPaths
 from skgaifman.features._paper import DirectRelations, PaperFeatures

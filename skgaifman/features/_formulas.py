@@ -1,6 +1,7 @@
 """Families whose columns are formulas for the compiled evaluator."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, permutations
 
@@ -8,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._graph import UNKNOWN, KnowledgeBase, Signature, Vocabulary, label_array, table_of
-from skgaifman._utils.types import Ints, Label
+from skgaifman._utils.types import Fact, Ints, Label
 from skgaifman.evidence import path_formula
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._machine import MAX_STEPS, Named, TooCostly, evaluate
-from skgaifman.features._program import Compiled, compile_formulas
+from skgaifman.features._program import Compiled
 from skgaifman.features.sampling._neighborhoods import Neighborhoods
-from skgaifman.logic import Formula, FormulaError, parse, relation_name, variable
+from skgaifman.logic import And, Formula, FormulaError, clauses, parse, relation_name, variable
 
 
 class FormulaFamily(BuiltIn):
@@ -31,8 +32,8 @@ class FormulaFamily(BuiltIn):
 
     @cached_property
     def _compiled(self) -> Compiled:
-        formulas, signature = list(map(parse, self._texts)), Signature(self._schema, self._types)
-        return compile_formulas(formulas, self._schema, signature, self._arity)
+        signature = Signature(self._schema, self._types)
+        return Compiled(list(map(parse, self._texts)), signature, self._arity)
 
     def get_feature_names_out(self) -> list[str]:
         """Return the formula of each column."""
@@ -40,10 +41,8 @@ class FormulaFamily(BuiltIn):
 
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
         """Evaluate each formula inside each neighbourhood."""
-        graph, named = neighborhoods._graph, _look_up(self._compiled, neighborhoods)
-        program, n_roles = self._compiled.program, len(graph.schema.roles.relation)
         try:
-            return evaluate(graph.index, neighborhoods._batch, program, named, n_roles)
+            return _evaluate(self._compiled, neighborhoods)[0]
         except TooCostly as error:
             raise FormulaError(
                 f"{self._texts[error.args[0]]!r:.200} takes more than {MAX_STEPS:,} steps in one "
@@ -51,8 +50,29 @@ class FormulaFamily(BuiltIn):
             ) from None
 
 
-def _look_up(compiled: Compiled, neighborhoods: Neighborhoods) -> Named:
-    """Code the constants, and list the entities in the batch that have each type."""
+def witnesses(name: str, neighborhoods: Neighborhoods, sample: int) -> list[Fact]:
+    """Return facts that make a column true in a sample, if its name is a formula that needs any."""
+    graph, batch = neighborhoods._graph, neighborhoods._batch
+    own = batch._replace(owners=batch.owners[[sample]], offsets=batch.offsets[sample:][:2])
+    one, width = Neighborhoods(graph, own, neighborhoods._unseen), batch.tuples.shape[1]
+    signature = Signature(graph.schema, graph.annotations.types.names.labels)
+    with suppress(FormulaError, TooCostly):
+        for atoms, conditions in clauses(signature.normalize(parse(name.removeprefix("chance ")))):
+            compiled = Compiled([And(atoms + conditions)], signature, width, counts=False)
+            holds, entities = _evaluate(compiled, one)
+            if holds.nnz:
+                found = []
+                for atom in (atom for atom in atoms if atom.relation in signature.relations):
+                    codes = entities[[compiled.numbers[term] for term in atom.terms]]
+                    head, *rest = graph.entities.labels[codes]
+                    relation = graph.schema.relations.labels[signature.relations[atom.relation]]
+                    found.append((head, relation, *rest))
+                return list(dict.fromkeys(found))
+    return []
+
+
+def _evaluate(compiled: Compiled, neighborhoods: Neighborhoods) -> tuple[sparse.csr_matrix, Ints]:
+    """Code the constants, list the entities in the batch that have each type, and run."""
     graph, batch, unseen = neighborhoods._graph, neighborhoods._batch, neighborhoods._unseen
     constants = np.array([graph.entities.read(n) for n in compiled.constants], dtype=np.int64)
     for at in np.flatnonzero(constants == UNKNOWN):  # an isolated node, like any unseen entity
@@ -64,9 +84,10 @@ def _look_up(compiled: Compiled, neighborhoods: Neighborhoods) -> Named:
     if compiled.types:
         codes = np.union1d(batch.members[: batch.offsets[-1]], constants)
         labels = graph.labels_of(codes, unseen)
-        flags = graph.annotations.types.flags(labels, compiled.types).tocsc()
+        flags = graph.annotations.types.flags(labels, list(compiled.types)).tocsc()
         starts, typed = flags.indptr.astype(np.int64), codes[flags.sorted_indices().indices]
-    return Named(constants, starts, typed)
+    named, n_roles = Named(constants, starts, typed), len(graph.schema.roles.relation)
+    return evaluate(graph.index, batch, compiled.program, named, n_roles)
 
 
 class Formulas(FormulaFamily):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._graph import PADDING, Index
-from skgaifman._utils.kernels import inline, kernel, locate, lowest_bit
+from skgaifman._utils.kernels import inline, kernel, locate
 from skgaifman._utils.sparse_set import claim, slot_of
 from skgaifman._utils.types import Int, Ints
 from skgaifman.features.sampling._subgraph import (
@@ -23,43 +23,34 @@ from skgaifman.features.sampling._subgraph import (
 
 #: Instructions that one formula may take in one sample: about a tenth of a second.
 MAX_STEPS = 10_000_000
-#: A term is a bound variable's number, the variable whose values the register holds, or anything.
-VECTOR, ANY = -1, -2
+#: The address that ends a formula.
+END = 0
 _FINE = -1
-#: The last two registers: the formula's domain, and what an atom found.
-_DOMAIN, _FOUND = -1, -2
 
 
 class Op(IntEnum):
-    """What an instruction, which is (operation, register, a, b), does to its register."""
+    """An instruction is (operation, a, b, where to go if it succeeds, and where if it fails).
 
-    FILL = 0  # with all members
-    ONE = 1  # with one value, to stand for "true"
-    COPY = 2  # from register a
-    REMOVE = 3  # what is in register a
-    NEED = 4  # empty it if register a is empty
-    DROP = 5  # the value of variable b, if register a is empty
-    FACT = 6  # keep what makes an atom true: of role a, with the terms at b
-    TYPE = 7  # keep what makes term b of type a
-    EQUAL = 8  # keep what makes terms a and b equal
-    SKIP = 9  # jump to b if it is empty
-    START = 10  # a loop over variable a
-    NEXT = 11  # give variable a its next value, or jump to b
-    JUMP = 12  # to b
-    COUNT = 13  # add its size to the result
+    Going to ``~address`` resumes the loop there, with its next fact or member.
+    """
+
+    FACT = 0  # find a fact of role a that fits the terms at b
+    EACH = 1  # give variable a each member in turn
+    TYPE = 2  # test that variable b has type a
+    EQUAL = 3  # test that variables a and b are equal
+    ADMIT = 4  # let variables range over constant a too
+    COUNT = 5  # add 1 to the formula's value
 
 
 class Program(NamedTuple):
     """Some formulas. Variables are numbered: first the tuple, then constants, then the others."""
 
+    width: int  # of tuples
+    n_variables: int
     code: Ints
     starts: Ints  # by formula, in `code`
-    terms: Ints  # for each atom: its arity, the term whose links are read, and its terms
+    terms: Ints  # by atom: its arity, the term whose links are read, and its terms; ~v binds v
     arities: Ints  # by formula: how long a tuple must be
-    constant_starts: Ints  # by formula
-    constants: Ints  # the variable of each
-    width: int  # of tuples
-    size: int  # more than the number of any variable or register
 
 
 class TooCostly(Exception):
@@ -77,103 +68,60 @@ class Named(NamedTuple):
 class _State(NamedTuple):
     subgraph: InducedSubgraph
     values: Ints  # by variable: a member's slot
-    registers: Ints  # by register and word
+    tried: Ints  # by address: the link or the slot that its loop is at
+    admitted: Ints  # by slot: the last formula whose variables range over it
     present: Ints  # by role: the last sample that had it
 
 
 def evaluate(
     index: Index, batch: Batch, program: Program, named: Named, n_roles: int
-) -> sparse.csr_matrix:
-    """Return the value of each formula in each sample, which its constants join."""
+) -> tuple[sparse.csr_matrix, Ints]:
+    """Return the value of each formula in each sample, and the last entity of each variable."""
     members = allocate_members(index, batch, named.constants)
-    registers = np.zeros((program.size + 2, len(members.keys) // 64 + 1), dtype=np.int64)
+    sizes = program.n_variables, len(program.code), len(members.keys)
+    values, tried, admitted = (np.zeros(size, np.int64) for size in sizes)
 
     def fill(first: int, room: int, out: SparseRows) -> int:
-        values, present = np.zeros(program.size, np.int64), np.full(n_roles, -1)
-        state = _State(allocate_subgraph(members, room), values, registers, present)
+        subgraph = allocate_subgraph(members, room)
+        state = _State(subgraph, values, tried, admitted, np.full(n_roles, -1))
         n, failed = _fill(index, batch, first, program, named, state, out)
         if failed != _FINE:
             raise TooCostly(failed)
         return n
 
-    return fill_rows(batch, len(program.arities), fill)
+    return fill_rows(batch, len(program.arities), fill), members.keys[values]
 
 
 @inline
-def _has(registers: Ints, register: Int, slot: Int) -> bool:
-    return bool(registers[register, slot >> 6] >> (slot & 63) & 1)
-
-
-@inline
-def _add(registers: Ints, register: Int, slot: Int) -> None:
-    registers[register, slot >> 6] |= 1 << (slot & 63)
-
-
-@inline
-def _clear(registers: Ints, register: Int, n_words: Int) -> None:
-    for word in range(n_words):
-        registers[register, word] = 0
-
-
-@inline
-def _next(registers: Ints, register: Int, after: Int, n_words: Int) -> Int:
-    """Return a register's least value above ``after``, or -1."""
-    mask = -1 << ((after + 1) & 63)
-    for word in range((after + 1) >> 6, n_words):
-        if registers[register, word] & mask:
-            return 64 * word + lowest_bit(registers[register, word] & mask)
-        mask = -1
+def _next_fact(
+    index: Index, state: _State, role: Int, terms: Ints, at: Int, after: Int, formula: Int
+) -> Int:
+    """Bind an atom's new variables to the next fact that fits; return its link, or -1."""
+    subgraph, values, anchor = state.subgraph, state.values, terms[at + 1]
+    first = subgraph.starts[values[anchor]] if anchor >= 0 else 0
+    last = values[anchor] + 1 if anchor >= 0 else np.int64(subgraph.members.size[0])
+    for link in range(np.uint64(max(first, after + 1)), np.uint64(subgraph.starts[last])):
+        if subgraph.roles[link] != role:
+            continue
+        fits = True
+        for place in range(terms[at]):
+            slot = slot_of(subgraph.members, index.arguments[subgraph.facts[link], place])
+            term = terms[at + 2 + place]
+            if term < 0:
+                values[~term] = slot
+            fits &= state.admitted[slot] >= formula if term < 0 else values[term] == slot
+        if fits:
+            return np.int64(link)
     return -1
 
 
 @inline
-def _find_facts(index: Index, state: _State, role: Int, terms: Ints, at: Int) -> bool:
-    """Put the values that make an atom true in ``_FOUND``; return True if any value would."""
-    subgraph, anchor = state.subgraph, terms[at + 1]
-    first = subgraph.starts[state.values[anchor]] if anchor >= 0 else 0
-    last = state.values[anchor] + 1 if anchor >= 0 else np.int64(subgraph.members.size[0])
-    for link in range(first, subgraph.starts[last]):
-        if subgraph.roles[link] != role:
-            continue
-        fits, found = True, -1
-        for place in range(terms[at]):
-            slot = slot_of(subgraph.members, index.arguments[subgraph.facts[link], place])
-            term = terms[at + 2 + place]
-            fits &= (
-                state.values[term] == slot if term >= 0 else _has(state.registers, _DOMAIN, slot)
-            )
-            if term == VECTOR:
-                fits, found = fits and (found < 0 or found == slot), slot
-        if fits and found < 0:
-            return True
-        if fits:
-            _add(state.registers, _FOUND, found)
-    return False
-
-
-@inline
-def _find_typed(named: Named, state: _State, kind: Int, term: Int) -> bool:
-    """As `_find_facts`, for a type."""
-    members = state.subgraph.members
-    start, stop = named.type_starts[kind], named.type_starts[kind + 1]
-    if term >= 0:
-        return bool(locate(named.typed, start, stop, members.keys[state.values[term]]) >= 0)
-    for slot in range(np.int64(members.size[0])):
-        is_typed = locate(named.typed, start, stop, members.keys[slot]) >= 0
-        if is_typed and _has(state.registers, _DOMAIN, slot):
-            if term != VECTOR:
-                return True
-            _add(state.registers, _FOUND, slot)
-    return False
-
-
-@inline
-def _find_equal(state: _State, a: Int, b: Int) -> bool:
-    """As `_find_facts`, for an equation."""
-    if a == b or min(a, b) >= 0:
-        return bool(a == b or state.values[a] == state.values[b])
-    _add(state.registers, _FOUND, state.values[max(a, b)])
-    return False
+def _next_member(state: _State, after: Int, formula: Int) -> Int:
+    """Return the next slot that variables range over, or -1."""
+    for slot in range(after + 1, np.int64(state.subgraph.members.size[0])):
+        if state.admitted[slot] >= formula:
+            return slot
+    return -1
 
 
 @inline
@@ -181,61 +129,31 @@ def _run(
     index: Index, program: Program, named: Named, state: _State, formula: Int, sample: Int
 ) -> Int:
     """Return a formula's value, or -1 if it takes too many steps."""
-    registers, values, code = state.registers, state.values, program.code
-    n_words, total, n_steps = np.int64(state.subgraph.members.size[0]) // 64 + 1, 0, 0
-    at = program.starts[formula]
-    while at < program.starts[formula + 1] and n_steps < MAX_STEPS:
-        operation, register, a, b = code[at, 0], code[at, 1], code[at, 2], code[at, 3]
-        at, n_steps = at + 1, n_steps + 1
-        if operation in (Op.FACT, Op.TYPE, Op.EQUAL):
-            _clear(registers, _FOUND, n_words)
-            if operation == Op.TYPE:
-                always = _find_typed(named, state, a, b)
-            elif operation == Op.EQUAL:
-                always = _find_equal(state, a, b)
-            else:
-                is_present = state.present[a] == sample
-                always = is_present and _find_facts(index, state, a, program.terms, b)
-            for word in range(0 if always else n_words):
-                registers[register, word] &= registers[_FOUND, word]
-        elif operation == Op.SKIP:
-            at = b if _next(registers, register, -1, n_words) < 0 else at
-        elif operation == Op.NEXT:
-            values[a] = _next(registers, register, values[a], n_words)
-            at = b if values[a] < 0 else at
-        elif operation == Op.JUMP:
-            at = b
-        elif operation == Op.START:
-            values[a] = -1
-        elif operation in (Op.FILL, Op.COPY):
-            for word in range(n_words):
-                registers[register, word] = registers[a if operation == Op.COPY else _DOMAIN, word]
-        elif operation == Op.REMOVE:
-            for word in range(n_words):
-                registers[register, word] &= ~registers[a, word]
-        elif operation == Op.ONE:
-            _clear(registers, register, n_words)
-            registers[register, 0] = 1
-        elif operation == Op.COUNT:
-            for word in range(n_words):
-                bits = registers[register, word]
-                while bits:
-                    bits, total = bits & (bits - 1), total + 1
-        elif operation == Op.NEED and _next(registers, a, -1, n_words) < 0:
-            _clear(registers, register, n_words)
-        elif operation == Op.DROP and _next(registers, a, -1, n_words) < 0:
-            registers[register, values[b] >> 6] &= ~(1 << (values[b] & 63))
-    return total if n_steps < MAX_STEPS else -1
-
-
-@inline
-def _set_domain(program: Program, state: _State, formula: Int, n_sampled: Int) -> None:
-    """Let variables range over the sample, and over this formula's own constants."""
-    for word in range(np.int64(state.subgraph.members.size[0]) // 64 + 1):
-        n_bits = max(n_sampled - 64 * word, 0)
-        state.registers[_DOMAIN, word] = -1 if n_bits >= 64 else ~(-1 << n_bits)
-    for at in range(program.constant_starts[formula], program.constant_starts[formula + 1]):
-        _add(state.registers, _DOMAIN, state.values[program.constants[at]])
+    values, code, goal, total = state.values, program.code, program.starts[formula], 0
+    for _ in range(MAX_STEPS):
+        if goal == END:
+            return total
+        at = np.uint64(~goal if goal < 0 else goal)
+        operation, a, b = code[at, 0], code[at, 1], code[at, 2]
+        after, found = state.tried[at] if goal < 0 else -1, 0
+        if operation == Op.FACT:
+            found = -1
+            if state.present[a] == sample:
+                found = _next_fact(index, state, a, program.terms, b, after, formula)
+        elif operation == Op.EACH:
+            found = _next_member(state, after, formula)
+            values[a] = max(found, 0)
+        elif operation == Op.TYPE:
+            entity = state.subgraph.members.keys[values[b]]
+            found = locate(named.typed, named.type_starts[a], named.type_starts[a + 1], entity)
+        elif operation == Op.EQUAL:
+            found = 0 if values[a] == values[b] else -1
+        elif operation == Op.ADMIT:
+            state.admitted[values[a]] = max(state.admitted[values[a]], formula)
+        else:
+            total += 1
+        state.tried[at], goal = found, code[at, 3 if found >= 0 else 4]
+    return -1
 
 
 @kernel
@@ -252,7 +170,7 @@ def _fill(
 
     Returns how many, and a formula that took too many steps, or ``_FINE``.
     """
-    subgraph = state.subgraph
+    subgraph, n_formulas = state.subgraph, len(program.arities)
     for n in range(len(batch.owners) - first):
         sample, end, arity = first + n, out.indptr[n], 0
         enter(batch, sample, subgraph.members)
@@ -262,14 +180,14 @@ def _fill(
             arity += 1
         for i in range(len(named.constants)):
             state.values[program.width + i] = claim(subgraph.members, named.constants[i])[0]
-        is_full = end + len(program.arities) > len(out.indices)
-        if is_full or not induce(index, batch, sample, subgraph):
+        for slot in range(np.int64(subgraph.members.size[0])):
+            state.admitted[slot] = n_formulas if slot < n_sampled else -1
+        if end + n_formulas > len(out.indices) or not induce(index, batch, sample, subgraph):
             return n, _FINE
         for link in range(subgraph.starts[subgraph.members.size[0]]):
             state.present[subgraph.roles[link]] = sample
-        for formula in range(len(program.arities)):
+        for formula in range(n_formulas):
             if program.arities[formula] <= arity:
-                _set_domain(program, state, formula, n_sampled)
                 value = _run(index, program, named, state, formula, sample)
                 if value < 0:
                     return n, formula

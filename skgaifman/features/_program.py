@@ -1,18 +1,18 @@
-"""Compiling formulas to programs over bit sets.
+"""Compiling formulas to a backtracking search.
 
-A *register* is a set of a sample's members: the values left for one variable. Code for a formula
-removes those values of which it is false. So the innermost variable is done 64 values at a time,
-and an outer one loops only over what its atoms leave.
+Code is written from the end: each method is told where to go if its formula holds and if it does
+not, and returns the address at which its own code starts.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._graph import Schema, Signature
+from skgaifman._graph import Signature
 from skgaifman._utils.types import Label
-from skgaifman.features._machine import ANY, VECTOR, Op, Program
+from skgaifman.features._machine import END, Op, Program
 from skgaifman.logic import (
     And,
     Atom,
@@ -31,188 +31,136 @@ from skgaifman.logic import (
     variable,
 )
 
-#: Nested loops over all members of a sample. At k=20, one more would take milliseconds a sample.
-MAX_BLIND_LOOPS = 3
+#: Nested loops over all members of a sample. At k=20, one more would take many milliseconds.
+MAX_BLIND_LOOPS = 4
 MAX_VARIABLES = 24
 
 
-class Compiled(NamedTuple):
-    """A program, and the names that must be looked up in the graph that it runs on."""
-
-    program: Program
-    constants: list[str]
-    types: list[Label]
-
-
-def compile_formulas(
-    formulas: Sequence[Formula], schema: Schema, signature: Signature, width: int
-) -> Compiled:
-    """Compile formulas for tuples of up to ``width`` entities. Other free variables are counted."""
-    own = [constants_of(formula) for formula in formulas]
-    names = sorted({name for some in own for name in some})
-    fixed: dict[Term, int] = {Variable(variable(p)): p for p in range(width)}
-    fixed |= {Constant(name): width + i for i, name in enumerate(names)}
-    writer, starts, arities = _Writer(schema, signature), [0], []
-    for formula in formulas:
-        positions = {name: position_of(name) for name in formula.free_variables}
-        arities.append(max((p + 1 for p in positions.values() if p is not None), default=0))
-        if arities[-1] > width:
-            raise FormulaError(
-                f"{str(formula)!r:.200} uses s{arities[-1]}, but the tuples have {width} entities."
-            )
-        writer.write(formula, [name for name, p in sorted(positions.items()) if p is None], fixed)
-        starts.append(len(writer.code))
-    program = Program(
-        np.array(writer.code, dtype=np.int64).reshape(-1, 4),
-        np.array(starts),
-        np.array(writer.terms, dtype=np.int64),
-        np.array(arities, dtype=np.int64),
-        np.cumsum([0, *map(len, own)]),
-        np.array([fixed[Constant(name)] for some in own for name in some], dtype=np.int64),
-        width,
-        max(writer.size, len(fixed) + MAX_VARIABLES + 2),
-    )
-    return Compiled(program, names, [signature.types[name] for name in writer.types])
-
-
 class _Scope(NamedTuple):
-    """Where code stands: the bound terms, and the variable that register ``register`` is for."""
+    """Where code stands."""
 
-    bound: dict[Term, int]
-    vector: Variable | None
-    register: int
-    n_blind: int = 0  # enclosing loops that no bound term narrows
-    is_blind: bool = False  # whether a loop over `vector` would be one
+    bound: dict[Term, int]  # each term that has a value, and the number of loops around its own
+    n_loops: int = 0
+    n_blind: int = 0  # those that no bound term narrows
 
-    def term(self, term: Term) -> int:
-        return VECTOR if term == self.vector else self.bound.get(term, ANY)
+    def unbound(self, formula: Formula) -> set[Term]:
+        return {term for term in map(Variable, formula.free_variables) if term not in self.bound}
 
-    def spare(self) -> "_Scope":
-        return self._replace(register=self.register + 1)
+    def n_ties(self, formula: Formula) -> int:
+        return sum(t in self.bound for t in formula.terms) if isinstance(formula, Atomic) else 0
 
 
-class _Writer:
-    def __init__(self, schema: Schema, signature: Signature) -> None:
-        self.schema, self.signature = schema, signature
-        self.code: list[list[int]] = []
-        self.terms: list[int] = []
-        self.types: dict[str, int] = {}
-        self.size = 1
+class Compiled:
+    """A program for tuples of up to ``width`` entities, and what its numbers stand for.
 
-    def write(self, formula: Formula, counted: list[str], fixed: dict[Term, int]) -> None:
-        self.text, self.n_fixed = f"{str(formula)!r:.200}", len(fixed)
-        self._emit(Op.ONE, 0)
-        self._count(counted, _parts(self.signature.normalize(formula)), _Scope(fixed, None, 0))
+    Other free variables are counted, or without ``counts`` read as existential.
+    """
 
-    def _emit(self, operation: Op, register: int, a: int = 0, b: int = 0) -> list[int]:
-        self.size = max(self.size, register + 1)
-        self.code.append([operation, register, a, b])
-        return self.code[-1]
+    def __init__(
+        self, formulas: Sequence[Formula], signature: Signature, width: int, counts: bool = True
+    ) -> None:
+        self.constants = sorted({name for formula in formulas for name in constants_of(formula)})
+        fixed = [*(Variable(variable(p)) for p in range(width)), *map(Constant, self.constants)]
+        self.numbers: dict[Term, int] = {term: number for number, term in enumerate(fixed)}
+        self.types: dict[Label, int] = {}
+        self._signature, self._terms = signature, list[int]()
+        self._code = [[0] * 5]  # takes the address END, and is never run
+        scope, starts, arities = _Scope(dict.fromkeys(self.numbers, 0)), [], []
+        for formula in formulas:
+            self._text = f"{str(formula)!r:.200}"
+            positions = [p for p in map(position_of, formula.free_variables) if p is not None]
+            arities.append(n := max(positions, default=-1) + 1)
+            if n > width:
+                raise FormulaError(f"{self._text} uses s{n}, but the tuples have {width} entities.")
+            starts.append(self._whole(formula, scope, counts))
+        arrays = (np.array(some, np.int64) for some in (self._code, starts, self._terms, arities))
+        self.program = Program(width, len(self.numbers), *arrays)
 
-    def _count(self, names: list[str], parts: list[Formula], scope: _Scope) -> None:
-        """Add the ways in which the register's values and ``names`` make all parts true."""
-        parts, skips = self._narrow(names, parts, scope)
-        if names:
-            loop, scope = self._open(scope)
-            self._count(*self._choose(names, parts, scope))
-            self._close(loop)
+    def _whole(self, formula: Formula, scope: _Scope, counts: bool) -> int:
+        parts = _parts(self._signature.normalize(formula))
+        if counts and (counted := sorted(scope.unbound(formula), key=str)):
+            # As a variable stands in two parts, each of its values is tried.
+            start = self._search([*parts, *(Equals((v, v)) for v in counted)], scope, None, END)
         else:
-            self._emit(Op.COUNT, scope.register)
-        self._land(skips)
+            start = self._search(parts, scope, self._emit(Op.COUNT, 0, 0, END, END), END)
+        for name in constants_of(formula):
+            start = self._emit(Op.ADMIT, self.numbers[Constant(name)], 0, start, start)
+        return start
 
-    def _exists(self, names: list[str], parts: list[Formula], scope: _Scope) -> None:
-        """Keep the register's values for which some values of ``names`` make all parts true."""
-        parts, skips = self._narrow(names, parts, scope)
-        # A variable that stands once, in an atom, has been settled by that atom alone.
-        uses = [t for part in parts for f in part.walk() if isinstance(f, Atomic) for t in f.terms]
-        open_ = {Variable(name) for name in names if uses.count(Variable(name)) > 1}
-        parts = [p for p in parts if not isinstance(p, Atom) or open_.intersection(p.terms)]
-        free = frozenset().union(*(part.free_variables for part in parts))
-        if parts:
-            depends = scope.vector is not None and scope.vector.name in free
-            loop, inner = self._open(scope if depends else scope._replace(vector=None))
-            self._exists(*self._choose([name for name in names if name in free], parts, inner))
-            number = inner.bound[scope.vector] if depends and scope.vector else 0
-            self._emit(Op.DROP if depends else Op.NEED, scope.register, scope.register + 1, number)
-            self._close(loop)
-        self._land(skips)
+    def _search(self, parts: list[Formula], scope: _Scope, yes: int | None, no: int) -> int:
+        """Find values that make all parts true. Without a ``yes``, count all such values."""
+        uses = Counter(term for part in parts for term in scope.unbound(part))
+        now, later = list[Formula](), list[Formula]()
+        for part in parts:
+            # The first fact that fits will do for variables that stand nowhere else.
+            is_test = all(uses[term] == 1 and self._is_fact(part) for term in scope.unbound(part))
+            (now if is_test else later).append(part)
+        if later:
+            yes = self._loop(later, scope, yes, no)
+        elif yes is None:
+            yes = self._emit(Op.COUNT, 0, 0, no, no)
+        now.sort(key=lambda part: not isinstance(part, Atomic))  # the cheapest first
+        for part in reversed(now):
+            yes = self._test(part, scope, yes, no)
+        return yes
 
-    def _narrow(
-        self, names: list[str], parts: list[Formula], scope: _Scope
-    ) -> tuple[list[Formula], list[list[int]]]:
-        """Apply the parts that need none of ``names``, and all atoms; return those that do."""
-        later = [part for part in parts if part.free_variables.intersection(names)]
-        now = [part for part in parts if isinstance(part, Atom) or part not in later]
-        skips = []
-        for part in sorted(now, key=lambda part: not isinstance(part, Atomic)):
-            self._filter(part, scope)
-            skips.append(self._emit(Op.SKIP, scope.register))
-        return later, skips
-
-    def _choose(
-        self, names: list[str], parts: list[Formula], scope: _Scope
-    ) -> tuple[list[str], list[Formula], _Scope]:
-        """Give a full register to the variable that bound terms narrow most."""
-        tied = [p for p in parts if isinstance(p, Atomic) and scope.bound.keys() & set(p.terms)]
-        ties = {name: sum(name in part.free_variables for part in tied) for name in names}
-        name = max(names, key=ties.__getitem__)
-        scope = scope.spare()._replace(vector=Variable(name), is_blind=not ties[name])
-        self._emit(Op.FILL, scope.register)
-        return [other for other in names if other != name], parts, scope
-
-    def _open(self, scope: _Scope) -> tuple[int | None, _Scope]:
-        """Start a loop over the register's values, if it has a variable."""
-        if scope.vector is None:
-            return None, scope
-        number, n_blind = len(scope.bound), scope.n_blind + scope.is_blind
-        if n_blind > MAX_BLIND_LOOPS or number - self.n_fixed >= MAX_VARIABLES:
+    def _loop(self, parts: list[Formula], scope: _Scope, yes: int | None, no: int) -> int:
+        """Try each fact of the atom that bound terms narrow most, or else each member."""
+        part = max(parts, key=lambda part: (scope.n_ties(part), self._is_fact(part)))
+        n_loops, n_blind = scope.n_loops + 1, scope.n_blind + (not scope.n_ties(part))
+        if n_blind > MAX_BLIND_LOOPS or scope.n_loops > MAX_VARIABLES:
             raise FormulaError(
-                f"{self.text} costs too much: the limit is {MAX_VARIABLES} variables at once, of "
-                f"which {MAX_BLIND_LOOPS + 1} may range over the whole sample. Tie them to the "
+                f"{self._text} costs too much: the limit is {MAX_VARIABLES} variables at once, of "
+                f"which {MAX_BLIND_LOOPS} may range over the whole sample. Tie them to the "
                 "tuple, or to each other, by atoms."
             )
-        self._emit(Op.START, scope.register, number)
-        self._emit(Op.NEXT, scope.register, number)
-        bound = scope.bound | {scope.vector: number}
-        return len(self.code) - 1, _Scope(bound, None, scope.register, n_blind)
+        new = sorted(scope.unbound(part), key=str)
+        if self._is_fact(part):
+            loop, parts = self._test(part, scope, END, no), [p for p in parts if p is not part]
+        else:
+            loop, new = self._emit(Op.EACH, self._number(new[0]), 0, END, no), new[:1]
+        inner = _Scope(scope.bound | dict.fromkeys(new, n_loops), n_loops, n_blind)
+        self._code[loop][3] = self._search(parts, inner, yes, ~loop)
+        return loop
 
-    def _close(self, loop: int | None) -> None:
-        if loop is not None:
-            self._emit(Op.JUMP, 0, 0, loop)
-            self._land([self.code[loop]])
-
-    def _land(self, jumps: list[list[int]]) -> None:
-        for jump in jumps:
-            jump[3] = len(self.code)
-
-    def _filter(self, formula: Formula, scope: _Scope) -> None:
-        """Keep the register's values of which a normalised formula is true."""
+    def _test(self, formula: Formula, scope: _Scope, yes: int, no: int) -> int:
+        """Tell whether a normalised formula holds."""
         match formula:
-            case Atom():
-                self._atom(formula, scope)
-            case Equals((a, b)):
-                self._emit(Op.EQUAL, scope.register, scope.term(a), scope.term(b))
-            case Exists(names, body):
-                self._exists(list(names), _parts(body), scope)
-            case And(parts):
-                self._exists([], list(parts), scope)
+            case Atom(name, terms) if self._is_fact(formula):
+                place = max(range(len(terms)), key=lambda at: scope.bound.get(terms[at], -1))
+                relation, at = self._signature.relations[name], len(self._terms)
+                role = self._signature.schema.role(relation, place, (place + 1) % len(terms))
+                coded = list(map(self._number, terms))
+                for new in scope.unbound(formula):
+                    coded[terms.index(new)] = ~self.numbers[new]
+                self._terms += [len(terms), coded[place], *coded]
+                return self._emit(Op.FACT, role, at, yes, no)
+            case Atom(name, (term,)):
+                kind = self.types.setdefault(self._signature.types[name], len(self.types))
+                return self._emit(Op.TYPE, kind, self.numbers[term], yes, no)
+            case Equals((a, b)) if a != b:
+                return self._emit(Op.EQUAL, self.numbers[a], self.numbers[b], yes, no)
+            case Equals():
+                return yes
             case Not(body):
-                self._emit(Op.COPY, scope.register + 1, scope.register)
-                self._filter(body, scope.spare())
-                self._emit(Op.REMOVE, scope.register, scope.register + 1)
+                return self._test(body, scope, no, yes)
             case Or(parts):
-                self._filter(Not(And(tuple(map(Not, parts)))), scope)
+                for part in reversed(parts):
+                    no = self._test(part, scope, yes, no)
+                return no
+            case Exists(_, body):  # each bound variable has a name of its own
+                return self._search(_parts(body), scope, yes, no)
+        return self._search(_parts(formula), scope, yes, no)
 
-    def _atom(self, atom: Atom, scope: _Scope) -> None:
-        terms = [scope.term(term) for term in atom.terms]
-        if atom.relation not in self.signature.relations:
-            number = self.types.setdefault(atom.relation, len(self.types))
-            self._emit(Op.TYPE, scope.register, number, terms[0])
-            return
-        relation, place = self.signature.relations[atom.relation], terms.index(max(terms))
-        role = self.schema.role(relation, place, (place + 1) % len(terms))
-        self._emit(Op.FACT, scope.register, role, len(self.terms))
-        self.terms += [len(terms), terms[place], *terms]
+    def _is_fact(self, formula: Formula) -> bool:
+        return isinstance(formula, Atom) and formula.relation in self._signature.relations
+
+    def _number(self, term: Term) -> int:
+        return self.numbers.setdefault(term, len(self.numbers))
+
+    def _emit(self, operation: Op, a: int, b: int, yes: int, no: int) -> int:
+        self._code.append([operation, a, b, yes, no])
+        return len(self._code) - 1
 
 
 def _parts(formula: Formula) -> list[Formula]:

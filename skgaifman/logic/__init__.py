@@ -1,12 +1,11 @@
 """First-order formulas: their syntax tree, parser and printer."""
 
-from skgaifman.logic._grounding import Binding, Structure, groundings
 from skgaifman.logic._normal import Clause, clauses, normalize
 from skgaifman.logic._parser import FormulaError, is_formula, parse
 from skgaifman.logic._prolog import parse_prolog
 from skgaifman.logic._renaming import readable
 from skgaifman.logic._rule import Rule, conjunction
-from skgaifman.logic._statement import ProgramError, Statement, literal_text, name_text
+from skgaifman.logic._statement import ProgramError, Statement
 from skgaifman.logic._syntax import (
     And,
     Atom,
@@ -25,7 +24,6 @@ from skgaifman.logic._syntax import (
     constants_of,
     position_of,
     relation_name,
-    substituted,
     variable,
 )
 from skgaifman.logic._translation import AUXILIARY, ENTITY, Translation

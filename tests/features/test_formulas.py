@@ -15,10 +15,11 @@ from skgaifman.features import (
     RelationProperties,
     SecondOrderFeatures,
     TypeFeatures,
+    witnesses,
 )
 from skgaifman.features.sampling import _subgraph
 from skgaifman.features.sampling._neighborhoods import sample
-from skgaifman.logic import FormulaError, parse
+from skgaifman.logic import Equals, Forall, FormulaError, Implies, Not, parse
 from skgaifman.logic._syntax import constants_of
 from tests import reference, strategies
 from tests.logic import plain
@@ -63,6 +64,18 @@ def assert_brute_force(kb, family, rows, **params):
 def test_the_evaluator_equals_brute_force(facts, formulas, k, data):
     kb = KnowledgeBase(facts, types={"e1": "kind", "e4": "kind"})
     assert_brute_force(kb, Formulas(formulas), data.draw(strategies.asked(facts)), k=k)
+
+
+@given(strategies.dense_graphs(), strategies.formulas(), st.data())
+def test_a_formula_holds_of_its_witnesses_unless_it_denies_something(facts, formula, data):
+    model, row = transformer(facts, formula, k=4), data.draw(strategies.asked(facts))[0]
+    ((batch, _),) = sample(model._graph, model._encode([row] * 2), model._plan)
+    found, one = witnesses(str(formula), batch, 1), next(iter(batch))
+    entities = one.entities | set(constants_of(formula))
+    assert set(found) <= reference.induced(set(facts) - {row}, entities)
+    if not any(isinstance(part, Not | Implies | Forall | Equals) for part in formula.walk()):
+        holds = plain.value(formula, one.arguments, entities, set(found))
+        assert bool(holds) == bool(model.transform([row])[0, 0])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ class Signature:
     """Relations and types by their labels as text. A relation hides a type of the same name."""
 
     def __init__(self, schema: Schema, types: Labels) -> None:
+        self.schema = schema
         self.relations = {str(label): code for code, label in enumerate(schema.relations.labels)}
         self.arities = {name: int(schema.arities[code]) for name, code in self.relations.items()}
         self.types = {str(label): label for label in types}

@@ -67,16 +67,6 @@ class Neighborhoods:
                 frozenset(self._graph.decode(np.unique(links.facts[slice(*cuts[sample:][:2])]))),
             )
 
-    def _joined(self, sample: int, entities: list[int]) -> Neighborhood:
-        """Return one sample, with some more entities in it."""
-        batch = self._batch
-        members = batch.members[batch.offsets[sample] : batch.offsets[sample + 1]]
-        members = np.append(members, np.setdiff1d(entities, members)).astype(np.uint32)
-        one = batch._replace(
-            owners=batch.owners[[sample]], offsets=np.array([0, len(members)]), members=members
-        )
-        return next(iter(Neighborhoods(self._graph, one, self._unseen)))
-
     @cached_property
     def _links(self) -> SampleLinks:
         return list_sample_links(self._graph.index, self._batch)
