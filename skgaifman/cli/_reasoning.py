@@ -178,7 +178,6 @@ def _show_proof(proof: "Proof | None", output: "Output", picture: Path | None) -
     import pandas as pd
 
     from skgaifman.cli._output import fact_columns
-    from skgaifman.reasoning import MAX_INDENT
 
     if proof is None:
         raise ValueError("That fact does not follow. Leave it out to list those that do.")
@@ -188,13 +187,7 @@ def _show_proof(proof: "Proof | None", output: "Output", picture: Path | None) -
 
         ProofDisplay(proof, names=names).save(picture)
     if output.format == Format.table:
-        rows = [
-            (
-                f"{'  ' * min(depth, MAX_INDENT)}{step.claim(names)}",
-                "as above" if is_repeat else step.reason(names),
-            )
-            for step, depth, is_repeat in steps
-        ]
+        rows = [(claim, why) for _, _, claim, why in proof.lines(names)]
         output.write(pd.DataFrame(rows, columns=["fact", "reason"]))
     else:
         facts = [tuple(None if x is ... else x for x in step.fact) for step, _, _ in steps]

@@ -10,7 +10,7 @@ import numpy as np
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import PathLike, replacing
 from skgaifman._utils.types import Facts, Ints
-from skgaifman.inspection._statistics import calibration_error, degrees, reliability
+from skgaifman.inspection._statistics import calibration_error, reliability
 
 BLUE, ORANGE, GREY = "#2166ac", "#c8500a", "#666666"
 
@@ -62,15 +62,11 @@ class DegreeDisplay(Display):
     Parameters
     ----------
     degrees : array of int
+        As `degrees` returns them.
     """
 
     def __init__(self, degrees: Ints) -> None:
         self.degrees = degrees
-
-    @classmethod
-    def from_facts(cls, facts: Facts, *, ax: Any = None) -> Self:
-        """Plot the degrees of a graph."""
-        return cls(degrees(facts).to_numpy()).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         values, counts = np.unique(self.degrees, return_counts=True)
@@ -93,13 +89,6 @@ class CalibrationDisplay(Display):
 
     def __init__(self, y_true: Any, probabilities: Any, *, n_bins: int = 10) -> None:
         self.y_true, self.probabilities, self.n_bins = y_true, probabilities, n_bins
-
-    @classmethod
-    def from_predictions(
-        cls, y_true: Any, probabilities: Any, *, n_bins: int = 10, ax: Any = None
-    ) -> Self:
-        """Plot given probabilities."""
-        return cls(y_true, probabilities, n_bins=n_bins).plot(ax)
 
     @classmethod
     def from_estimator(

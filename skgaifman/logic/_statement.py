@@ -35,7 +35,7 @@ class Statement(NamedTuple):
     def atoms(self) -> Iterator[Atom]:
         """Yield the head, and the atoms of the body, negated or not."""
         for literal in (self.head, *self.body):
-            if isinstance(atom := literal.body if isinstance(literal, Not) else literal, Atom):
+            if isinstance(atom := _unnegated(literal), Atom):
                 yield atom
 
     def substituted(self, terms: Mapping[Any, Term], relations: Any = None) -> "Statement":
@@ -65,16 +65,16 @@ class Statement(NamedTuple):
         return ProgramError(f"line {self.line}: {self.unsupported or str(self):.200} {problem}")
 
     def __str__(self) -> str:
-        body = ", ".join(map(literal_text, self.body))
-        head = literal_text(self.head) if self.head else ""
+        body = ", ".join(map(_literal_text, self.body))
+        head = _literal_text(self.head) if self.head else ""
         return f"{head} :- {body}.".lstrip() if body else f"{head}."
 
 
-def _unnegated(literal: Formula) -> Any:
+def _unnegated(literal: Formula | None) -> Any:
     return literal.body if isinstance(literal, Not) else literal
 
 
-def name_text(name: str) -> str:
+def _name_text(name: str) -> str:
     """Write a constant or a relation, in quotes if it needs them."""
     if _UNQUOTED.fullmatch(name) and name != "not":
         return name
@@ -82,13 +82,13 @@ def name_text(name: str) -> str:
     return "'" + "".join(c if c.isprintable() else f"\\x{ord(c):x}\\" for c in escaped) + "'"
 
 
-def literal_text(literal: Formula) -> str:
+def _literal_text(literal: Formula) -> str:
     """Write an atom, an equality or the negation of one."""
     inner = _unnegated(literal)
     terms = [
-        name_text(t.name) if isinstance(t, Constant) else t.name.partition("#")[0]
+        _name_text(t.name) if isinstance(t, Constant) else t.name.partition("#")[0]
         for t in inner.terms
     ]
     if isinstance(inner, Equals):
         return (" = " if inner is literal else " \\= ").join(terms)
-    return "\\+ " * (inner is not literal) + f"{name_text(inner.relation)}({', '.join(terms)})"
+    return "\\+ " * (inner is not literal) + f"{_name_text(inner.relation)}({', '.join(terms)})"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from skgaifman._graph import Graph, KnowledgeBase
+from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Floats, Labels
 
@@ -37,9 +37,8 @@ def graphs_of(estimator: Any) -> list[KnowledgeBase]:
 
 def has_entities(estimator: Any, entities: Labels) -> bool:
     """Tell whether these are the default candidates of one of this package's estimators."""
-    estimator = unwrap(estimator)
-    is_ours = isinstance(getattr(estimator, "_graph", None), Graph)
-    return is_ours and np.array_equal(getattr(estimator, "entities_", ()), entities)
+    own = getattr(unwrap(estimator), "entities_", ()) if graphs_of(estimator) else ()
+    return np.array_equal(own, entities)
 
 
 def score_candidates(

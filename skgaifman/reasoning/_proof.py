@@ -63,14 +63,18 @@ class Proof:
             return "does not follow" if self.negated else "given"
         return f"by {next(parse_prolog(self.rule)).renamed(names) if names else self.rule}"
 
+    def lines(self, names: Names = None) -> Iterator[tuple["Proof", int, str, str]]:
+        """Yield each step, its depth, its indented claim and its reason."""
+        for step, depth, is_repeat in self.walk():
+            claim = "  " * min(depth, MAX_INDENT) + step.claim(names)
+            yield step, depth, claim, "as above" if is_repeat else step.reason(names)
+
     def text(self, names: Names = None) -> str:
         """Write the tree, with each premise indented under its conclusion."""
-        lines = []
-        for step, depth, is_repeat in self.walk():
-            why = "as above" if is_repeat else step.reason(names)
-            line = "  " * min(depth, MAX_INDENT) + step.claim(names)
-            lines.append(line if step.negated else f"{line}  [{why}]")
-        return "\n".join(lines)
+        return "\n".join(
+            claim if step.negated else f"{claim}  [{why}]"
+            for step, _, claim, why in self.lines(names)
+        )
 
     def __str__(self) -> str:
         return self.text()

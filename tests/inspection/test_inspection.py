@@ -55,11 +55,11 @@ def test_statistics():
 
 
 def test_charts(ranker, facts):
-    assert DegreeDisplay.from_facts(FACTS, ax=axes()).line_.get_xydata().tolist() == [
+    assert DegreeDisplay(degrees(FACTS)).plot(axes()).line_.get_xydata().tolist() == [
         [3, 3],
         [4, 2],
     ]
-    line = CalibrationDisplay.from_predictions([0, 1, 1], [0.2, 0.2, 0.9], ax=axes()).line_
+    line = CalibrationDisplay([0, 1, 1], [0.2, 0.2, 0.9]).plot(axes()).line_
     assert line.get_xydata().tolist() == [[0.2, 0.5], [0.9, 1]]
     assert len(CalibrationDisplay.from_estimator(ranker, facts, top=20, ax=axes()).y_true) == 20
 

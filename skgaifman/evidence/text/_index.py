@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from skgaifman._graph import Vocabulary
 from skgaifman._utils.arrays import first_of_each, offsets_of, places_in_groups, sort_keys
@@ -34,8 +35,8 @@ class Terms(NamedTuple):
     def of(cls, matrix: sparse.csr_matrix) -> "Terms":
         """Take a matrix apart. The keys of each row rise."""
         matrix.sort_indices()
-        indices = (part.astype(np.int64) for part in (matrix.indptr, matrix.indices))
-        return cls(next(indices), next(indices).astype(np.int32), matrix.data.astype(np.float32))
+        offsets, keys = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+        return cls(offsets, keys, matrix.data.astype(np.float32))
 
 
 class Frequencies(NamedTuple):
@@ -107,10 +108,10 @@ def build_term_index(
     idf, early = known[0].idf(words)[codes], 1 / (1 + np.maximum(places + 1, 0) ** 0.75)
     spelling.data = known[1].idf(spellings)[spelling.indices]
     fields = [
-        _scaled(matrix(idf), 2),
-        _scaled(matrix(idf * (places < 0)), 1),
+        normalize(matrix(idf)),
+        normalize(matrix(idf * (places < 0)), "l1"),
         matrix((3 + early) / 4),
-        _scaled(spelling, 2),
+        normalize(spelling),
         matrix(early),
     ]
     postings = sparse.vstack([inverted(field, MAX_POSTINGS) for field in fields[:EARLY]], "csr")
@@ -125,13 +126,6 @@ def _grams(words: list[str]) -> tuple[sparse.csr_matrix, Labels]:
     codes, distinct = pd.factorize(np.array(list(chain.from_iterable(grams)), dtype=object))
     parts = np.ones(len(codes)), codes, np.cumsum([0, *map(len, grams)])
     return sparse.csr_matrix(parts, (len(words), max(len(distinct), 1))), distinct
-
-
-def _scaled(matrix: sparse.csr_matrix, power: int) -> sparse.csr_matrix:
-    """Give each row a norm of 1."""
-    owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    matrix.data /= np.bincount(owners, matrix.data**power)[owners] ** (1 / power)
-    return matrix
 
 
 def inverted(field: sparse.csr_matrix, limit: int) -> sparse.csr_matrix:
