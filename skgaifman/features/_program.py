@@ -60,8 +60,8 @@ class Compiled:
         self, formulas: Sequence[Formula], signature: Signature, width: int, counts: bool = True
     ) -> None:
         self.constants = sorted({name for formula in formulas for name in constants_of(formula)})
-        fixed = [*(Variable(variable(p)) for p in range(width)), *map(Constant, self.constants)]
-        self.numbers: dict[Term, int] = {term: number for number, term in enumerate(fixed)}
+        self.numbers: dict[Term, int] = {Variable(variable(p)): p for p in range(width)}
+        self.numbers |= {Constant(name): width + n for n, name in enumerate(self.constants)}
         self.types: dict[Label, int] = {}
         self._signature, self._terms = signature, list[int]()
         self._code = [[0] * 5]  # takes the address END, and is never run
