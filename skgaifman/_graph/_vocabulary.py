@@ -45,6 +45,13 @@ class Vocabulary:
         distinct.sort(key=None if set(map(type, distinct)) == {str} else _order)
         return cls(label_array(distinct))
 
+    @classmethod
+    def with_codes(cls, distinct: Labels) -> tuple[Self, Ints]:
+        """Return what `of` and then `encode` do for distinct labels, without hashing them."""
+        keys = list(distinct if set(map(type, distinct)) == {str} else map(_order, distinct))
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
+        return cls(distinct[order]), np.argsort(order).astype(np.int32)
+
     def __len__(self) -> int:
         return len(self.labels)
 

@@ -3,11 +3,9 @@
 import re
 import warnings
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
-from itertools import compress, count
+from itertools import compress
 from operator import itemgetter
 from typing import Any, NamedTuple, NoReturn
 
@@ -29,8 +27,9 @@ from skgaifman._graph import (
 )
 from skgaifman._utils.titles import DIRECTION, DIRECTIONS, HEAD, NEGATED, TAIL, TRUTH, as_boolean
 from skgaifman._utils.types import Flags, Ints, Label, Labels
-from skgaifman.io._files import Line, blocks
+from skgaifman.io._coder import Coder
 from skgaifman.io._layout import Layout
+from skgaifman.io._rows import Line, Rows
 from skgaifman.io._values import ERRORS, TOTAL, split_types
 
 _FIX = (
@@ -65,11 +64,10 @@ def collect(
     """
     if len(layout.arguments) > MAX_ARITY:
         raise ValueError(f"A fact has at most {MAX_ARITY} arguments. Name fewer columns.")
-    where, entities = f"{source}, {unit}", _Coder()
-    coders = {at: entities if at in layout.arguments else _Coder() for at in layout.wanted()}
+    where, entities = f"{source}, {unit}", Coder()
+    coders = {at: entities if at in layout.arguments else Coder() for at in layout.wanted()}
     codes, numbers = {at: array("i") for at in coders}, array("q")
-    for block in blocks(lines):
-        rows = [*map(itemgetter(1), block)]
+    for own, rows in Rows.of(lines).blocks:
         width = max(widths := set(map(len, rows)))
         if len(widths) > 1:
             rows = [row + [""] * (width - len(row)) for row in rows]
@@ -77,15 +75,15 @@ def collect(
             cells = map(itemgetter(at), rows)
             if at in coders:
                 codes[at].extend([PADDING] * (len(numbers) - len(codes[at])))
-                codes[at].fromlist([*map(coders[at].__getitem__, cells)])
+                codes[at].frombytes(coders[at].encode([*cells]).tobytes())
             elif at >= layout.width:
-                for line in compress(block, (cell != "" for cell in cells)):
+                for line in compress(zip(own, rows, strict=True), (cell != "" for cell in cells)):
                     _fail(where, line, f"column {at + 1} is one too many", _FIX)
-        numbers.fromlist([*map(itemgetter(0), block)])
+        numbers.frombytes(np.asarray(own, np.int64).tobytes())
     if not numbers:
         raise ValueError(f"{source} holds no facts. Give rows of head, relation and tail.")
     coded = {at: Coded(c.labels, _padded(codes.pop(at), len(numbers))) for at, c in coders.items()}
-    return _Rows(where, coded, layout, np.asarray(numbers)).table(relation)
+    return _Columns(where, coded, layout, np.asarray(numbers)).table(relation)
 
 
 def _padded(codes: Any, n_rows: int) -> Ints:
@@ -96,26 +94,12 @@ def _padded(codes: Any, n_rows: int) -> Ints:
     return np.asarray(codes)
 
 
-class _Coder(defaultdict[Any, int]):
-    """Numbers labels as they come."""
-
-    def __init__(self) -> None:
-        super().__init__(count().__next__, {"": PADDING})
-
-    @cached_property
-    def labels(self) -> Labels:
-        """The labels by their codes. Asking for them ends the coding, and frees its memory."""
-        labels = label_array(list(self)[1:])
-        self.clear()
-        return labels
-
-
 def _fail(where: str, line: Line, problem: str, fix: str) -> NoReturn:
     cells = f" in {line[1]!r:.160}" if line[1] else ""
     raise ValueError(f"{where} {line[0]}: {problem}{cells}. {fix}.")
 
 
-class _Rows:
+class _Columns:
     """Coded columns, which are checked all at once."""
 
     def __init__(self, where: str, columns: dict[int, Coded], layout: Layout, numbers: Any) -> None:
@@ -231,8 +215,8 @@ class _Rows:
         )
         if relation is None:
             return Coded(labels, codes)
-        labels = np.append(labels, label_array([relation]))
-        return Coded(labels, np.where(codes == PADDING, len(labels) - 1, codes))
+        known = list(dict.fromkeys([*labels, relation]))
+        return Coded(label_array(known), np.where(codes == PADDING, known.index(relation), codes))
 
     def _told_apart(self, ends: list[Coded]) -> list[Coded]:
         """Use the ends' indexes as labels if their ids, as PrimeKG's, are unique only by type."""
@@ -276,9 +260,8 @@ def _sorted(columns: list[Coded]) -> tuple[Vocabulary, list[Ints]]:
     """Sort the labels that some columns use, and give them their final codes."""
     labels = columns[0].labels
     used = np.logical_or.reduce([column.used() for column in columns])
-    vocabulary, codes = Vocabulary.of(labels[used]), np.zeros(len(labels), dtype=np.int32)
-    is_in_order = len(vocabulary) == used.sum() and (vocabulary.labels == labels[used]).all()
-    codes[used] = np.arange(len(vocabulary)) if is_in_order else vocabulary.encode(labels[used])
+    codes = np.zeros(len(labels), dtype=np.int32)
+    vocabulary, codes[used] = Vocabulary.with_codes(labels[used])
     return vocabulary, [recode(column.codes, codes) for column in columns]
 
 

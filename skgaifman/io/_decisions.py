@@ -12,8 +12,9 @@ from skgaifman._utils.titles import as_boolean
 from skgaifman._utils.types import Fact
 from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._dialects import ESCAPE
-from skgaifman.io._files import File, Line, encoding_of, plain_name, unpacked
+from skgaifman.io._files import File, encoding_of, plain_name, unpacked
 from skgaifman.io._formats import format_of
+from skgaifman.io._rows import Line
 from skgaifman.io._values import read_number
 from skgaifman.io._writing import as_spreadsheet_text, exact_codec, row_text
 

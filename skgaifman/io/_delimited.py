@@ -1,19 +1,26 @@
 """The one reader of delimited text, for files of any size."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import accumulate, chain, count, islice, repeat
+from functools import reduce
+from itertools import accumulate, chain, islice
+from operator import iadd
 from typing import IO, Any
 from unicodedata import is_normalized, normalize
 
-from skgaifman.io._files import BLOCK_ROWS, File, Line, blocks, opened
+import numpy as np
+
+from skgaifman.io._files import BOM, File, opened
+from skgaifman.io._rows import BLOCK_ROWS, Block, Rows
 
 #: Lines in which the separator and the header are looked for.
 FIRST_LINES = 30
 #: Far past any real row. It keeps a file without line breaks from filling the memory.
 MAX_LINE = 1_000_000
+#: Characters that are read at once.
+CHUNK = 2**16
 #: Markdown's fence around a block of code, and its rule under a table's header.
 _FENCE, _RULE = (
     re.compile(r" {0,3}(```|~~~)[^,;\t|]*$"),
@@ -21,16 +28,16 @@ _FENCE, _RULE = (
 )
 
 
-def read_lines(file: File, sep: str | None, encoding: str, quoted: bool = False) -> Iterator[Line]:
+def read_lines(file: File, sep: str | None, encoding: str, quoted: bool = False) -> Rows:
     """Yield the stripped cells of each row that has any, with the number of its first line.
 
     Between tabs a quote opens nothing, so that a stray one cannot swallow the rows after it,
     unless the file is known to be ``quoted``.
     """
-    return chain.from_iterable(_blocks(file, separator_of(file, sep, encoding), encoding, quoted))
+    return Rows(_blocks(file, separator_of(file, sep, encoding), encoding, quoted))
 
 
-def _blocks(file: File, sep: str, encoding: str, quoted: bool) -> Iterator[Iterable[Line]]:
+def _blocks(file: File, sep: str, encoding: str, quoted: bool) -> Iterator[Block]:
     quoting: Any = csv.QUOTE_NONE if sep == "\t" and not quoted else csv.QUOTE_MINIMAL
     with opened(file, encoding) as text:
         lines = _table_lines(file, text)
@@ -48,8 +55,10 @@ def _blocks(file: File, sep: str, encoding: str, quoted: bool) -> Iterator[Itera
             if not block:
                 return
             is_even = first + len(block) > rows.line_num
-            numbers = count(first) if is_even else _starts(first, block)
-            yield _cleaned(numbers, block, _unquoted if quoting == csv.QUOTE_NONE else str.strip)
+            numbers = np.arange(len(block)) + first if is_even else _starts(first, block)[:-1]
+            yield from _cleaned(
+                numbers, block, _unquoted if quoting == csv.QUOTE_NONE else str.strip
+            )
 
 
 def _starts(first: int, rows: list[list[str]]) -> list[int]:
@@ -58,16 +67,17 @@ def _starts(first: int, rows: list[list[str]]) -> list[int]:
     return list(accumulate(spans, initial=first))
 
 
-def _cleaned(numbers: Iterable[int], rows: list[list[str]], clean: Any) -> Iterable[Line]:
+def _cleaned(numbers: Any, rows: list[list[str]], clean: Any) -> Iterable[Block]:
     """Strip cells, join accents, and drop empty rows and comments. Most blocks need none of it."""
-    cells = list(chain.from_iterable(rows))
+    cells = reduce(iadd, rows, list[str]())
     text = "".join(cells)
     if [*map(str.strip, cells)] != cells or '"' in text or not is_normalized("NFC", text):
         rows = [[normalize("NFC", clean(cell)) for cell in row] for row in rows]
-    elif all(cells) and min(map(len, rows)) > 1:
-        return zip(numbers, rows, strict=False)
-    lines = zip(numbers, rows, strict=False)
-    return [(n, row) for n, row in lines if any(row) and (len(row) > 1 or row[0][0] != "#")]
+    elif min(map(len, rows)) > 1 and all(map(any, rows)):
+        return [(numbers, rows)]
+    lines = zip(numbers, rows, strict=True)
+    kept = ((n, row) for n, row in lines if any(row) and (len(row) > 1 or row[0][0] != "#"))
+    return Rows.of(kept).blocks
 
 
 def _unquoted(cell: str) -> str:
@@ -78,15 +88,7 @@ def _unquoted(cell: str) -> str:
 
 def _table_lines(file: File, text: IO[str]) -> Iterator[str]:
     """Return a file's lines. Those that Markdown puts around a table are empty."""
-
-    def checked(block: list[str]) -> Iterable[str]:
-        if max(map(len, block)) == MAX_LINE:
-            raise ValueError(
-                f"{file} has a line of over {MAX_LINE:,} characters. Give one fact a line."
-            )
-        return map(str.removeprefix, block, repeat("\ufeff"))  # each joined file has one
-
-    rest = chain.from_iterable(map(checked, blocks(iter(partial(text.readline, MAX_LINE), ""))))
+    rest = chain.from_iterable(io.StringIO(chunk, newline="") for chunk in _chunks(file, text))
     first = list(islice(rest, FIRST_LINES))
     lines: Iterator[str] = chain(first, rest)
     if any(map(_FENCE.match, first)):
@@ -95,6 +97,18 @@ def _table_lines(file: File, text: IO[str]) -> Iterator[str]:
         rows = (line.strip() if "|" in line and not _RULE.match(line) else "" for line in lines)
         lines = (row.removeprefix("|").removesuffix("|") for row in rows)
     return lines
+
+
+def _chunks(file: File, text: IO[str]) -> Iterator[str]:
+    """Yield whole lines, many at once, without the byte order mark of each joined file."""
+    while chunk := text.read(CHUNK):
+        start = max(chunk.rfind("\n"), chunk.rfind("\r")) + 1
+        chunk += text.readline(MAX_LINE)
+        if len(chunk) - start >= MAX_LINE:
+            raise ValueError(
+                f"{file} has a line of over {MAX_LINE:,} characters. Give one fact a line."
+            )
+        yield re.sub(rf"(?<![^\r\n]){BOM}", "", chunk) if BOM in chunk else chunk
 
 
 def _fenced(lines: Iterator[str]) -> Iterator[str]:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from skgaifman.io._files import Line
 from skgaifman.io._nodes import Nodes, id_space, read_node_rows
+from skgaifman.io._rows import Line
 from skgaifman.io._values import read_number
 
 #: Before a cell it keeps a spreadsheet from running it. Before our header, it says that it did.

@@ -10,9 +10,10 @@ from typing import Any
 from xml.etree import ElementTree
 
 from skgaifman.io._delimited import FIRST_LINES
-from skgaifman.io._files import File, Line, check_unpacked_size
+from skgaifman.io._files import File, check_unpacked_size
 from skgaifman.io._layout import Shape
 from skgaifman.io._nodes import node_role, read_node_rows, with_nodes
+from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_rows
 from skgaifman.io._values import as_text
 

@@ -9,31 +9,19 @@ import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple
 
-#: The number of a line, and its cells.
-Line: TypeAlias = tuple[int, list[Any]]
-
-STDIN = "-"
+STDIN, BOM = "-", "\ufeff"
 #: A file may unpack to so many times its size, or to so many bytes if that is more. The most
 #: repetitive real files, N-Triples under xz, shrink less than a hundredfold.
 MAX_RATIO, SMALL_BYTES = 250, 2**28
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _PACKED = (*_OPENERS, ".zip")
 _CHUNK = 2**20
-#: Larger blocks outlive a collection of garbage, which then visits every label.
-BLOCK_ROWS = 200
-
-
-def blocks(rows: Iterable[Any]) -> Iterator[list[Any]]:
-    """Cut rows into lists, so that built-in functions can do what would be a step for each row."""
-    rows = iter(rows)
-    return iter(lambda: list(islice(rows, BLOCK_ROWS)), [])
 
 
 class File(NamedTuple):

@@ -10,8 +10,9 @@ import pandas as pd
 
 from skgaifman._utils.titles import columns_of, is_titled
 from skgaifman.io._databases import OFFLINE, quoted
-from skgaifman.io._files import File, Line
+from skgaifman.io._files import File
 from skgaifman.io._layout import Shape
+from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_titled
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from skgaifman._graph import Table
 from skgaifman._utils.titles import count_titled
-from skgaifman.io._files import File, Line, opened
+from skgaifman.io._files import File, opened
 from skgaifman.io._layout import Shape
 from skgaifman.io._nodes import node_role, with_nodes
 from skgaifman.io._property_graph import (
@@ -18,6 +18,7 @@ from skgaifman.io._property_graph import (
     graph_nodes,
     read_property_graph,
 )
+from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_rows, read_titled
 from skgaifman.io._values import as_text
 

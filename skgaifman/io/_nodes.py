@@ -20,7 +20,7 @@ from skgaifman._graph import (
 from skgaifman._utils.titles import KINDS, Column, columns_of, words_of
 from skgaifman._utils.types import Label
 from skgaifman.io._columns import ColumnError
-from skgaifman.io._files import Line
+from skgaifman.io._rows import Line
 from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types, with_iso_dates
 
 #: Where a drawing put each node. It was worked out from the edges, so it would give them away.

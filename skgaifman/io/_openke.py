@@ -6,8 +6,9 @@ from pathlib import Path
 
 from skgaifman._graph import Table
 from skgaifman.io._collector import collect
-from skgaifman.io._files import File, Line, opened
+from skgaifman.io._files import File, opened
 from skgaifman.io._layout import Layout
+from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found
 
 PARTS = ("train2id.txt", "valid2id.txt", "test2id.txt")

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from skgaifman._utils.titles import DIRECTION, HEAD, TAIL, columns_of
 from skgaifman._utils.types import Label
-from skgaifman.io._files import Line
 from skgaifman.io._layout import Shape
 from skgaifman.io._nodes import ALL, Nodes, read_node_rows, with_nodes
+from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_titled
 
 #: The titles of a relation and of types that a format reserves, so that no property outranks them.

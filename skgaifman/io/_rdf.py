@@ -27,8 +27,9 @@ from skgaifman._graph import (
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Fact, Label
 from skgaifman.io._collector import collect
-from skgaifman.io._files import File, Line, opened
+from skgaifman.io._files import File, opened
 from skgaifman.io._layout import Layout
+from skgaifman.io._rows import Line
 from skgaifman.io._values import year_of
 
 RDF, OWL = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://www.w3.org/2002/07/owl#"

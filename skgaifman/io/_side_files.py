@@ -14,7 +14,7 @@ from skgaifman._utils.titles import words_of
 from skgaifman.io._columns import ColumnError
 from skgaifman.io._delimited import FIRST_LINES, read_lines
 from skgaifman.io._excel import excel_lines
-from skgaifman.io._files import File, Line, unpacked
+from skgaifman.io._files import File, unpacked
 from skgaifman.io._formats import format_of, parts_of
 from skgaifman.io._frames import frame_lines, parquet_frame
 from skgaifman.io._json import is_json_ld, json_rows, load_json
@@ -28,6 +28,7 @@ from skgaifman.io._nodes import (
     read_numbers,
 )
 from skgaifman.io._rdf import read_rdf
+from skgaifman.io._rows import Line
 from skgaifman.io._values import TOTAL, is_missing
 
 _DIGITS = re.compile(r"[-+]?[\d.,]+")

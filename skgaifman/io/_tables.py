@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from skgaifman.io._collector import collect
 from skgaifman.io._columns import ColumnError, is_above_numbers
 from skgaifman.io._delimited import FIRST_LINES
 from skgaifman.io._dialects import DIALECTS, Start
-from skgaifman.io._files import Line, blocks
 from skgaifman.io._layout import Shape
 from skgaifman.io._nodes import Nodes, averaged, with_nodes
+from skgaifman.io._rows import Block, Line, Rows, cell_at
 
 
 class Found(NamedTuple):
@@ -29,7 +29,7 @@ class Found(NamedTuple):
 
 def read_rows(source: str, lines: Iterable[Line], shape: Shape, unit: str = "line") -> Found:
     """Read rows of text, which may stand below a header, and that below a title."""
-    first = list(islice(lines := iter(lines), SAMPLE_ROWS))
+    first = (rest := Rows.of(lines)).take(SAMPLE_ROWS)
     rows = [cells for _, cells in first]
     if (at := shape.find_header(rows)) is None:
         wide = (
@@ -37,7 +37,8 @@ def read_rows(source: str, lines: Iterable[Line], shape: Shape, unit: str = "lin
         )
         for line, (title, *_) in first[: (at := next(wide, 0))]:
             warnings.warn(f"{source}: left aside {unit} {line}, {title!r:.80}.", stacklevel=3)
-        found = read_titled(source, None, chain(first[at:], lines), shape, unit)
+        rest.put_back(first[at:])
+        found = read_titled(source, None, rest, shape, unit)
         if not shape.relation_first and _starts_alone(found.table, rows[at:]):
             _ask_about_header(f"{source}, {unit} {first[at][0]}", rows[at], shape)
         return found
@@ -51,39 +52,42 @@ def read_rows(source: str, lines: Iterable[Line], shape: Shape, unit: str = "lin
                 f"{source}: left aside {unit} {line}, above the header: {cells!r:.120}.",
                 stacklevel=3,
             )
-    rest = _without_header(chain(kept, first[at + 1 :], lines), header)
-    return read_titled(source, header, chain.from_iterable(rest), shape, unit)
+    rest.put_back(kept + first[at + 1 :])
+    return read_titled(source, header, Rows(_without_header(rest, header)), shape, unit)
 
 
-def _without_header(lines: Iterable[Line], header: list[str]) -> Iterator[list[Line]]:
+def _without_header(lines: Rows, header: list[str]) -> Iterator[Block]:
     """Skip the headers of files that were joined, and follow their order of columns."""
     titles = [title.casefold() for title in header]
     known, order = {*titles, ""}, None
-    for block in blocks(lines):
-        if not order and known.isdisjoint([cells[0].casefold() for _, cells in block]):
-            yield block
+    for numbers, rows in lines.blocks:
+        starts = "\0".join(["", *map(itemgetter(0), rows), ""]).casefold()
+        if not order and not any(f"\0{title}\0" in starts for title in known):
+            yield numbers, rows
             continue
-        for line, cells in block:
+        kept = []
+        for line, cells in zip(numbers, rows, strict=True):
             if {*(own := [cell.casefold() for cell in cells]), ""} == known:
                 order = [own.index(title) if title in own else len(own) for title in titles]
                 order = None if own[: len(titles)] == titles[: len(own)] else order
             else:
-                moved = [cells[n] if n < len(cells) else "" for n in order or ()]
-                yield [(line, moved + cells[len(moved) :])]
+                moved = [cell_at(cells, at) for at in order or ()]
+                kept.append((line, moved + cells[len(moved) :]))
+        yield from Rows.of(kept).blocks
 
 
 def read_titled(
     source: str, header: list[Any] | None, lines: Iterable[Line], shape: Shape, unit: str
 ) -> Found:
     """Read rows whose header, if they have one, is known."""
-    first, nodes = list(islice(lines := iter(lines), SAMPLE_ROWS)), Nodes([], {}, [])
-    start = Start(source, list(header or ()), [c for _, c in first], shape.sep, shape.ending)
+    rows, nodes = Rows.of(lines), Nodes([], {}, [])
+    start = Start(source, list(header or ()), rows.peek(SAMPLE_ROWS), shape.sep, shape.ending)
     if name := next((name for name, own in DIALECTS.items() if own.matches(start)), ""):
-        lines = DIALECTS[name].rows(start, chain(first, lines), nodes)
-        first, header = list(islice(lines, SAMPLE_ROWS)), start.header or None
-    layout = shape.layout(source, header, [cells for _, cells in first])
+        rows = Rows.of(DIALECTS[name].rows(start, rows, nodes))
+        header = start.header or None
+    layout = shape.layout(source, header, rows.peek(SAMPLE_ROWS))
     try:
-        table = collect(source, chain(first, lines), layout, shape.relation_of(layout), unit)
+        table = collect(source, rows, layout, shape.relation_of(layout), unit)
     except TypeError as error:
         raise ValueError(
             f"{source} holds a value that cannot be a label ({error}). Give one label a cell."

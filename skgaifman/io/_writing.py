@@ -18,9 +18,8 @@ from typing import Any
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import replacing
 from skgaifman.io._dialects import ESCAPE
-from skgaifman.io._files import File, plain_name
+from skgaifman.io._files import BOM, File, plain_name
 
-BOM = "\ufeff"
 #: What a spreadsheet would run. A plain number is harmless.
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*\Z)|[\t\r]")
 

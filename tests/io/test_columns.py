@@ -13,6 +13,7 @@ import pytest
 
 from skgaifman import GaifmanTransformer, KnowledgeBase, read_facts
 from skgaifman._utils.titles import SAMPLE_ROWS
+from skgaifman.io import _coder, _delimited
 from skgaifman.io._columns import ColumnError
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -216,8 +217,11 @@ def test_a_random_table_never_reads_back_different(file):
     ],
     ids=range(8),
 )
-def test_a_large_file_reads_as_a_small_one_does(file, content):
-    small, large = (read_facts(file(content * n)) for n in (1, SAMPLE_ROWS // len(ROWS) + 30))
+def test_a_large_file_reads_as_a_small_one_does(file, monkeypatch, content):
+    small = read_facts(file(content))
+    monkeypatch.setattr(_coder, "MANY_LABELS", 1)
+    monkeypatch.setattr(_delimited, "CHUNK", 100)
+    large = read_facts(file(content * (SAMPLE_ROWS // len(ROWS) + 30)))
     assert (list(large), large.false) == (list(small), small.false)
     assert str(large.confidence) == str(small.confidence)
 
