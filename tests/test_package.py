@@ -22,6 +22,10 @@ PACKAGE = ROOT / "skgaifman"
 pytestmark = pytest.mark.xdist_group("package")  # one process, which parses each file once
 
 
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
+
+
 @pytest.fixture(scope="module")
 def loaded(tmp_path_factory):
     """What a new process has loaded after it reads a file, and after it fits a linear model."""
