@@ -44,7 +44,7 @@ def options_of(r: Reading) -> ReadOptions:
 
 def read_source(path: Path, reading: Reading) -> SourceFacts:
     """Read the facts that a command is about, with their side files."""
-    table, how, format = read_table(path, options_of(reading))
+    table, how, format = read_table(path, options_of(reading))[:3]
     facts, name = from_table(table), "stdin" if str(path) == STDIN else path
     if not len(facts):
         raise ValueError(f"{name} marks all of its rows as untrue. Give it to --false.")
@@ -63,7 +63,7 @@ def read_source(path: Path, reading: Reading) -> SourceFacts:
 
 def read_beside(path: Path, reading: Reading, source: KnowledgeBase) -> SourceFacts:
     """Read more facts as a source was read, without the text that that left aside."""
-    table, _, format = read_table(path, options_of(reading))
+    table, _, format = read_table(path, options_of(reading))[:3]
     facts = from_table(table)
     if not len(facts):
         raise ValueError(f"{path} marks all of its rows as untrue. Give a file of true facts.")

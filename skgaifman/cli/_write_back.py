@@ -47,17 +47,15 @@ class EditedSource:
 
     def _open(self) -> None:
         opened, options = self.opened, options_of(self.opened.reading)
-        more = {
-            path: own.facts for path, own in opened.added.items() if own.format == opened.format
-        }
+        more = [path for path, own in opened.added.items() if own.format == opened.format]
         if opened.format == "rdf":
-            self._file = RdfFile(opened.graph_path, [*more], opened.prefixes(), self._in_parts)
+            self._file = RdfFile(opened.graph_path, more, opened.prefixes(), self._in_parts)
             self._copied += more
         elif opened.format == "delimited":
-            self._file = TableFile(opened.graph_path, options, opened.as_read)
+            self._file = TableFile(opened.graph_path, options)
             titles = set(map(str.casefold, self._file.header))
-            for path, facts in more.items():
-                self._others |= (cells := TableFile(path, options, facts).other_cells())
+            for path in more:
+                self._others |= (cells := TableFile(path, options).other_cells())
                 self._copied.append(path)
                 if lacking := [t for t in next(iter(cells.values())) if t not in titles]:
                     self._said.append(f"The result has no column for {lacking!r:.200} of {path}.")
@@ -75,8 +73,8 @@ class EditedSource:
     def ending(self) -> str:
         """Return the ending of a file that can hold any part of the source."""
         if isinstance(file := self._file, TableFile):
-            is_tsv = file.sep == "\t" and file.ending in ("", ".txt")
-            return ".tsv" if is_tsv else file.ending or ".csv"
+            is_tsv = file.text.sep == "\t" and file.text.ending in ("", ".txt")
+            return ".tsv" if is_tsv else file.text.ending or ".csv"
         if self.opened.format == "rdf":
             return ".nq" if file and file.has_graphs else ".nt"
         return ".tsv"
@@ -112,13 +110,9 @@ class EditedSource:
             elif isinstance(file, RdfFile):
                 gone = {*lacking(opened.undecided, parts[main]), *opened.facts.false}
                 gone -= set(opened.undecided.false)
-                write_files(
-                    {p: [file.edited(p, f, gone, notes, p == main)] for p, f in parts.items()}
-                )
+                write_files({p: [file.edited(p, parts[p], gone, notes, p == main)] for p in parts})
             elif isinstance(file, TableFile):
-                write_files(
-                    {p: [file.edited(p, f, self._others, p == main)] for p, f in parts.items()}
-                )
+                write_files({p: [file.edited(p, parts[p], self._others, p == main)] for p in parts})
             else:
                 self._write_anew(parts, ending, notes)
         for text in self._said:

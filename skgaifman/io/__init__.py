@@ -12,20 +12,16 @@ from skgaifman.io._decisions import (
 )
 from skgaifman.io._files import STDIN, opened, plain_name, unpacked
 from skgaifman.io._formats import format_of
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._nodes import with_nodes
-from skgaifman.io._rdf import free_text_relations, statements, triple_text
+from skgaifman.io._problems import NotKeptError
+from skgaifman.io._rdf import free_text_relations, statements
 from skgaifman.io._rdf_editing import RdfFile
-from skgaifman.io._rdf_writing import RDF_ENDINGS, prefixes_of, quads_of, rdf_text
-from skgaifman.io._reading import ReadOptions, read_facts, read_table
+from skgaifman.io._rdf_writing import RDF_ENDINGS, prefixes_of, quads_of, rdf_text, triple_text
+from skgaifman.io._reading import read_facts, read_table
 from skgaifman.io._side_files import SideFile, read_attributes, read_labels, read_types
 from skgaifman.io._table_editing import TableFile
-from skgaifman.io._writing import (
-    NotKeptError,
-    as_spreadsheet_text,
-    row_text,
-    write_files,
-    write_parts,
-)
+from skgaifman.io._writing import as_spreadsheet_text, row_text, write_files, write_parts
 
 __all__ = [
     "ModelFileError",

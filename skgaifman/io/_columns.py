@@ -1,4 +1,4 @@
-"""Checking the roles of a table's columns against its cells, and finding its header.
+"""Checking the roles of a table's columns against its cells.
 
 Where titles and cells disagree, or two readings are as good, a `ColumnError` gives the ``columns``
 of each.
@@ -22,60 +22,15 @@ from skgaifman._utils.titles import (
     TRUTH,
     Column,
     columns_of,
-    count_titled,
     doubt_of,
     is_swapped,
     rival_ends,
 )
+from skgaifman.io._problems import ColumnError
 
 #: The roles of columns that say something of a whole row.
 MARKS = (CONFIDENCE, TRUTH, NEGATED, DIRECTION)
 _SYNONYMS = {HEAD: "subject", RELATION: "predicate", TAIL: "object"}
-#: No label is spelled with one of these words, so one makes a header of the first row.
-_SURE = re.compile(r"\b(subject|tail|relation|predicate|relationship|rel|pred|verb|edge type)\b")
-#: Three of these make a header wherever they stand.
-_USUAL = re.compile(r"head|tail|subject|object|source|target|relation(ship)?|predicate|type|[spo]")
-_NUMERIC = ("boolean", "integer", "number", "date")
-
-
-class ColumnError(ValueError):
-    """A table's columns cannot be told apart without the user."""
-
-
-def is_header(
-    cells: list[str], below: list[list[str]], least: int, above: Sequence[list[str]] = ()
-) -> bool:
-    """Tell whether a row names at least so many roles, and is unlike the rows around it."""
-    if (n_titled := count_titled(cells)) < least:
-        return False
-    own = sorted(map(str.casefold, cells))
-    others = [row for row in [*above, *below] if sorted(map(str.casefold, row)) != own]
-    columns = [column for column in columns_of(cells, others) if column.words]
-    named = {c.title: " ".join(c.words) for c in columns if c.end or c.rank}
-    if sum(bool(_USUAL.fullmatch(words)) for words in named.values()) > 2:
-        return True
-    known = set().union(*(column.values for column in columns))
-    is_first = not any(len(row) == len(cells) and all(row) for row in above)
-    new = {words for title, words in named.items() if title not in known}
-    if n_titled == 3 and is_first and new & {"relation", "rel", "predicate", "label"}:
-        return True
-    # "e1, r, e2" is a fact if one of its labels comes again, or if labels such as "e3" do.
-    stems = {re.sub(r"\d+", "0", value) for value in known}
-    recurring = [c for c in columns if re.sub(r"\d+", "0", c.title) in stems]
-    if n_titled < 2:
-        is_plain = not recurring and not re.search(r"\d", "".join(cells))
-        return is_plain and any(map(_SURE.search, named.values()))
-    is_among_facts = sum(sum(map(bool, row)) >= len(columns) for row in above) > 2
-    is_unlike = all(c.words in (["label"], ["type"]) for c in recurring)
-    is_wordy = all(len(title) > 4 for title in named)  # as in a file of a header alone
-    return (bool(others) or is_wordy) and is_unlike and not is_among_facts
-
-
-def is_above_numbers(cells: list[str], below: list[list[str]]) -> bool:
-    """Tell whether a row is words that never come again, one of them above numbers or dates."""
-    pairs = list(zip(columns_of(cells, [cells]), columns_of(cells, below), strict=True))
-    is_new = all(own.content not in _NUMERIC and own.title not in c.values for own, c in pairs)
-    return is_new and any(own.title and c.content in _NUMERIC for own, c in pairs)
 
 
 def _option(columns: list[Column], reading: Sequence[Column | None], more: dict[int, str]) -> str:
@@ -103,11 +58,11 @@ def check_titled(
     is_graph |= DIRECTION in chosen and not is_worded
     lacks_relation = not (relation or has_relation or is_graph)
     readings: list[Sequence[Column | None]]
-    if rivals := rival_ends(columns, roles):
-        other = rivals[rivals[0] is head]
-        is_twice = any(end and end.words == other.words for end in (head, tail))
+    if head and tail and (rivals := rival_ends(columns, roles)):
+        chosen_end, other = (tail, rivals[1]) if rivals[0] is head else (head, rivals[0])
+        is_twice = other.words in (head.words, tail.words)
         problem = "two columns are titled" if is_twice else "an end of the fact may be titled"
-        problem += f" {(tail if rivals[0] is head else head).title!r} or {other.title!r}"  # type: ignore[union-attr]
+        problem += f" {chosen_end.title!r} or {other.title!r}"
         readings = [(rivals[0], relation, rivals[1]), (head, relation, tail)]
     elif head and tail and lacks_relation:
         problem, readings = "no title names the relation", [(head, c, tail) for c in unknown[:3]]

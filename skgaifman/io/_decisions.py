@@ -15,7 +15,7 @@ from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._files import File, encoding_of, plain_name, unpacked
 from skgaifman.io._formats import format_of
 from skgaifman.io._rows import Line
-from skgaifman.io._values import read_number
+from skgaifman.io._values import read_confidence
 from skgaifman.io._writing import as_spreadsheet_text, exact_codec, row_text
 
 ACCEPT, REJECT, UNDO = "accept", "reject", "undo"
@@ -87,9 +87,8 @@ def read_decisions(path: Path, encoding: str, unjudged: bool = False) -> list[De
             fact.pop()
         if not all(fact):
             raise ValueError(f"{path}, line {line}: a label is missing. Mend the row.")
-        chance = row.get("probability", "").replace(",", ".")
-        chance = read_number(chance.removesuffix("%")) / (100 if chance.endswith("%") else 1)
-        own = Decision(tuple(fact), verdict, chance, spellings(row.get("reason", ""))[0])
+        chance, reason = read_confidence(row.get("probability")), spellings(row.get("reason", ""))
+        own = Decision(tuple(fact), verdict, math.nan if chance is None else chance, reason[0])
         (others if word in _NO_VERDICT else found).append(own)
     return others + found
 
@@ -182,10 +181,8 @@ class DecisionLog:
         labels = (escaped(str(label), is_ascii) for label in fact)
         row = dict(zip(self._sheet.of_fact(), labels, strict=False)) | {"verdict": verdict}
         if reason:
-            row |= {
-                "probability": f"{min(probability, 0.99):.2g}",
-                "reason": escaped(reason, is_ascii),
-            }
+            row["probability"] = f"{min(probability, 0.99):.2g}"
+            row["reason"] = escaped(reason, is_ascii)
         self._sizes.append(self._append([row.get(title, "") for title in self._sheet.titles]))
 
     def undo(self, fact: Fact) -> None:

@@ -22,10 +22,8 @@ MAX_LINE = 1_000_000
 #: Characters that are read at once.
 CHUNK = 2**16
 #: Markdown's fence around a block of code, and its rule under a table's header.
-_FENCE, _RULE = (
-    re.compile(r" {0,3}(```|~~~)[^,;\t|]*$"),
-    re.compile(r"[ :|-]*(-[ :]*\||\|[ :]*-)[ :|-]*\s*$"),
-)
+_FENCE = re.compile(r" {0,3}(```|~~~)[^,;\t|]*$")
+_RULE = re.compile(r"[ :|-]*(-[ :]*\||\|[ :]*-)[ :|-]*\s*$")
 
 
 def read_lines(file: File, sep: str | None, encoding: str, quoted: bool = False) -> Rows:
@@ -39,6 +37,7 @@ def read_lines(file: File, sep: str | None, encoding: str, quoted: bool = False)
 
 def _blocks(file: File, sep: str, encoding: str, quoted: bool) -> Iterator[Block]:
     quoting: Any = csv.QUOTE_NONE if sep == "\t" and not quoted else csv.QUOTE_MINIMAL
+    clean = _unquoted if quoting == csv.QUOTE_NONE else str.strip
     with opened(file, encoding) as text:
         lines = _table_lines(file, text)
         rows = csv.reader(lines, delimiter=sep, quoting=quoting, skipinitialspace=True, strict=True)
@@ -56,9 +55,7 @@ def _blocks(file: File, sep: str, encoding: str, quoted: bool) -> Iterator[Block
                 return
             is_even = first + len(block) > rows.line_num
             numbers = np.arange(len(block)) + first if is_even else _starts(first, block)[:-1]
-            yield from _cleaned(
-                numbers, block, _unquoted if quoting == csv.QUOTE_NONE else str.strip
-            )
+            yield from _cleaned(numbers, block, clean)
 
 
 def _starts(first: int, rows: list[list[str]]) -> list[int]:
@@ -131,9 +128,9 @@ def separator_of(file: File, sep: str | None, encoding: str) -> str:
     sample = "\n".join(lines)
     # Labels hold the later of these more often, so those win no tie, and none wins over tabs.
     usual = [sep for sep in "\t;,|" if 2 * sum(sep in line for line in lines) > len(lines)]
-    offered = (
-        ["\t"] if "\t" in usual or not lines else usual or [s for s in "\t;,| " if s in sample]
-    )
+    if "\t" in usual or not lines:
+        return "\t"
+    offered = usual or [sep for sep in "\t;,| " if sep in sample]
     if not offered:
         raise ValueError(
             f"{file}, line 1: found no tab, comma, semicolon, bar or space between the labels of "

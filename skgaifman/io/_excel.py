@@ -1,6 +1,5 @@
 """Facts from a workbook: Excel's, old or new, or OpenDocument's."""
 
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,10 +8,14 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
+from python_calamine import CalamineWorkbook, SheetTypeEnum
+
 from skgaifman.io._delimited import FIRST_LINES
-from skgaifman.io._files import File, check_unpacked_size
-from skgaifman.io._layout import Shape
+from skgaifman.io._files import File, check_size
+from skgaifman.io._headers import find_header
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._nodes import node_role, read_node_rows, with_nodes
+from skgaifman.io._problems import warn
 from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_rows
 from skgaifman.io._values import as_text
@@ -20,11 +23,13 @@ from skgaifman.io._values import as_text
 _NODES = ("nodes", "entities", "vertices")
 
 
-def read_excel(file: File, sheet: str | int | None, shape: Shape) -> Found:
+def read_excel(file: File, options: ReadOptions) -> Found:
     """Read the chosen sheet, or the one that holds facts. A sheet of nodes is read beside it."""
-    sheets = _sheets(file)
-    name = _choose(file, sheets, shape) if sheet is None else _find(file, sheets, sheet)
-    table, how, _ = read_rows(f"{file}, sheet {name!r}", _lines(file, sheets[name]), shape, "row")
+    sheets, sheet = _sheets(file), options.sheet
+    name = _choose(file, sheets, options) if sheet is None else _find(file, sheets, sheet)
+    table, how, *_ = read_rows(
+        f"{file}, sheet {name!r}", _lines(file, sheets[name]), options, "row"
+    )
     others = [other for other in sheets if other != name and sheets[other].height]
     for other in [other for other in others if other.casefold() in _NODES]:
         lines = list(dropwhile(lambda line: not any(line[1][1:]), _lines(file, sheets[other])))
@@ -35,7 +40,7 @@ def read_excel(file: File, sheet: str | int | None, shape: Shape) -> Found:
             table = with_nodes(table, nodes)
             others.remove(other)
     if others and sheet is None:
-        warnings.warn(f"{file}: left aside the sheets {others!r:.160}. See `sheet`.", stacklevel=3)
+        warn(file, f"left aside the sheets {others!r:.160}. See `sheet`")
     return Found(table, f"sheet {name!r}, {how}")
 
 
@@ -48,10 +53,8 @@ def excel_lines(file: File) -> list[Line]:
 
 
 def _sheets(file: File) -> dict[str, Any]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
-
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(file.path) as archive:  # an .xls is none
-        check_unpacked_size(file, archive)
+        check_size(file, file.path.stat().st_size, sum(m.file_size for m in archive.infolist()))
     with file.path.open("rb") as stream, _reported(file):
         book = CalamineWorkbook.from_filelike(stream)  # by its content, whatever its ending
         names = [own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
@@ -112,9 +115,8 @@ def _valueless_cells(file: File, name: str) -> Iterator[tuple[str, str]]:
             if cell.tag.endswith("}c"):
                 value, kind = cell.findtext("{*}v") or "", cell.get("t", "n")
                 is_bare = kind == "n" and (not value or (is_stale and value == "0"))
-                if "r" in cell.attrib and (
-                    kind == "e" or (is_bare and cell.find("{*}f") is not None)
-                ):
+                is_lost = kind == "e" or (is_bare and cell.find("{*}f") is not None)
+                if is_lost and "r" in cell.attrib:
                     yield cell.attrib["r"], value * (kind == "e")
                 cell.clear()
 
@@ -128,14 +130,14 @@ def _find(file: File, sheets: dict[str, Any], sheet: str | int) -> str:
     return by_word[str(sheet).casefold()]
 
 
-def _choose(file: File, sheets: dict[str, Any], shape: Shape) -> str:
+def _choose(file: File, sheets: dict[str, Any], options: ReadOptions) -> str:
     starts = {
         name: [list(map(as_text, row)) for row in sheet.to_python(nrows=FIRST_LINES)]
         for name, sheet in sheets.items()
     }
     wide = [name for name, rows in starts.items() if any(sum(map(bool, r)) > 1 for r in rows)]
-    titled = [name for name in wide if shape.find_header(starts[name]) is not None]
-    whole = [name for name in titled if shape.find_header(starts[name], least=2) is not None]
+    titled = [name for name in wide if find_header(starts[name], options) is not None]
+    whole = [name for name in titled if find_header(starts[name], options, least=2) is not None]
     if len(found := whole or titled or wide or list(starts)[:1]) != 1:
         raise ValueError(
             f"{file} has several sheets that may hold the facts: {found!r:.200}. Choose one with "

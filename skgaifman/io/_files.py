@@ -10,18 +10,19 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import IO, Any, NamedTuple
 
 STDIN, BOM = "-", "\ufeff"
 #: A file may unpack to so many times its size, or to so many bytes if that is more. The most
 #: repetitive real files, N-Triples under xz, shrink less than a hundredfold.
 MAX_RATIO, SMALL_BYTES = 250, 2**28
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_PACKED = (*_OPENERS, ".zip")
-_CHUNK = 2**20
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKED = (*OPENERS, ".zip")
+_CHUNK, _MAX_DEPTH = 2**20, 4
+_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class File(NamedTuple):
@@ -58,66 +59,42 @@ def unpacked(source: Any) -> Iterator[File]:
     with TemporaryDirectory(prefix="skgaifman-") as folder:
         if is_stdin or not path.is_file():
             file = File(Path(folder, path.name), "stdin" if is_stdin else file.name)
-            with file.path.open("wb") as copy:
-                if is_stdin:
-                    shutil.copyfileobj(sys.stdin.buffer, copy)
-                else:
-                    with path.open("rb") as pipe:
-                        shutil.copyfileobj(pipe, copy)
-        limit = _limit(file)
+            pipe = nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb")
+            with pipe as stream, file.path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+        size, depth = file.path.stat().st_size, 0
         while file.path.is_file() and file.path.suffix.lower() in _PACKED:
-            file = _unpack(file, folder := _inner(folder), limit)
+            if (depth := depth + 1) > _MAX_DEPTH:
+                raise ValueError("The archives are nested too deeply. Unpack the outer ones first.")
+            file = _unpack(file, mkdtemp(dir=folder), size)
         yield file
 
 
-def _inner(folder: str) -> str:
-    if Path(folder).parts.count("unpacked") > 3:
-        raise ValueError("The archives are nested too deeply. Unpack the outer ones first.")
-    (inner := Path(folder, "unpacked")).mkdir()
-    return str(inner)
+def check_size(file: File, n_packed: int, n_bytes: int) -> None:
+    """Refuse what unpacks to too many bytes. `zipfile` reads no more than an archive declares."""
+    if n_bytes > (limit := max(SMALL_BYTES, MAX_RATIO * n_packed)):
+        raise ValueError(
+            f"{file} unpacks to more than {limit:,} bytes, which is the limit for its size. If it "
+            "is sound, unpack it yourself, or export it as CSV."
+        )
 
 
-def _limit(file: File) -> int:
-    return max(SMALL_BYTES, MAX_RATIO * file.path.stat().st_size)
-
-
-def _too_large(file: File, limit: int) -> ValueError:
-    return ValueError(
-        f"{file} unpacks to more than {limit:,} bytes, which is the limit for its size. If it is "
-        "sound, unpack it yourself, or export it as CSV."
-    )
-
-
-def check_unpacked_size(file: File, archive: zipfile.ZipFile, limit: int | None = None) -> None:
-    """Refuse an archive by the sizes that it declares, past which `zipfile` does not read."""
-    if sum(member.file_size for member in archive.infolist()) > (limit := limit or _limit(file)):
-        raise _too_large(file, limit)
-
-
-def _unpack(file: File, folder: str, limit: int) -> File:
+def _unpack(file: File, folder: str, n_packed: int) -> File:
     ending = file.path.suffix.lower()
     try:
         if ending == ".zip":
             with zipfile.ZipFile(file.path) as archive:
-                check_unpacked_size(file, archive, limit)
+                check_size(file, n_packed, sum(m.file_size for m in archive.infolist()))
                 members = [m for m in archive.infolist() if not m.is_dir()]
                 paths = [archive.extract(m, folder) for m in members if is_visible(m.filename)]
             return File(Path(paths[0] if len(paths) == 1 else folder), file.name)
         plain = Path(folder, file.path.stem)
-        with _OPENERS[ending](file.path) as packed, plain.open("wb") as copy:
+        with OPENERS[ending](file.path) as packed, plain.open("wb") as copy:
             while chunk := packed.read(_CHUNK):
-                if copy.tell() + len(chunk) > limit:
-                    raise _too_large(file, limit)
+                check_size(file, n_packed, copy.tell() + len(chunk))
                 copy.write(chunk)
         return File(plain, file.name)
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        zlib.error,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-    ) as error:
+    except _DAMAGE as error:
         if isinstance(error, OSError) and error.errno:  # such as a full disk
             raise OSError(error.errno, error.strerror, error.filename or folder) from None
         kind = "gzip" if ending == ".gz" else ending[1:]
@@ -143,11 +120,9 @@ def encoding_of(file: File, encoding: str) -> str:
 def opened(source: Path | File, encoding: str | None) -> Iterator[IO[Any]]:
     """Open a source as text, or without an ``encoding`` as bytes."""
     with unpacked(source) as file:
-        encoding = encoding and encoding_of(file, encoding)
+        mode, encoding = ("r", encoding_of(file, encoding)) if encoding else ("rb", None)
         try:
-            with file.path.open(
-                "r" if encoding else "rb", -1, encoding, None, encoding and ""
-            ) as stream:
+            with open(file.path, mode, encoding=encoding, newline=encoding and "") as stream:
                 yield stream
         except UnicodeError:
             raise ValueError(

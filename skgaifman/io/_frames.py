@@ -11,7 +11,7 @@ import pandas as pd
 from skgaifman._utils.titles import columns_of, is_titled
 from skgaifman.io._databases import OFFLINE, quoted
 from skgaifman.io._files import File
-from skgaifman.io._layout import Shape
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_titled
 
@@ -26,12 +26,12 @@ def frame_lines(frame: pd.DataFrame) -> Iterator[Line]:
             yield row, own
 
 
-def read_frame(frame: pd.DataFrame, source: str, shape: Shape) -> Found:
+def read_frame(frame: pd.DataFrame, source: str, options: ReadOptions) -> Found:
     """Read a frame by its titles, or by position if it has no usual ones."""
     titles = list(frame.columns)
-    is_named = shape.columns is not None or any(c.is_row_number for c in columns_of(titles))
-    header = titles if is_named or is_titled(titles, shape.relation is not None) else None
-    return read_titled(source, header, frame_lines(frame), shape, "row")
+    is_named = options.columns is not None or any(c.is_row_number for c in columns_of(titles))
+    header = titles if is_named or is_titled(titles, options.relation is not None) else None
+    return read_titled(source, header, frame_lines(frame), options, "row")
 
 
 def parquet_frame(file: File, parts: list[Path]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from skgaifman.io._files import File
-from skgaifman.io._layout import Shape
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._property_graph import LABELS, TYPE, Edge, read_property_graph
 from skgaifman.io._tables import Found
 from skgaifman.io._values import as_text
@@ -14,7 +14,7 @@ from skgaifman.io._values import as_text
 _RESERVED: dict[str | None, str] = {"labelE": TYPE, "labelV": LABELS}
 
 
-def read_graphml(file: File, shape: Shape) -> Found:
+def read_graphml(file: File, options: ReadOptions) -> Found:
     """Read all nodes and edges, those of nested graphs included."""
     try:
         root = ElementTree.parse(file.path).getroot()
@@ -26,10 +26,9 @@ def read_graphml(file: File, shape: Shape) -> Found:
     for key in root.findall("{*}key"):
         title = key.get("attr.name", "label" if key.get("yfiles.type") else key.get("id"))
         titles[key.get("id")] = title = _RESERVED.get(title, title)
-        for kind in defaults if (text := key.findtext("{*}default")) else ():
-            defaults[kind] |= (
-                {title: as_text(text)} if key.get("for", "all") in (kind, "all") else {}
-            )
+        for kind, own in defaults.items():
+            if key.findtext("{*}default") and key.get("for", "all") in (kind, "all"):
+                own[title] = as_text(key.findtext("{*}default"))
 
     def properties(element: ElementTree.Element, kind: str) -> dict[str | None, str]:
         found = dict(defaults[kind])
@@ -59,4 +58,4 @@ def read_graphml(file: File, shape: Shape) -> Found:
                 back, forth = (arrows.get(end, "none") != "none" for end in ("source", "target"))
                 ends, is_directed = ends[:: -1 if back > forth else 1], back != forth
             edges.append(Edge(ends[0], ends[1], is_directed, own, edge.get("id", "") * are_keys))
-    return read_property_graph(str(file), nodes, edges, shape)
+    return read_property_graph(str(file), nodes, edges, options)

@@ -8,7 +8,7 @@ from typing import Any
 from skgaifman._graph import Table
 from skgaifman._utils.titles import count_titled
 from skgaifman.io._files import File, opened
-from skgaifman.io._layout import Shape
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._nodes import node_role, with_nodes
 from skgaifman.io._property_graph import (
     LABELS,
@@ -56,27 +56,25 @@ def is_json_ld(value: Any) -> bool:
     return isinstance(first, dict) and not {"@context", "@graph", "@id"}.isdisjoint(first)
 
 
-def read_json(source: str, value: Any, shape: Shape) -> Found:
+def read_json(source: str, value: Any, options: ReadOptions) -> Found:
     """Read what `load_json` gave."""
     if graphs := _graphs_in(value):
         graphs = [graph for graph in graphs if _first(graph, _EDGES)] or graphs
-        found = [_read_graph(source, graph, shape) for graph in graphs]
+        found = [_read_graph(source, graph, options) for graph in graphs]
         return Found(reduce(Table.concatenate, [own.table for own in found]), found[0].how)
     header, lines = json_rows(source, value)
     if header is None:
         for n, cells in (line for line in lines if not all(isinstance(c, str) for c in line[1])):
             raise ValueError(f"{source}, record {n}: found {cells!r:.160}. Give one label a cell.")
-        return read_rows(source, lines, shape, "record")
-    return read_titled(source, header, lines, shape, "record")
+        return read_rows(source, lines, options, "record")
+    return read_titled(source, header, lines, options, "record")
 
 
 def _graphs_in(value: Any) -> list[dict[str, Any]]:
     """Return the objects that have nodes and edges."""
     if isinstance(value, list) and any(_is_marked(record, "relationship") for record in value):
-        nodes, edges = (
-            [r for r in value if _get(r, "type") == k] for k in ("node", "relationship")
-        )
-        return [{"nodes": nodes, "edges": edges}]
+        kinds = {"nodes": "node", "edges": "relationship"}
+        return [{key: [r for r in value if _get(r, "type") == kind] for key, kind in kinds.items()}]
     if not isinstance(value, dict):
         return []
     if isinstance(value.get("graphs"), list):  # OBO Graphs, and JGF
@@ -152,7 +150,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _read_graph(source: str, graph: dict[str, Any], shape: Shape) -> Found:
+def _read_graph(source: str, graph: dict[str, Any], options: ReadOptions) -> Found:
     nodes, edges = _first(graph, _NODES), _first(graph, _EDGES)
     if isinstance(nodes, dict):
         nodes = [{**(own if isinstance(own, dict) else {}), "id": k} for k, own in nodes.items()]
@@ -171,7 +169,7 @@ def _read_graph(source: str, graph: dict[str, Any], shape: Shape) -> Found:
     offers = sorted(_ENDS, key=lambda pair: not all(pair[0] in edge for edge in edges))
     ends = next((pair for pair in offers if all(_end(r, pair[0]) for r in records)), None)
     if ends is None:  # as in KGX and OBO Graphs: the edges are a table like any other
-        found = read_titled(source, *as_rows(records), shape._replace(is_graph=True), "edge")
+        found = read_titled(source, *as_rows(records), options._replace(is_graph=True), "edge")
         return found._replace(table=with_nodes(found.table, graph_nodes(source, known)))
     pairs = [[_end(record, end) for end in ends] for record in records]
     named = {own["name"]: own for own in known.values() if isinstance(own.get("name"), str)}
@@ -187,7 +185,7 @@ def _read_graph(source: str, graph: dict[str, Any], shape: Shape) -> Found:
         # JGF and graphology say it of single edges. Only networkx's keys can be relations.
         is_one_way = edge.get("directed", is_directed) is not False and not edge.get("undirected")
         links.append(Edge(head, tail, is_one_way, own, str(key) * bool(graph.get("multigraph"))))
-    return read_property_graph(source, known, links, shape)
+    return read_property_graph(source, known, links, options)
 
 
 def _is_marked(record: Any, kind: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from skgaifman._graph import Annotations, parse_attributes, parse_types
 from skgaifman._utils.titles import words_of
 from skgaifman._utils.types import Label
-from skgaifman.io._layout import UNNAMED, Shape
+from skgaifman.io._layout import UNNAMED, ReadOptions
 from skgaifman.io._nodes import node_role
 from skgaifman.io._property_graph import Edge, read_property_graph
 from skgaifman.io._tables import Found
@@ -32,7 +32,7 @@ def read_networkx(graph: Any, relation: Label) -> Found:
     texts = {
         n: {k: v for k, v in own.items() if k in titles and isinstance(v, str)} for n, own in nodes
     }
-    found = read_property_graph("The graph", texts, edges, Shape(), ("text",))
+    found = read_property_graph("The graph", texts, edges, ReadOptions(), ("text",))
     types = parse_types({node: data["type"] for node, data in nodes if "type" in data})
     numbers = [
         (node, name, value)

@@ -2,9 +2,8 @@
 
 import math
 import re
-import warnings
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -19,8 +18,8 @@ from skgaifman._graph import (
 )
 from skgaifman._utils.titles import KINDS, Column, columns_of, words_of
 from skgaifman._utils.types import Label
-from skgaifman.io._columns import ColumnError
-from skgaifman.io._rows import Line
+from skgaifman.io._problems import ColumnError, row_error, warn
+from skgaifman.io._rows import Line, cell_at
 from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types, with_iso_dates
 
 #: Where a drawing put each node. It was worked out from the edges, so it would give them away.
@@ -64,6 +63,12 @@ def with_nodes(table: Table, nodes: Nodes) -> Table:
     return table.annotated(annotations)
 
 
+def paired(names: Mapping[Any, Any], descriptions: Mapping[Any, Any]) -> dict[Any, tuple[str, str]]:
+    """Give each entity that has either its name and its description."""
+    entities = [*names, *descriptions]
+    return {e: (str(names.get(e, "")), str(descriptions.get(e, ""))) for e in entities}
+
+
 def label_in(known: Vocabulary, entity: Label, space: str = "") -> Label:
     """Return the known label that is spelled as an entity is, or else the entity itself."""
     if space and (f"{space}/{entity}" in known or known.read(str(entity)) == UNKNOWN):
@@ -88,10 +93,6 @@ def node_role(title: Any) -> str | None:
     return next(
         (k for k, some in KINDS.items() if is_one and rest[0] in some and k != "bare"), None
     )
-
-
-def _cell(cells: Sequence[Any], at: int) -> Any:
-    return cells[at] if at < len(cells) else ""
 
 
 def entity_column(
@@ -129,16 +130,17 @@ def read_node_rows(
 ) -> Nodes:
     """Read a titled table. Columns that give nothing of what is ``wanted`` are left aside."""
     own = entity_column(source, header, lines, known) if entity is None else entity
-    for line, cells in lines:
-        if _cell(cells, own) == "" or any(cell != "" for cell in cells[len(header) :]):
-            problem = "a field is missing" if _cell(cells, own) == "" else "a field is one too many"
-            raise ValueError(f"{source}, {unit} {line}: {problem} in {cells!r:.160}. Mend the row.")
+    for line in lines:
+        if cell_at(line[1], own) == "":
+            raise row_error(f"{source}, {unit}", line, "a field is missing")
+        if any(cell != "" for cell in line[1][len(header) :]):
+            raise row_error(f"{source}, {unit}", line, "a field is one too many")
     roles = [None if at == own else node_role(title) for at, title in enumerate(header)]
     words = [" ".join(words_of(title)) for title in header]
     found, used = Nodes([], {}, [], id_space(header[own])), {own}
 
     def filled(at: int) -> list[tuple[int, Label, Any]]:
-        return [(n, c[own], c[at]) for n, c in lines if at < len(c) and c[at] != ""]
+        return [(n, c[own], c[at]) for n, c in lines if cell_at(c, at) != ""]
 
     if "type" in wanted:
         used.update(columns := [at for at, role in enumerate(roles) if role == "type"])
@@ -156,12 +158,8 @@ def read_node_rows(
                 if _text(cell) != names.get(e):
                     described[e].append(_text(cell))
         used.update(titled)
-        found.texts.update(
-            {
-                e: (names.get(e, ""), ", ".join(dict.fromkeys(described[e])))
-                for e in [*names, *described]
-            }
-        )
+        joined = {e: ", ".join(dict.fromkeys(some)) for e, some in described.items()}
+        found.texts.update(paired(names, joined))
     drawn = _DRAWING if {"x", "y"} <= set(words) and len(wanted) > 1 else set()
     for at, (title, column) in enumerate(zip(header, columns_of(header), strict=True)):
         if at in used or roles[at] in ("id", "index") or column.is_row_number or words[at] in drawn:
@@ -173,9 +171,7 @@ def read_node_rows(
             name = _NEO4J_TYPE.sub("", title) if isinstance(title, str) else title
             found.numbers.extend((entity, name, x) for entity, x in numbers)
     if aside := [title for at, title in enumerate(header) if at not in used and filled(at)]:
-        warnings.warn(
-            f"{source}: left aside the columns {aside!r:.160} of the nodes.", stacklevel=3
-        )
+        warn(source, f"left aside the columns {aside!r:.160} of the nodes")
     return found._replace(numbers=averaged(source, found.numbers))
 
 
@@ -195,14 +191,13 @@ def read_numbers(
     wrong = [row for row, (_, x) in zip(cells, numbers, strict=True) if math.isnan(x)]
     if not is_sure and 2 * len(wrong) > len(cells):
         return []
-    for line, _, cell in wrong[:1]:
-        message = (
-            f"{source}, {unit} {line}: {cell!r:.80} is not a number. Write it like 1234.5, with "
-            "no unit, and a date like 2024-05-31."
-        )
+    if wrong:
+        where = f"{source}, {unit} {wrong[0][0]}"
+        problem = f"{wrong[0][2]!r:.80} is not a number. Write it like 1234.5, with no unit, and a "
+        problem += "date like 2024-05-31"
         if is_strict:
-            raise ValueError(message)
-        warnings.warn(f"{message} Left aside {len(wrong):,} such cell(s).", stacklevel=4)
+            raise ValueError(f"{where}: {problem}.")
+        warn(where, f"{problem}. Left aside {len(wrong):,} such cell(s)")
     return [(entity, x) for entity, x in numbers if not math.isnan(x)]
 
 
@@ -212,8 +207,5 @@ def averaged(source: str, rows: list[tuple[Any, Any, float]]) -> list[tuple[Any,
     for entity, name, value in rows:
         found[entity, name].add(value)
     if several := [key for key, values in found.items() if len(values) > 1]:
-        warnings.warn(
-            f"{source}: took the mean where an attribute has several values, as {several[0]} has.",
-            stacklevel=4,
-        )
+        warn(source, f"took the mean where an attribute has several values, as {several[0]} has")
     return [(*key, fmean(values)) for key, values in found.items()]

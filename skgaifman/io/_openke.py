@@ -5,9 +5,9 @@ from functools import reduce
 from pathlib import Path
 
 from skgaifman._graph import Table
-from skgaifman.io._collector import collect
+from skgaifman.io._collector import CodedColumns
 from skgaifman.io._files import File, opened
-from skgaifman.io._layout import Layout
+from skgaifman.io._layout import TRIPLES
 from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found
 
@@ -34,7 +34,7 @@ def read_openke(folder: File, parts: list[Path], encoding: str) -> Found:
 
     files = [folder.child(path) for path in parts]
     files = [file for file in files if any(_counted(file, encoding))] or files
-    tables = [collect(str(file), facts(file), Layout(1, [0, 2], None, 3)) for file in files]
+    tables = [CodedColumns(str(file), facts(file), TRIPLES).table() for file in files]
     names = ", ".join(file.path.name for file in files)
     return Found(reduce(Table.concatenate, tables), f"OpenKE's {names}")
 

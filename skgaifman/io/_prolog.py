@@ -1,6 +1,5 @@
 """Facts in Prolog's syntax, with ProbLog's probabilities and Popper's examples."""
 
-import warnings
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -8,9 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from skgaifman._graph import MAX_ARITY, Table
-from skgaifman.io._collector import collect
+from skgaifman._utils.titles import CONFIDENCE
+from skgaifman.io._collector import CodedColumns
 from skgaifman.io._layout import Layout
+from skgaifman.io._problems import warn
 from skgaifman.logic import ProgramError, Statement, Variable, parse_prolog
+
+_LAYOUT = Layout(1, list(range(2, MAX_ARITY + 2)), MAX_ARITY + 2, True, {CONFIDENCE: 0})
 
 
 def read_prolog(source: str, text: str) -> Table:
@@ -28,13 +31,14 @@ def read_prolog(source: str, text: str) -> Table:
         raise ValueError(f"{source}, {error}") from None
     for (what, fix), (first, *more) in aside.items():
         example = (first.unsupported or str(first))[:-1]
-        problem = f"{1 + len(more):,} {what}, such as {example:.80} at line {first.line}.{fix}"
+        problem = f"{1 + len(more):,} {what}, such as {example:.80} at line {first.line}{fix}"
         if not true:
-            raise ValueError(f"{source} holds no facts, but {problem}")
-        warnings.warn(f"{source}: left aside {problem}", stacklevel=2)
-    layout = Layout(1, list(range(2, MAX_ARITY + 2)), 0, MAX_ARITY + 2, varies=True)
-    table = _combined(collect(source, true, layout))
-    return table.annotated(collect(source, false, layout).as_false()) if false else table
+            raise ValueError(f"{source} holds no facts, but {problem}.")
+        warn(source, f"left aside {problem}")
+    table = _combined(CodedColumns(source, true, _LAYOUT).table())
+    if false:
+        table = table.annotated(CodedColumns(source, false, _LAYOUT).table().as_false())
+    return table
 
 
 def _other_kind(statement: Statement) -> tuple[str, str] | None:
@@ -46,7 +50,7 @@ def _other_kind(statement: Statement) -> tuple[str, str] | None:
         if not rest or (head.relation == "evidence" and rest in (["true"], ["false"])):
             return "of ProbLog's queries or observations", ""
     if Variable in map(type, head.terms):
-        fix = " Quote a name that starts with a capital or _, like 'Ada'."
+        fix = ". Quote a name that starts with a capital or _, like 'Ada'"
         return "clause(s) with a variable", fix
     return None
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from skgaifman._utils.titles import DIRECTION, HEAD, TAIL, columns_of
 from skgaifman._utils.types import Label
-from skgaifman.io._layout import Shape
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._nodes import ALL, Nodes, read_node_rows, with_nodes
 from skgaifman.io._rows import Line
 from skgaifman.io._tables import Found, read_titled
@@ -28,9 +28,7 @@ def as_rows(records: Iterable[Mapping[Any, Any]]) -> tuple[list[Any], list[Line]
     """Lay out records under all of their keys."""
     records = list(records)
     header = list({key: None for record in records for key in record})
-    rows = (
-        ["" if (cell := record.get(key)) is None else cell for key in header] for record in records
-    )
+    rows = (["" if own.get(key) is None else own[key] for key in header] for own in records)
     return header, list(enumerate(rows, 1))
 
 
@@ -45,7 +43,7 @@ def read_property_graph(
     source: str,
     nodes: Mapping[Label, Mapping[Any, Any]],
     edges: list[Edge],
-    shape: Shape,
+    options: ReadOptions,
     wanted: tuple[str, ...] = ALL,
 ) -> Found:
     """Read edges as facts, and nodes as side information. An undirected edge gives two facts."""
@@ -64,8 +62,8 @@ def read_property_graph(
     ]
     if not lines:
         raise ValueError(f"{source} holds no facts, since it has no edges.")
-    shape = shape._replace(is_graph=True, relation_first=False)
-    found = read_titled(source, [HEAD, TAIL, DIRECTION, *header], lines, shape, "edge")
+    options = options._replace(is_graph=True, relation_first=False)
+    found = read_titled(source, [HEAD, TAIL, DIRECTION, *header], lines, options, "edge")
     table = with_nodes(found.table, graph_nodes(source, nodes, wanted))
     how = f"a graph of {len(nodes):,} nodes and {len(edges):,} edges"
     details = found.how.split(", ", 3)[3:]

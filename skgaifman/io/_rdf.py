@@ -2,33 +2,25 @@
 
 import math
 import re
-import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, RdfFormat, parse
 
-from skgaifman._graph import (
-    Annotations,
-    KnowledgeBase,
-    Table,
-    Texts,
-    parse_attributes,
-    parse_rows,
-    parse_types,
-    table_of,
-)
+from skgaifman._graph import KnowledgeBase, Table, parse_rows, table_of
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Fact, Label
-from skgaifman.io._collector import collect
+from skgaifman.io._collector import CodedColumns
 from skgaifman.io._files import File, opened
-from skgaifman.io._layout import Layout
+from skgaifman.io._layout import TRIPLES
+from skgaifman.io._nodes import Nodes, paired, with_nodes
+from skgaifman.io._problems import warn
 from skgaifman.io._rows import Line
 from skgaifman.io._values import year_of
 
@@ -44,10 +36,14 @@ DENIED = {
 XSD = "http://www.w3.org/2001/XMLSchema#"
 #: N-Triples is a part of Turtle, and files that are named so often use the rest.
 SYNTAXES = {
-    **dict.fromkeys([".nt", ".ntriples", ".ttl", ".turtle"], "TURTLE"),
-    **dict.fromkeys([".nq", ".nquads"], "N_QUADS"),
-    **dict.fromkeys([".rdf", ".rdfs", ".owl", ".xml"], "RDF_XML"),
-    **{".trig": "TRIG", ".n3": "N3", ".jsonld": "JSON_LD"},
+    **dict.fromkeys([".nt", ".ntriples", ".ttl", ".turtle"], RdfFormat.TURTLE),
+    **dict.fromkeys([".nq", ".nquads"], RdfFormat.N_QUADS),
+    **dict.fromkeys([".rdf", ".rdfs", ".owl", ".xml"], RdfFormat.RDF_XML),
+    **{".trig": RdfFormat.TRIG, ".n3": RdfFormat.N3, ".jsonld": RdfFormat.JSON_LD},
+}
+_FIXES = {
+    RdfFormat.JSON_LD: "Mend it, and put any @context into the file: none is fetched",
+    RdfFormat.RDF_XML: "Mend it, or if it is no RDF/XML give it the ending of its own format",
 }
 _NUMERIC = re.compile(
     r"decimal|double|float|.*[iI]nteger|(unsigned)?([iI]nt|[lL]ong|[sS]hort|[bB]yte)"
@@ -66,54 +62,46 @@ _ANONYMOUS = re.compile(r"[0-9a-f]{24,32}")
 _SCOPED = re.compile(r".+\.of-[0-9a-f]{8}")
 
 
-def read_rdf(file: File, syntax: str | None = None) -> Table:
+def read_rdf(file: File) -> Table:
     """Read the statements of all graphs in a file.
 
     An IRI's label is the IRI, and a text's is as N-Triples writes it. A blank node, or an IRI
     like ``<#me>``, means something in its own file only, so its label has that file's checksum.
     """
-    with _parsed(file, syntax or SYNTAXES[file.path.suffix.lower()]) as (sorter, quads):
-        table = collect(str(file), sorter.facts(quads), Layout(1, [0, 2], None, 3), unit="triple")
+    with _parsed(file) as (sorter, quads):
+        table = CodedColumns(str(file), sorter.facts(quads), TRIPLES, "triple").table()
     for problem, some in sorter.unread.items():
-        warnings.warn(
-            f"{file}: left aside {len(some):,} {problem}, such as {some[0]:.120}.", stacklevel=3
-        )
-    attributes = [(*key, fmean(values)) for key, values in sorter.numbers.items()]
-    names, descriptions = ({e: best[-1] for e, best in some.items()} for some in sorter.texts)
-    texts = Texts.of({e: (names.get(e, ""), descriptions.get(e, "")) for e in names | descriptions})
-    annotations = Annotations(parse_types(sorter.types), parse_attributes(attributes), texts=texts)
+        warn(file, f"left aside {len(some):,} {problem}, such as {some[0]:.120}")
+    numbers = [(*key, fmean(values)) for key, values in sorter.numbers.items()]
+    texts = paired(*({e: best[-1] for e, best in some.items()} for some in sorter.texts))
     if false := [(own[0], own[1], own[2]) for own in sorter.denied.values() if len(own) == 3]:
-        annotations = annotations.merged(parse_rows(false).as_false())
-    return replace(table, annotations=annotations)
+        table = table.annotated(parse_rows(false).as_false())
+    return with_nodes(table, Nodes(sorter.types, texts, numbers))
 
 
-def syntax_of(file: File) -> str:
-    """Return the syntax of a file that `read_rdf` has read."""
-    return SYNTAXES.get(file.path.suffix.lower(), "JSON_LD")
+def syntax_of(file: File) -> RdfFormat:
+    """Return the syntax of an RDF file. Only JSON-LD may have another ending."""
+    return SYNTAXES.get(file.path.suffix.lower(), RdfFormat.JSON_LD)
 
 
 def statements(file: File, prefixes: dict[str, str]) -> Iterator[tuple[Fact, Any]]:
     """Yield all quads of a file with their labels, "" for a bad IRI; then add its prefixes."""
-    with _parsed(file, syntax_of(file)) as (sorter, quads):
+    with _parsed(file) as (sorter, quads):
         yield from ((tuple(map(sorter.label, quad.triple)), quad) for quad in quads)
         prefixes |= quads.prefixes
 
 
 @contextmanager
-def _parsed(file: File, syntax: str) -> Iterator[tuple["_Sorter", Any]]:
-    from pyoxigraph import RdfFormat, parse
-
-    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == "N3")
-    with opened(file, None if syntax == "RDF_XML" else "utf-8") as stream:
+def _parsed(file: File) -> Iterator[tuple["_Sorter", Any]]:
+    syntax = syntax_of(file)
+    sorter = _Sorter(_checksum(file), quotes_formulas=syntax == RdfFormat.N3)
+    with opened(file, None if syntax == RdfFormat.RDF_XML else "utf-8") as stream:
         try:
             # A lenient parser lets a bad IRI through, so that it costs one statement and no more.
             base = f"file:///{sorter.scope}"
-            yield sorter, parse(stream, getattr(RdfFormat, syntax), base_iri=base, lenient=True)
+            yield sorter, parse(stream, syntax, base_iri=base, lenient=True)
         except SyntaxError as error:
-            fix = {
-                "JSON_LD": "Mend it, and put any @context into the file: none is fetched",
-                "RDF_XML": "Mend it, or if it is no RDF/XML give it the ending of its own format",
-            }.get(syntax, "Mend the triple")
+            fix = _FIXES.get(syntax, "Mend the triple")
             line = f", line {error.lineno}" if error.lineno else ""
             raise ValueError(f"{file}{line}: {error.msg}. {fix}.") from None
 
@@ -131,8 +119,8 @@ class _Sorter:
 
     def __init__(self, scope: str, quotes_formulas: bool) -> None:
         self.scope, self.quotes_formulas = scope, quotes_formulas
-        self.types: list[tuple[str, str]] = []
-        self.numbers: dict[tuple[str, str], set[float]] = defaultdict(set)
+        self.types: list[tuple[Label, Label]] = []
+        self.numbers: dict[tuple[Label, Label], set[float]] = defaultdict(set)
         self.texts: list[dict[Label, tuple[bool, int, str]]] = [{}, {}]
         self.unread: dict[str, list[str]] = defaultdict(list)
         self.denied: dict[str, dict[int, str]] = defaultdict(dict)
@@ -141,12 +129,12 @@ class _Sorter:
 
     def facts(self, quads: Iterable[Any]) -> Iterator[Line]:
         for n, quad in enumerate(quads, start=1):
-            if self.is_quoted(quad):
+            if self.quotes_formulas and is_in_graph(quad):
                 self.unread["statement(s) inside formulas"].append(str(quad.triple))
                 continue
             term = quad.object
             head, relation, tail = map(self.label, (quad.subject, quad.predicate, term))
-            kind = term.datatype.value.removeprefix(XSD) if hasattr(term, "datatype") else ""
+            kind = term.datatype.value.removeprefix(XSD) if isinstance(term, Literal) else ""
             if not (head and relation and tail):
                 self.unread["statement(s) with a bad IRI"].append(str(quad.triple))
             elif relation in DENIED:
@@ -174,23 +162,22 @@ class _Sorter:
                 offer = is_foreign, words.index(word), literal.value
                 found[head] = min(found.get(head, offer), offer)
 
-    def is_quoted(self, quad: Any) -> bool:
-        return self.quotes_formulas and type(quad.graph_name).__name__ != "DefaultGraph"
-
     def label(self, term: Any) -> str:
-        kind = type(term).__name__
-        if kind != "BlankNode":
-            return self._iri(term.value) if kind == "NamedNode" else str(term)
+        if not isinstance(term, BlankNode):
+            return self._iri(term.value) if isinstance(term, NamedNode) else str(term)
         name = term.value
         if _ANONYMOUS.fullmatch(name):
             name = self._blanks.setdefault(name, f"anonymous.{len(self._blanks) + 1}")
         return f"_:{name}" if _SCOPED.fullmatch(name) else f"_:{name}.of-{self.scope}"
 
 
+def is_in_graph(quad: Quad) -> bool:
+    """Tell whether a statement is in a named graph, or in N3 in a formula."""
+    return not isinstance(quad.graph_name, DefaultGraph)
+
+
 def _checked_iri(iri: str) -> str:
     """Return an IRI, or ``""`` if it is none."""
-    from pyoxigraph import NamedNode
-
     try:
         return NamedNode(iri).value
     except ValueError:
@@ -217,22 +204,3 @@ def free_text_relations(facts: KnowledgeBase, share: float = FREE_TEXT_SHARE) ->
         if is_text[tails].all() and len(np.unique(tails)) > share * len(tails):
             found.append(table.schema.relations.labels[code])
     return found
-
-
-def triple_text(fact: Fact) -> str:
-    """Write a fact whose labels came from RDF as a line of N-Triples."""
-    return f"{as_triple(fact)} ."
-
-
-def as_triple(fact: Fact) -> Any:
-    """Return a fact whose labels came from RDF as pyoxigraph's triple."""
-    from pyoxigraph import RdfFormat, parse
-
-    text = " ".join(t if t.startswith(('"', "_:")) else f"<{t}>" for t in map(str, fact)) + " ."
-    try:
-        (triple,) = parse(text, RdfFormat.N_TRIPLES)
-    except (SyntaxError, ValueError):
-        raise ValueError(
-            f"{fact!r:.160} is not an RDF triple. N-Triples is for RDF input; choose tsv."
-        ) from None
-    return triple.triple

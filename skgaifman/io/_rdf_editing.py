@@ -3,26 +3,35 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from pyoxigraph import (
+    BlankNode,
+    Quad,
+    RdfFormat,
+    Triple,
+    parse,
+)
+
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.types import Fact
-from skgaifman.io._files import encoding_of, plain_name, unpacked
-from skgaifman.io._rdf import DENIED, statements, syntax_of
+from skgaifman.io._files import BOM, encoding_of, plain_name, unpacked
+from skgaifman.io._problems import NotKeptError
+from skgaifman.io._rdf import DENIED, is_in_graph, statements, syntax_of
 from skgaifman.io._rdf_writing import RDF_ENDINGS, Notes, quads_of, rdf_text
 from skgaifman.io._turtle import without_triples
-from skgaifman.io._writing import BOM, NotKeptError, exact_text
+from skgaifman.io._writing import exact_text
 
 #: Relative IRIs are resolved against a base that no file uses, and so can be written as they were.
 _DEPTH = 16
 _FOLDER = "skgaifman-base://host/" + "(up)/" * _DEPTH
 _BASE = f"{_FOLDER}(self)"
 _RESOLVED = re.compile(r"skgaifman-base:(//host/((?:\(up\)/)*)(\(self\))?)?")
-_TURTLES = ("TURTLE", "TRIG", "N_TRIPLES")
+_TURTLES = (RdfFormat.TURTLE, RdfFormat.TRIG, RdfFormat.N_TRIPLES)
 
 
 class RdfFile:
@@ -35,16 +44,18 @@ class RdfFile:
     def __init__(
         self, path: Path, more: Sequence[Path], prefixes: Mapping[str, str], in_parts: bool
     ) -> None:
-        self._in_parts, self._prefixes, self._declared = in_parts, {}, dict[str, str]()
+        self._in_parts, self._prefixes, self._declared = (
+            in_parts,
+            dict[str, str](),
+            dict[str, str](),
+        )
         self._own = self._read(path, is_source=True)
         self._all = self._own + [pair for other in more for pair in self._read(other, False)]
         named = {k: v for k, v in prefixes.items() if not v.startswith("file:")}
         self._prefixes = named | self._prefixes | self._declared
-        self.has_graphs = any(not _is_default(quad) for _, quad in self._all)
+        self.has_graphs = any(is_in_graph(quad) for _, quad in self._all)
 
     def _read(self, path: Path, is_source: bool) -> list[tuple[Fact, Any]]:
-        from pyoxigraph import BlankNode, Quad, RdfFormat, Triple, parse
-
         with unpacked(path) as file:
             syntax, content = syntax_of(file), file.path.read_bytes()
             facts, labelled = zip(*statements(file, {}), strict=True)
@@ -53,12 +64,10 @@ class RdfFile:
                 self._ending, self._syntax = file.path.suffix.lower(), syntax
                 self._text, self._codec = text, codec
         base = _BASE if is_source else _FOLDER + quote(plain_name(path).name)
-        parser = parse(
-            text.removeprefix(BOM), getattr(RdfFormat, syntax), base_iri=base, lenient=True
-        )
+        parser = _parsed(text, syntax, base)
         quads = labelled if self._in_parts else list(parser)
         (self._declared if is_source else self._prefixes).update(parser.prefixes)
-        if syntax == "N3" and not all(map(_is_default, quads)):
+        if syntax == RdfFormat.N3 and any(map(is_in_graph, quads)):
             raise NotKeptError(f"{path} has formulas")
         # A blank node keeps the name that the source gave it. The parser makes up the others.
         keeps_names = is_source and not self._in_parts
@@ -91,11 +100,9 @@ class RdfFile:
 
         If it ``is_main`` it keeps all other statements too, but for those that are ``gone``.
         """
-        from pyoxigraph import RdfFormat
-
         ending, true = plain_name(path).suffix.lower(), set(facts)
         syntax = RDF_ENDINGS.get(ending, self._syntax)
-        if self.has_graphs and not getattr(RdfFormat, syntax).supports_datasets:
+        if self.has_graphs and not syntax.supports_datasets:
             raise NotKeptError("it has named graphs, which need .trig, .nq or .jsonld")
         parts: dict[object, dict[int, object]] = defaultdict(dict)
         for (head, relation, tail), _ in self._all:
@@ -114,9 +121,7 @@ class RdfFile:
         added = [fact for fact in facts if fact not in stated]
         stated = set(denials.values())
         false = [fact for fact in facts.false if fact not in stated]
-        terms = {
-            label: t for fact, quad in self._all for label, t in zip(fact, quad.triple, strict=True)
-        }
+        terms = {fact[at]: quad[at] for fact, quad in self._all for at in range(3)}
         new += quads_of(added, {f: notes[f] for f in added if f in notes}, false, terms)
         new = list(dict.fromkeys(new))
         if ending == self._ending and not self._in_parts:
@@ -133,27 +138,21 @@ class RdfFile:
             raise NotKeptError(f"{ending} cannot hold {_relative(min(map(str, lacking))):.200}")
         return text.encode()
 
-    def _edited_text(self, syntax: str, dropped: set[int], new: list[Any]) -> str:
+    def _edited_text(self, syntax: RdfFormat, dropped: set[int], new: list[Any]) -> str:
         """Cut statements out of the source's text and append others, where its syntax allows."""
         text = self._text
         if dropped and syntax in _TURTLES:
             bom, text = BOM * text.startswith(BOM), text.removeprefix(BOM)
             text = bom + without_triples(text, lambda own: _parsed(own, self._syntax), dropped)
-        if not new or syntax not in (*_TURTLES, "N_QUADS"):
+        if not new or syntax not in (*_TURTLES, RdfFormat.N_QUADS):
             return text
         more = rdf_text(new, syntax, self._prefixes, declared=self._declared)
         end = match[0] if (match := re.search(r"\r\n?|\n", text)) else "\n"
         return text + end * (not text.endswith(("\r", "\n"))) + _relative(more).replace("\n", end)
 
 
-def _is_default(quad: Any) -> bool:
-    return type(quad.graph_name).__name__ == "DefaultGraph"
-
-
-def _parsed(text: str, syntax: str) -> Iterator[Any]:
-    from pyoxigraph import RdfFormat, parse
-
-    return parse(text.removeprefix(BOM), getattr(RdfFormat, syntax), base_iri=_BASE, lenient=True)
+def _parsed(text: str, syntax: RdfFormat, base: str = _BASE) -> Any:
+    return parse(text.removeprefix(BOM), syntax, base_iri=base, lenient=True)
 
 
 def _relative(text: str) -> str:

@@ -7,16 +7,24 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from pyoxigraph import (
+    Literal,
+    NamedNode,
+    Quad,
+    RdfFormat,
+    Triple,
+    parse,
+    serialize,
+)
+
 from skgaifman._utils.types import Fact, Label
 from skgaifman.io._files import unpacked
-from skgaifman.io._rdf import OWL, OWN, RDF, RDF_TYPE, XSD, as_triple, statements
+from skgaifman.io._rdf import OWL, OWN, RDF, RDF_TYPE, SYNTAXES, XSD, statements
 
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 #: The syntaxes that are written, by a file's ending.
-RDF_ENDINGS = {
-    **{".nt": "N_TRIPLES", ".ttl": "TURTLE", ".nq": "N_QUADS", ".trig": "TRIG"},
-    **{".rdf": "RDF_XML", ".owl": "RDF_XML", ".jsonld": "JSON_LD"},
-}
+RDF_ENDINGS = {e: SYNTAXES[e] for e in (".ttl", ".nq", ".trig", ".rdf", ".owl", ".jsonld")}
+RDF_ENDINGS[".nt"] = RdfFormat.N_TRIPLES
 _PREFIXES = {"rdf": RDF, "rdfs": RDFS, "xsd": XSD, "owl": OWL, "skgaifman": OWN}
 
 #: For some facts: a probability, which may be NaN, and a reason, which may be empty.
@@ -33,13 +41,14 @@ def prefixes_of(path: Path) -> dict[str, str]:
 
 
 def rdf_text(
-    quads: Iterable[Any], syntax: str, prefixes: Mapping[str, str], declared: Collection[str] = ()
+    quads: Iterable[Any],
+    syntax: RdfFormat,
+    prefixes: Mapping[str, str],
+    declared: Collection[str] = (),
 ) -> str:
     """Write statements. Turtle declares the prefixes that it uses, unless they are ``declared``."""
-    from pyoxigraph import RdfFormat, serialize
-
     ours = {k: v for k, v in _PREFIXES.items() if v not in prefixes.values()}
-    content = serialize(quads, format=getattr(RdfFormat, syntax), prefixes=ours | dict(prefixes))
+    content = serialize(quads, format=syntax, prefixes=ours | dict(prefixes))
     assert content is not None
 
     def if_needed(line: re.Match[str]) -> str:
@@ -57,12 +66,11 @@ def quads_of(
     A note is an ``rdf:Statement`` about its fact, and a false fact is an
     ``owl:NegativePropertyAssertion``.
     """
-    from pyoxigraph import Quad, Triple
 
     def triple(fact: Fact) -> Any:
         # A file's own term, such as a triple, need not be one that a label can spell.
         is_known = all(label in terms for label in fact) and len(fact) == 3
-        spelled = fact if is_known else as_triple(fact)
+        spelled = fact if is_known else _as_triple(fact)
         try:
             return Triple(*(terms.get(label, t) for label, t in zip(fact, spelled, strict=True)))
         except TypeError:
@@ -77,16 +85,12 @@ def quads_of(
 
 def _about(kind: str, triple: Any, properties: Mapping[str, Any]) -> Iterator[Any]:
     """Describe a node whose name follows from the fact, so that files can be merged."""
-    from pyoxigraph import NamedNode, Quad
-
     node = NamedNode(f"{OWN}{kind}-{sha256(str(triple).encode()).hexdigest()[:20]}")
     for name, value in properties.items():
         yield Quad(node, NamedNode(name), NamedNode(value) if name == RDF_TYPE else value)
 
 
 def _described(triple: Any, probability: float, reason: str) -> Iterator[Any]:
-    from pyoxigraph import Literal, NamedNode
-
     names = (f"{RDF}{name}" for name in ("subject", "predicate", "object"))
     found = {RDF_TYPE: f"{RDF}Statement", **dict(zip(names, triple, strict=True))}
     if not math.isnan(probability):
@@ -102,3 +106,19 @@ def _denied(triple: Any) -> Iterator[Any]:
     names = (f"{OWL}{name}" for name in ("sourceIndividual", "assertionProperty", target))
     parts = dict(zip(names, triple, strict=True))
     return _about("denial", triple, {RDF_TYPE: f"{OWL}NegativePropertyAssertion", **parts})
+
+
+def triple_text(fact: Fact) -> str:
+    """Write a fact whose labels came from RDF as a line of N-Triples."""
+    return f"{_as_triple(fact)} ."
+
+
+def _as_triple(fact: Fact) -> Any:
+    text = " ".join(t if t.startswith(('"', "_:")) else f"<{t}>" for t in map(str, fact)) + " ."
+    try:
+        (triple,) = parse(text, RdfFormat.N_TRIPLES)
+    except (SyntaxError, ValueError):
+        raise ValueError(
+            f"{fact!r:.160} is not an RDF triple. N-Triples is for RDF input; choose tsv."
+        ) from None
+    return triple.triple

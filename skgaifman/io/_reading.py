@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from skgaifman.io._formats import format_of, parts_of
 from skgaifman.io._frames import parquet_frame, read_frame
 from skgaifman.io._graphml import read_graphml
 from skgaifman.io._json import is_json_ld, load_json, read_json
-from skgaifman.io._layout import Shape
+from skgaifman.io._layout import ReadOptions
 from skgaifman.io._networkx import read_networkx
 from skgaifman.io._nodes import with_nodes
 from skgaifman.io._openke import read_openke
@@ -24,18 +24,6 @@ from skgaifman.io._rdf import read_rdf
 from skgaifman.io._relational import read_database
 from skgaifman.io._side_files import SideFile
 from skgaifman.io._tables import Found, read_rows
-
-
-class ReadOptions(NamedTuple):
-    """The arguments of `read_facts` that say how one source is read."""
-
-    sep: str | None = None
-    columns: Any = None
-    relation_first: bool = False
-    relation: Label = None
-    encoding: str = "utf-8-sig"
-    sheet: str | int | None = None
-    tables: Sequence[str] | str | None = None
 
 
 def read_facts(
@@ -99,9 +87,14 @@ def read_facts(
 
 def read_table(source: Any, options: ReadOptions) -> Found:
     """Return the rows of a source, repeats included."""
-    shape = shape_of(options)
+    if options.relation_first and (options.columns is not None or options.relation is not None):
+        raise ValueError(
+            "`relation_first` says what all columns are. Drop it, or `columns` and `relation`."
+        )
+    sep, columns, tables = options.sep, _listed(options.columns), _listed(options.tables)
+    options = options._replace(sep=None, columns=columns, tables=tables)  # only text has a sep
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, "The DataFrame", shape)
+        return read_frame(source, "The DataFrame", options)
     if hasattr(source, "is_multigraph"):
         return read_networkx(source, options.relation)
     if not isinstance(source, str | os.PathLike):
@@ -111,30 +104,20 @@ def read_table(source: Any, options: ReadOptions) -> Found:
         )
     with unpacked(source) as file:
         format = format_of(file.path)
-        found = _read_file(file, format, options, shape)
+        found = _read_file(file, format, options, sep)
         return found._replace(format=found.format or format)
-
-
-def shape_of(options: ReadOptions) -> Shape:
-    """Return what the options say of a table's columns."""
-    columns = _listed(options.columns)
-    if options.relation_first and (columns is not None or options.relation is not None):
-        raise ValueError(
-            "`relation_first` says what all columns are. Drop it, or `columns` and `relation`."
-        )
-    return Shape(columns, options.relation_first, options.relation)
 
 
 def _listed(names: Any) -> Any:
     return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
 
 
-def _read_file(file: File, format: str, options: ReadOptions, shape: Shape) -> Found:
+def _read_file(file: File, format: str, options: ReadOptions, sep: str | None) -> Found:
     match format:
         case "delimited":
-            sep = separator_of(file, options.sep, options.encoding)
-            shape = shape._replace(sep=sep, ending=file.path.suffix.lower())
-            return read_rows(str(file), read_lines(file, sep, options.encoding), shape)
+            sep = separator_of(file, sep, options.encoding)
+            options = options._replace(sep=sep, ending=file.path.suffix.lower())
+            return read_rows(str(file), read_lines(file, sep, options.encoding), options)
         case "rdf":
             return Found(read_rdf(file), "RDF")
         case "prolog":
@@ -143,21 +126,21 @@ def _read_file(file: File, format: str, options: ReadOptions, shape: Shape) -> F
             with opened(file, options.encoding) as text:
                 return Found(read_prolog(str(file), text.read()), "Prolog")
         case "parquet":
-            return read_frame(parquet_frame(file, parts_of(file)), str(file), shape)
+            return read_frame(parquet_frame(file, parts_of(file)), str(file), options)
         case "excel":
-            return read_excel(file, options.sheet, shape)
+            return read_excel(file, options)
         case "json":
             if is_json_ld(value := load_json(file, options.encoding)):
-                return Found(read_rdf(file, "JSON_LD"), "RDF", "rdf")
-            return read_json(str(file), value, shape)
+                return Found(read_rdf(file), "RDF", "rdf")
+            return read_json(str(file), value, options)
         case "graphml":
-            return read_graphml(file, shape)
+            return read_graphml(file, options)
         case "openke":
             beside = File(file.path.parent, str(Path(file.name).parent))
             folder = file if file.path.is_dir() else beside
             return read_openke(folder, parts_of(file), options.encoding)
         case "database":
-            return read_database(file, _listed(options.tables), shape, options.encoding)
+            return read_database(file, options)
         case "folder":
             raise ValueError(
                 f"{file} is a folder, or an archive of several files, and holds no OpenKE files or "

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,11 +11,12 @@ from typing import Any
 from skgaifman._graph import MAX_ARITY, Annotations, Constraints
 from skgaifman._utils.titles import count_titled, words_of
 from skgaifman._utils.types import Fact, Label
-from skgaifman.io._collector import collect
+from skgaifman.io._collector import CodedColumns
 from skgaifman.io._databases import DatabaseTable, ForeignKey, database_tables
 from skgaifman.io._files import File
-from skgaifman.io._layout import Layout, Shape
+from skgaifman.io._layout import Layout, ReadOptions
 from skgaifman.io._nodes import Nodes, node_role, with_nodes
+from skgaifman.io._problems import warn
 from skgaifman.io._tables import Found, read_titled
 from skgaifman.io._values import ERRORS, as_text, is_missing, read_number
 
@@ -31,29 +31,30 @@ _BLANK = {"", *ERRORS}
 _PARTS_OF_NAMES = ["first", "given", "middle", "last", "family"]
 
 
-def read_database(file: File, chosen: Sequence[str] | None, shape: Shape, encoding: str) -> Found:
+def read_database(file: File, options: ReadOptions) -> Found:
     """Read all tables, or the chosen ones and the keys between those."""
-    with database_tables(file, encoding) as declared:
+    chosen = options.tables
+    with database_tables(file, options.encoding) as declared:
         known = {table.name.casefold(): table for table in declared}
         for name in chosen or ():
             if name.casefold() not in known:
                 names = [table.name for table in declared]
                 raise ValueError(f"{file} has no table {name!r}. Its tables are {names!r:.400}.")
         keys = dict.fromkeys(name.casefold() for name in chosen or known)
-        listing = [known[key] for key in keys if _lists_facts(known[key], shape)]
+        listing = [known[key] for key in keys if _lists_facts(known[key], options)]
         if len(keys) == 1 and listing:
             rows = enumerate((list(map(as_text, row)) for row in listing[0].fetch()), 1)
             name = f"table {listing[0].name!r}"
-            found = read_titled(f"{file}, {name}", listing[0].columns, rows, shape, "row")
+            found = read_titled(f"{file}, {name}", listing[0].columns, rows, options, "row")
             return Found(found.table, f"{name}, {found.how}")
-        if shape.columns is not None:
+        if options.columns is not None:
             raise ValueError(f"`columns` is for one table of {file}. Choose it in `tables`.")
         for other in (t for t in listing if not chosen and len(t.foreign_keys) < 2):
             raise ValueError(
                 f"{file}: the titles of {other.name!r} are those of facts. To read them so, choose "
                 "it alone in `tables`. To make an entity of each row, list it there with others."
             )
-        graph = _Graph({key: _Rows(known[key]) for key in keys})
+        graph = _Graph({key: _Cells(known[key]) for key in keys})
     facts = graph.facts()
     if (first := next(facts, None)) is None:
         raise ValueError(
@@ -61,24 +62,24 @@ def read_database(file: File, chosen: Sequence[str] | None, shape: Shape, encodi
             "If a table lists facts, choose it alone in `tables`, and give its `columns`."
         )
     lines = enumerate(map(list, chain([first], facts)), 1)
-    layout = Layout(1, [0, *range(2, MAX_ARITY + 1)], None, MAX_ARITY + 1, varies=True)
-    table = with_nodes(collect(str(file), lines, layout, unit="fact"), graph.nodes)
+    layout = Layout(1, [0, *range(2, MAX_ARITY + 1)], MAX_ARITY + 1, varies=True)
+    table = with_nodes(CodedColumns(str(file), lines, layout, "fact").table(), graph.nodes)
     table = table.annotated(Annotations(constraints=graph.schema().among(table.schema.relations)))
     for note in graph.notes():
-        warnings.warn(f"{file}: {note}.", stacklevel=3)
+        warn(file, note)
     joins = [rows.name for rows in graph.tables.values() if graph.is_join(rows)]
     how = f"{len(graph.tables) - len(joins):,} table(s) as entities"
     return Found(table, how + f", and {', '.join(joins):.200} as relation(s)" * bool(joins))
 
 
-def _lists_facts(table: DatabaseTable, shape: Shape) -> bool:
+def _lists_facts(table: DatabaseTable, options: ReadOptions) -> bool:
     """Tell whether a table is a list of edges."""
     titled = {" ".join(words_of(column)) for column in table.columns}
     is_usual = any(titled.issuperset(ends.split()) for ends in _USUAL_ENDS)
-    return shape.columns is not None or (is_usual and count_titled(table.columns) > 2)
+    return options.columns is not None or (is_usual and count_titled(table.columns) > 2)
 
 
-class _Rows:
+class _Cells:
     """A table's cells by column. Names of columns are matched in any case, as SQL does."""
 
     def __init__(self, table: DatabaseTable) -> None:
@@ -137,7 +138,7 @@ def _stems(table: str) -> set[str]:
 class _Graph:
     """The facts and the side information of some tables."""
 
-    def __init__(self, tables: dict[str, _Rows]) -> None:
+    def __init__(self, tables: dict[str, _Cells]) -> None:
         self.tables, self.nodes = tables, Nodes([], {}, [])
         self.inferred: list[str] = []
         self.aside: list[str] = []
@@ -151,7 +152,7 @@ class _Graph:
             for rows in tables.values()
         }
 
-    def _links(self, rows: _Rows) -> list[ForeignKey]:
+    def _links(self, rows: _Cells) -> list[ForeignKey]:
         """Return the keys to the chosen tables: those declared, and those that names show."""
         found = []
         for key in rows.foreign_keys:
@@ -164,24 +165,27 @@ class _Graph:
             values = set(rows.values([column])) - {None}
             for name, target in self.tables.items():
                 is_named = target is not rows and _stem(column) in _stems(target.name)
-                keys = (
-                    set(target.values(target.key)) if is_named and len(target.key) == 1 else set()
-                )
-                if len(values & keys) >= KEYS_FOUND * len(values) > 0:
+                if not is_named or len(target.key) != 1:
+                    continue
+                if (
+                    len(values.intersection(target.values(target.key)))
+                    >= KEYS_FOUND * len(values)
+                    > 0
+                ):
                     found.append(ForeignKey((column,), name, target.key))
                     self.inferred.append(f"{rows.name}.{column}")
                     break
         order = list(rows.columns)
         return sorted(set(found), key=lambda key: ([order.index(c) for c in key.columns], key))
 
-    def _others(self, rows: _Rows) -> list[str]:
+    def _others(self, rows: _Cells) -> list[str]:
         """Return the columns that are in no foreign key, nor the table's one key."""
         keys = chain(self.links[rows.name], rows.foreign_keys)
         taken = {column for key in keys for column in rows.titles(key.columns)}
         taken.update(rows.key if len(rows.key) == 1 else ())
         return [column for column in rows.columns if column not in taken]
 
-    def is_join(self, rows: _Rows) -> bool:
+    def is_join(self, rows: _Cells) -> bool:
         """Tell whether a table only joins others: its rows are nothing but their foreign keys."""
         links, others = self.links[rows.name], self._others(rows)
         if not 2 <= len(links) <= MAX_ARITY or rows.name.casefold() in self.pointed_to:
@@ -193,7 +197,7 @@ class _Graph:
         is_whole = all(None not in rows.values(key.columns) for key in links)
         return is_whole and not others and len(links) >= len(rows.foreign_keys)
 
-    def _targets(self, rows: _Rows, key: ForeignKey) -> list[str | None]:
+    def _targets(self, rows: _Cells, key: ForeignKey) -> list[str | None]:
         target = self.tables[key.table]
         labels = dict(zip(target.values(key.targets), target.labels, strict=True))
         labels.pop(None, None)
@@ -224,7 +228,7 @@ class _Graph:
                 yield from _pairs(rows, key.columns, tails)
             yield from self._values(rows)
 
-    def _values(self, rows: _Rows) -> Iterator[Fact]:
+    def _values(self, rows: _Cells) -> Iterator[Fact]:
         """Sort the other columns into names, numbers, categories and descriptions."""
         others = self._others(rows)
         named = _name_columns(rows, others)
@@ -289,11 +293,11 @@ class _Graph:
             yield f"left aside {n_lost:,} key(s) that point to no row, in {dangling:.300}"
 
 
-def _relation(rows: _Rows, columns: Sequence[str]) -> str:
+def _relation(rows: _Cells, columns: Sequence[str]) -> str:
     return f"{rows.name}.{'+'.join(columns)}"
 
 
-def _pairs(rows: _Rows, columns: Sequence[str], tails: Sequence[str | None]) -> Iterator[Fact]:
+def _pairs(rows: _Cells, columns: Sequence[str], tails: Sequence[str | None]) -> Iterator[Fact]:
     name = _relation(rows, columns)
     return ((head, name, tail) for head, tail in zip(rows.labels, tails, strict=True) if tail)
 
@@ -305,7 +309,7 @@ def _is_quantity(cell: Any) -> bool:
     )
 
 
-def _name_columns(rows: _Rows, columns: list[str]) -> list[str]:
+def _name_columns(rows: _Cells, columns: list[str]) -> list[str]:
     """Return the columns that together are a row's name."""
     words = {column: "".join(words_of(column)) for column in columns}
     parts = [c for part in _PARTS_OF_NAMES for c in columns if words[c] == f"{part}name"]

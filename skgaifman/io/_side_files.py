@@ -1,9 +1,9 @@
 """Files that say something of each entity: its types, its texts, its numbers, or all of them."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,6 @@ import pandas as pd
 from skgaifman._graph import Vocabulary, parse_texts
 from skgaifman._utils.files import PathLike
 from skgaifman._utils.titles import words_of
-from skgaifman.io._columns import ColumnError
 from skgaifman.io._delimited import FIRST_LINES, read_lines
 from skgaifman.io._excel import excel_lines
 from skgaifman.io._files import File, unpacked
@@ -27,10 +26,12 @@ from skgaifman.io._nodes import (
     read_node_rows,
     read_numbers,
 )
+from skgaifman.io._problems import ColumnError, row_error, warn
 from skgaifman.io._rdf import read_rdf
 from skgaifman.io._rows import Line
 from skgaifman.io._values import TOTAL, is_missing
 
+_TEXTS = {"name", "description"}
 _DIGITS = re.compile(r"[-+]?[\d.,]+")
 _ATTRIBUTE = (["attribute"], ["property"], ["name"])
 
@@ -74,9 +75,8 @@ class SideFile:
         if isinstance(source, pd.DataFrame):
             self.name = "The DataFrame of nodes"
             is_indexed = not isinstance(source.index, pd.RangeIndex)
-            self._take(
-                source.reset_index(names=source.index.name or "id") if is_indexed else source
-            )
+            title = source.index.name or "id"
+            self._take(source.reset_index(names=title) if is_indexed else source)
             return
         with unpacked(source) as file:
             self.name = str(file)
@@ -104,7 +104,7 @@ class SideFile:
     def _take_json(self, file: File, value: Any) -> None:
         is_flat = isinstance(value, dict) and all(isinstance(v, str) for v in value.values())
         if is_json_ld(value):
-            self._rdf = read_rdf(file, "JSON_LD").annotations.texts.items()
+            self._rdf = read_rdf(file).annotations.texts.items()
         elif is_flat and "id" not in value:  # from each entity to its type or text
             self.lines = list(enumerate(map(list, value.items()), 1))
         else:
@@ -152,19 +152,18 @@ class SideFile:
             raise ValueError(f"{self.name} is RDF, which gives only texts here. Give a table.")
         for line, cells in self.lines:
             if len(cells) < 2 or (self.header is None and not cells[0]):
-                raise ValueError(
-                    f"{self.name}, {self.unit} {line}: a field is missing in {cells!r:.160}. Mend "
-                    "the row."
-                )
+                raise row_error(f"{self.name}, {self.unit}", (line, cells), "a field is missing")
         if not any(any(cells[1:]) for _, cells in self.lines):
             raise ValueError(
                 f"{self.name} says nothing of any entity. Give an entity and then its values."
             )
         return self.lines
 
+    @cached_property
     def _roles(self) -> list[str | None]:
-        """Return what each column is, with "entity" for the one of the entities."""
-        assert self.header is not None
+        """What each titled column is, with "entity" for the one of the entities."""
+        if self.header is None:
+            return []
         own = entity_column(self.name, self.header, self.lines, self.known)
         return ["entity" if at == own else node_role(t) for at, t in enumerate(self.header)]
 
@@ -188,17 +187,14 @@ class SideFile:
         """Read the types, and from a node table what else is ``wanted``."""
         lines = self._checked()
         if self.header is None:
-            return Nodes(
-                [(own, name) for _, (own, *names) in lines for name in names if name], {}, []
-            )
-        roles = self._roles()
-        if "type" not in roles and {"name", "description"}.intersection(roles):
+            types = [(own, name) for _, (own, *names) in lines for name in names if name]
+            return Nodes(types, {}, [])
+        roles = self._roles
+        if "type" not in roles and _TEXTS.intersection(roles):
             raise self._ask("type")
         # A row may list more types than it has titles.
-        header = [
-            t if role or "type" in roles else "type"
-            for t, role in zip(self.header, roles, strict=True)
-        ]
+        is_titled = [bool(role) or "type" in roles for role in roles]
+        header = [title if is_titled[at] else "type" for at, title in enumerate(self.header)]
         width = max(len(cells) for _, cells in lines)
         return self._table(wanted, header + ["type"] * (width - len(header)))
 
@@ -206,30 +202,27 @@ class SideFile:
         """Read names and descriptions. An untitled text starts with its name."""
         if self._rdf is not None:
             whole = self._rdf
-        elif self.header is not None and {"name", "description"}.intersection(self._roles()):
+        elif _TEXTS.intersection(self._roles):
             self._checked()
             return self._table(("text",))
         else:
-            whole = parse_texts(
-                {own: ", ".join(filter(None, rest)) for own, *rest in self._plain()}
-            ).items()
-        parts = {
-            e: (name, text.removeprefix(name).lstrip(", \n")) for e, (text, name) in whole.items()
-        }
+            given = {own: ", ".join(filter(None, rest)) for own, *rest in self._plain()}
+            whole = parse_texts(given).items()
+        parts = {e: (n, text.removeprefix(n).lstrip(", \n")) for e, (text, n) in whole.items()}
         return Nodes([], parts, [])
 
     def names(self) -> dict[Any, str]:
         """Read one name for each label, whole."""
         if self._rdf is not None:
             return {entity: name for entity, (_, name) in self._rdf.items() if name}
-        if self.header is not None and {"name", "description"}.intersection(self._roles()):
+        if _TEXTS.intersection(self._roles):
             return {e: name or rest for e, (name, rest) in self.texts().texts.items()}
         return {cells[0]: cells[1] for cells in self._plain() if cells[1]}
 
     def _plain(self) -> list[list[Any]]:
         """Return rows whose titles, if any, do not say which column is the text."""
         lines = self._checked()
-        if self.header is not None and (self._roles()[0] != "entity" or any(self._roles()[1:])):
+        if self.header is not None and (self._roles[0] != "entity" or any(self._roles[1:])):
             raise self._ask("name")
         return [cells for _, cells in lines]
 
@@ -239,7 +232,7 @@ class SideFile:
         words = [words_of(title) for title in header or ()]
         order = [0, 1, 2]
         if header is not None:
-            own = self._roles().index("entity")
+            own = self._roles.index("entity")
             names = [
                 at for some in _ATTRIBUTE for at, w in enumerate(words) if w == some and at != own
             ]
@@ -249,16 +242,12 @@ class SideFile:
                 return self._table(("number",))
             order = [own, names[0], words.index(["value"])]
             if aside := [title for at, title in enumerate(header) if title and at not in order]:
-                warnings.warn(f"{self.name}: left aside the columns {aside!r:.160}.", stacklevel=3)
+                warn(self.name, f"left aside the columns {aside!r:.160}")
         by_name = defaultdict(list)
         for line, cells in lines:
             entity, name, cell = (cells[at] if at < len(cells) else None for at in order)
-            if (
-                cell is None
-                or not entity
-                or (cell and not name)
-                or any(cells[len(header or order) :])
-            ):
+            is_long = any(cells[len(header or order) :])
+            if cell is None or not entity or (cell and not name) or is_long:
                 raise ValueError(
                     f"{self.name}, {self.unit} {line}: found {cells!r:.160}. Give rows of entity, "
                     "attribute and value, or a header that starts with 'entity' and names each "

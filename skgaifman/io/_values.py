@@ -52,11 +52,10 @@ def split_types(cell: Any) -> list[Any]:
 def year_of(year: str, month: str | None, day: str | None) -> float:
     """Return a date as a year with a fraction, or NaN."""
     try:
-        return (
-            int(year) + (date(2000, int(month or 1), int(day or 1)).timetuple().tm_yday - 1) / 366
-        )
+        in_year = date(2000, int(month or 1), int(day or 1)).timetuple().tm_yday
     except ValueError:
         return math.nan
+    return int(year) + (in_year - 1) / 366
 
 
 def read_number(cell: Any, mark: str = ".") -> float:
@@ -73,6 +72,16 @@ def read_number(cell: Any, mark: str = ".") -> float:
         except ValueError:
             value = math.nan
     return value if math.isfinite(value) else math.nan
+
+
+def read_confidence(cell: Any) -> float | None:
+    """Read a number from 0 to 1, or a percentage. A comma can only be the decimal one."""
+    text = re.sub(r"\s", "", str(cell)).replace(",", ".")
+    try:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+    return value if 0 <= value <= 1 else None
 
 
 def with_iso_dates(cells: list[Any]) -> list[Any]:

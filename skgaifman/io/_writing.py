@@ -1,10 +1,8 @@
 """Rows as delimited text, text as files, and new tables that `read_facts` gives back."""
 
-import bz2
 import codecs
 import csv
 import gzip
-import lzma
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,19 +11,16 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import IO, Any
 
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import replacing
 from skgaifman.io._dialects import ESCAPE
-from skgaifman.io._files import BOM, File, plain_name
+from skgaifman.io._files import BOM, OPENERS, File, plain_name
+from skgaifman.io._problems import NotKeptError
 
 #: What a spreadsheet would run. A plain number is harmless.
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*\Z)|[\t\r]")
-
-
-class NotKeptError(ValueError):
-    """A file cannot be written with all that its source holds."""
 
 
 def as_spreadsheet_text(cell: str) -> str:
@@ -74,18 +69,18 @@ def write_files(contents: Mapping[Path, Iterable[bytes]]) -> None:
             file, name = drafts.enter_context(replacing(path)), path
             with ExitStack() as packers:
                 while name != plain_name(name):
-                    ending, name = name.suffix.lower(), name.with_suffix("")
-                    if ending == ".zip":
-                        archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED)
-                        packer = packers.enter_context(archive).open(
-                            name.name, "w", force_zip64=True
-                        )
-                    elif ending == ".gz":  # without the draft's name and the time
-                        packer = gzip.GzipFile("", "wb", fileobj=file, mtime=0)
-                    else:
-                        packer = {".bz2": bz2.open, ".xz": lzma.open}[ending](file, "wb")
-                    file = packers.enter_context(packer)
+                    file = packers.enter_context(_packer(file, name, packers))
+                    name = name.with_suffix("")
                 file.writelines(chunks)
+
+
+def _packer(file: IO[bytes], name: Path, packers: ExitStack) -> Any:
+    if (ending := name.suffix.lower()) == ".zip":
+        archive = packers.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
+        return archive.open(name.stem, "w", force_zip64=True)
+    if ending == ".gz":  # without the draft's name and the time
+        return gzip.GzipFile("", "wb", fileobj=file, mtime=0)
+    return OPENERS[ending](file, "wb")
 
 
 def write_parts(parts: Mapping[Path, KnowledgeBase]) -> None:

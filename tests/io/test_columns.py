@@ -14,7 +14,7 @@ import pytest
 from skgaifman import GaifmanTransformer, KnowledgeBase, read_facts
 from skgaifman._utils.titles import SAMPLE_ROWS
 from skgaifman.io import _coder, _delimited
-from skgaifman.io._columns import ColumnError
+from skgaifman.io._problems import ColumnError
 
 SAMPLES = Path(__file__).parent / "samples"
 CLEAN = read_facts(SAMPLES / "clean.csv")
