@@ -23,10 +23,4 @@ from skgaifman.io._side_files import SideFile, read_attributes, read_labels, rea
 from skgaifman.io._table_editing import TableFile
 from skgaifman.io._writing import as_spreadsheet_text, row_text, write_files, write_parts
 
-__all__ = [
-    "ModelFileError",
-    "read_attributes",
-    "read_facts",
-    "read_labels",
-    "read_types",
-]
+__all__ = ["ModelFileError", "read_attributes", "read_facts", "read_labels", "read_types"]

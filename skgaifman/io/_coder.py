@@ -71,9 +71,8 @@ class _TextTable:
             self._stored, self._end, self._next = np.empty(2 * n_bytes, np.uint8), 1, PADDING
             self.encode(known, n_known)
         cells, codes = np.frombuffer(text, np.uint8), np.empty(n_cells, np.intc)
-        self._end, self._next = _code(
-            cells, self._slots, self._stored, self._end, self._next, codes
-        )
+        ends = _code(cells, self._slots, self._stored, self._end, self._next, codes)
+        self._end, self._next = ends
         return codes
 
     def texts(self) -> list[str]:
@@ -92,9 +91,7 @@ def _size_if_equal(text: Ints, other: Ints) -> Int:
 
 
 @kernel
-def _code(
-    text: Ints, slots: Ints, stored: Ints, end: Int, new: Int, codes: Ints
-) -> tuple[Int, Int]:
+def _code(text: Ints, slots: Ints, stored: Ints, end: Int, new: Int, codes: Ints) -> Any:
     """Write the code of each cell of a text, in linear time. Return the next ``end`` and ``new``.
 
     A slot holds where its cell starts in ``stored``, or 0 if it is free, and then its code. An

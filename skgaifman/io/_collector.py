@@ -54,12 +54,6 @@ class Coded(NamedTuple):
         """Decode one row."""
         return "" if self.codes[row] == PADDING else self.labels[self.codes[row]]
 
-    def used(self) -> Flags:
-        """Tell which labels this column holds."""
-        used = np.zeros(len(self.labels) + 1, dtype=bool)
-        used[self.codes] = True
-        return used[:-1]
-
 
 class CodedColumns:
     """The columns of some rows that a layout wants. Messages call a row a ``unit``."""
@@ -209,10 +203,10 @@ class CodedColumns:
 
     def _told_apart(self, ends: list[Coded]) -> list[Coded]:
         """Use the ends' indexes as labels if their ids, as PrimeKG's, are unique only by type."""
-        at = [self.layout.details.get(f"{end} index") for end in (HEAD, TAIL)]
-        if at[0] is None or at[1] is None or len(ends) != 2:
+        details, roles = self.layout.details, (f"{HEAD} index", f"{TAIL} index")
+        own = [self._columns[details[role]] for role in roles if role in details]
+        if not len(own) == len(ends) == 2:
             return ends
-        own = [self._columns[n or 0] for n in at]
         indexes = np.concatenate([np.append(labels, "")[codes] for labels, codes in own])
         known = Vocabulary.of(indexes)
         ids, codes = np.concatenate([end.codes for end in ends]), known.encode(indexes)
@@ -251,7 +245,9 @@ def _padded(codes: Any, n_rows: int) -> Ints:
 def _sorted(columns: list[Coded]) -> tuple[Vocabulary, list[Ints]]:
     """Sort the labels that some columns use, and give them their final codes."""
     labels = columns[0].labels
-    used = np.logical_or.reduce([column.used() for column in columns])
+    is_used = np.zeros(len(labels) + 1, dtype=bool)  # the last is for PADDING
+    for column in columns:
+        is_used[column.codes] = True
     codes = np.zeros(len(labels), dtype=np.int32)
-    vocabulary, codes[used] = Vocabulary.with_codes(labels[used])
+    vocabulary, codes[is_used[:-1]] = Vocabulary.with_codes(labels[is_used[:-1]])
     return vocabulary, [recode(column.codes, codes) for column in columns]

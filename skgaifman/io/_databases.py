@@ -18,6 +18,7 @@ OFFLINE: dict[str, Any] = {
 }
 #: DuckDB's types whose values are fetched as they are. Others are fetched as text.
 _PLAIN_TYPE = re.compile(r"\w*INT(EGER)?|FLOAT|DOUBLE|BLOB|DECIMAL\(\d+,\d+\)")
+_CONSTRAINT = "constraint_type, constraint_column_names, referenced_table, referenced_column_names"
 #: The tables in which one of SQLite's virtual tables, such as a search index, keeps its data.
 _SHADOW = "_(data|idx|content|docsize|config|segments|segdir|stat|node|parent|rowid)"
 
@@ -110,22 +111,15 @@ def _match(database: sqlite3.Connection, table: str, key: ForeignKey) -> list[tu
 
 
 def _duckdb_tables(database: Any) -> Iterator[DatabaseTable]:
-    here = "database_name = current_database()"
-    listed = (
-        f"SELECT schema_name, table_name, table_oid FROM duckdb_tables() WHERE {here} ORDER BY 1, 2"
-    )
-    for schema, name, number in database.execute(listed).fetchall():
-        prefix = "" if schema == "main" else f"{schema}."
-        query = (
-            f"SELECT column_name, data_type FROM duckdb_columns() WHERE {here} AND table_oid = ? "
-            "ORDER BY column_index"
-        )
-        info = database.execute(query, [number]).fetchall()
-        query = (
-            "SELECT constraint_type, constraint_column_names, referenced_table, "
-            f"referenced_column_names FROM duckdb_constraints() WHERE {here} AND table_oid = ?"
-        )
-        rules = database.execute(query, [number]).fetchall()
+    def listed(cells: str, kind: str, rest: str) -> list[Any]:
+        query = f"SELECT {cells} FROM duckdb_{kind}() WHERE database_name = current_database()"
+        return database.execute(f"{query} {rest}").fetchall()
+
+    tables = listed("database_name, schema_name, table_name, table_oid", "tables", "ORDER BY 2, 3")
+    for catalog, schema, name, number in tables:
+        prefix, here = "" if schema == "main" else f"{schema}.", f"AND table_oid = {number}"
+        info = listed("column_name, data_type", "columns", f"{here} ORDER BY column_index")
+        rules = listed(_CONSTRAINT, "constraints", here)
         key = next((tuple(own) for kind, own, *_ in rules if kind == "PRIMARY KEY"), ())
         foreign = [
             ForeignKey(tuple(own), prefix + target, tuple(targets))
@@ -133,6 +127,5 @@ def _duckdb_tables(database: Any) -> Iterator[DatabaseTable]:
             if kind == "FOREIGN KEY"
         ]
         cells = [quoted(c) + "::VARCHAR" * (not _PLAIN_TYPE.fullmatch(kind)) for c, kind in info]
-        catalog = database.execute("SELECT current_database()").fetchone()[0]
         fetch = _fetcher(database, cells, ".".join(map(quoted, (catalog, schema, name))))
         yield DatabaseTable(prefix + name, [column for column, _ in info], key, foreign, fetch)

@@ -31,6 +31,7 @@ _ROLES = {
     TAIL: ("tail", "object", "o", "target"),
     **{role: (role,) for role in MARKS},
 }
+_OF_FACTS = (HEAD, RELATION, TAIL, ARGUMENT)
 _OF_ENDS = ("type", "name", "description", "index")
 _SKIPPED = (None, "", "-", "_", "skip", "ignore")
 #: The relation of a graph's edge that has none.
@@ -117,9 +118,7 @@ def layout_of(
             f"{source}: the columns {list(options.columns)!r:.200} do not give one head, one "
             f"relation and one tail. {_HOW}; or, if no column has it, give the one `relation`."
         )
-    details = {
-        role: at for at, role in roles if role not in (HEAD, RELATION, TAIL, ARGUMENT, UNUSED)
-    }
+    details = {role: at for at, role in roles if role not in (*_OF_FACTS, UNUSED)}
     width = max(len(header or []), max(at for at, _ in roles) + 1)
     is_graph = options.is_graph or DIRECTION in details
     default = UNNAMED if is_graph and not has_relation else options.relation
@@ -162,9 +161,7 @@ def named_titles(columns: Any) -> set[str]:
     """Return the titles that a header must have, if ``columns`` picks from one."""
     given = columns.values() if isinstance(columns, Mapping) else columns or ()
     listed = [title for some in given for title in (some if isinstance(some, list) else [some])]
-    return {
-        plain_title(title) for title in listed if isinstance(title, str) and title not in _SKIPPED
-    }
+    return {plain_title(own) for own in listed if isinstance(own, str) and own not in _SKIPPED}
 
 
 def _from_user(
@@ -193,9 +190,8 @@ def _from_user(
     if all(roles):
         if not named_titles(columns) <= set(titles):
             return list(enumerate(map(str, roles)))
-        return [
-            (find(c), str(role)) for c, role in zip(columns, roles, strict=True) if role != UNUSED
-        ]
+        pairs = zip(columns, map(str, roles), strict=True)
+        return [(find(column), role) for column, role in pairs if role != UNUSED]
     in_order = [HEAD, *[RELATION] * (options.relation is None), TAIL, *[ARGUMENT] * len(columns)]
     return [
         (find(column), str(role) if role in (CONFIDENCE, TRUTH, NEGATED) else place)

@@ -9,13 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pyoxigraph import (
-    BlankNode,
-    Quad,
-    RdfFormat,
-    Triple,
-    parse,
-)
+from pyoxigraph import BlankNode, Quad, RdfFormat, Triple, parse
 
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.types import Fact
@@ -44,15 +38,12 @@ class RdfFile:
     def __init__(
         self, path: Path, more: Sequence[Path], prefixes: Mapping[str, str], in_parts: bool
     ) -> None:
-        self._in_parts, self._prefixes, self._declared = (
-            in_parts,
-            dict[str, str](),
-            dict[str, str](),
-        )
+        self._in_parts = in_parts
+        self._prefixes = {k: v for k, v in prefixes.items() if not v.startswith("file:")}
+        self._declared: dict[str, str] = {}
         self._own = self._read(path, is_source=True)
         self._all = self._own + [pair for other in more for pair in self._read(other, False)]
-        named = {k: v for k, v in prefixes.items() if not v.startswith("file:")}
-        self._prefixes = named | self._prefixes | self._declared
+        self._prefixes |= self._declared
         self.has_graphs = any(is_in_graph(quad) for _, quad in self._all)
 
     def _read(self, path: Path, is_source: bool) -> list[tuple[Fact, Any]]:

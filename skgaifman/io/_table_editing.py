@@ -100,6 +100,8 @@ class TableFile:
             start, fields, end, below = text.fields(row)
             if lacking and start:
                 raise NotKeptError(f"its Markdown table has no column {lacking[0]!r}")
+            if kept and kept != facts and facts[1:] != [facts[0][::-1]]:
+                raise NotKeptError(f"line {row.line} has several facts, and would keep only some")
             if kept:
                 is_changed = wanted[kept[0]] != self._states[kept[0]]
                 cells = wording.marks(wanted[kept[0]], roles if is_changed else new_roles)

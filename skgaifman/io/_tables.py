@@ -71,6 +71,5 @@ def read_titled(
             f"{source} holds a value that cannot be a label ({error}). Give one label a cell."
         ) from None
     table = with_nodes(table, start.nodes._replace(numbers=averaged(source, start.nodes.numbers)))
-    return Found(
-        table, layout.describe(titles) + f", with {name}" * bool(name), "", header, columns
-    )
+    how = layout.describe(titles) + f", with {name}" * bool(name)
+    return Found(table, how, header=header, columns=columns)

@@ -137,6 +137,8 @@ TABLES = {
     "trailing.csv": "{-ada;knows;bob;\n-}cy;knows;ada;\n{+bob;knows;cy;\n+}",
     "repeats.csv": "Our friends\n\nhead,relation,tail\n{-ada,knows,bob\n-}cy,knows,ada\n"
     "head,relation,tail\ncy,knows,ada\n{-ada,knows,bob\n-}{+bob,knows,cy\n+}",
+    "joined.csv": "head,relation,tail\ncy,knows,ada\nTail,Head,Relation\n{-bob,ada,knows\n-}"
+    "head,relation,tail\ncy,knows,bob\n{+bob,knows,cy\n+}",
     "truth.csv": "head,relation,tail,label,source\n{-ada,knows,bob,1,c\n-}cy,knows,ada,1,d\n"
     "bob,knows,cy,{-0-}{+1+},e\ndan,knows,cy,0,f\n",
     "percent.csv": "head;relation;tail;confidence\n{-ada;knows;bob;5%\n-}cy;knows;ada;7,5%\n"
@@ -465,6 +467,7 @@ def test_half_of_an_undirected_row_is_directed(run):
         ("apply f.csv --add f.ttl -o new.csv", "types, numbers or texts of f.ttl"),
         ("apply f.csv --add f.json -o new.csv", "'note'"),
         ("apply f.md --add sure.csv -o new.md", "has no column 'confidence'"),
+        ("split f.sif out --test-size 1 --valid-size 0 --no-keep-twins", "has several facts"),
         ("split f.sqlite out --no-keep-entities", "types, numbers or texts"),
     ],
 )
@@ -476,6 +479,7 @@ def test_what_cannot_be_kept_is_refused(run, tmp_path, line, message):
     put("sure.csv", SURE.replace("ada", "dan"))
     put("two.csv", "from,to\nada,bob\n")
     put("f.csv", PLAIN)
+    put("f.sif", "ada knows bob cy\nbob knows ada cy\n")
     database = sqlite3.connect("f.sqlite")
     database.executescript(
         "CREATE TABLE p (id INTEGER PRIMARY KEY, age REAL, boss REFERENCES p);"

@@ -68,6 +68,15 @@ def test_the_limit_on_unpacked_size(file, monkeypatch, name):
         read_facts(file(packed.get(name.split(".")[-1]) or zipped({"f.csv": content}), name))
 
 
+def test_the_limit_on_nested_archives(file):
+    content, name = TEXT, "f.csv"
+    for _ in range(4):
+        content, name = zipped({name: content}), f"{name}.zip"
+    assert read_facts(file(content, name)) == CLEAN
+    with pytest.raises(ValueError, match="nested too deeply"):
+        read_facts(file(content, f"{name}.gz"))
+
+
 @pytest.mark.filterwarnings("ignore:.*display_relation")
 @pytest.mark.parametrize("name", ["neo4j-apoc.csv", "primekg.csv", "graph.graphml"])
 def test_exports_with_nodes(name):
