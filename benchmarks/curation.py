@@ -10,6 +10,7 @@ import numpy as np
 
 from benchmarks.common import run_cases, warm_up
 from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman._models import scorer_of
 from skgaifman._tasks import Review
 from skgaifman.datasets import make_knowledge_base
 from training.worlds import WORLDS, hide, misleading_world
@@ -19,6 +20,10 @@ SCENARIOS = {make.__name__: make for make in WORLDS}
 
 def fit(facts: KnowledgeBase, seed: int = 0) -> GaifmanRanker:
     return GaifmanRanker(random_state=seed).fit(facts)
+
+
+def tell(model: GaifmanRanker, fact: tuple, is_true: bool) -> GaifmanRanker:
+    return model.with_feedback([fact], [int(is_true)])
 
 
 def joins_ends(fact: tuple, witnesses: list[tuple], graph: KnowledgeBase) -> bool:
@@ -58,7 +63,7 @@ def reasons(name: str, n_facts: int = 2000, seed: int = 0) -> dict:
 def reviewer(n_people: int, seed: int, n_verdicts: int) -> dict:
     known, truth = misleading_world(n_people, seed)
     model = plain = fit(known, seed)
-    review, asked, start = Review(model, suspects=False), [], time.process_time()
+    review, asked, start = Review(model, scorer_of, tell, suspects=False), [], time.process_time()
     while len(asked) < n_verdicts and (question := review.next()):
         review.answer(question, question.fact in truth)
         asked.append(question.fact)

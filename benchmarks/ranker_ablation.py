@@ -1,15 +1,16 @@
 """What each group of evidence is worth to a base model that starts from nothing."""
 
 import re
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from benchmarks.common import load, run_cases
 from skgaifman import GaifmanRanker, KBCompletionScorer
-from skgaifman._models import PlattScaler, Reranker
 from skgaifman._models.ranking import _reranker, _training
-from skgaifman.evidence.structure._columns import GROUPS, INPUTS
+from skgaifman._models.ranking._reranker import Reranker
+from skgaifman.evidence.structure._columns import GROUPS
 from skgaifman.nn import ListwiseNet
 
 VALID_FACTS = 2000
@@ -37,11 +38,11 @@ def measure(name: str) -> dict[str, float]:
     # This process is the benchmark's own.
     _reranker.N_NETS, _training.fit_reranker = 1, fit_all
     model = GaifmanRanker(ListwiseNet(), text=False, n_jobs=2, random_state=0).fit(data.train)
-    rerankers["blend alone"] = Reranker(INPUTS, [], np.float32(0), np.float32(1))
+    blend = SimpleNamespace(score_rows=lambda X, role: X[:, 0])
+    rerankers["blend alone"] = Reranker(("log(blend)",), [blend], np.float32(0), np.float32(1))
     scorer, results = KBCompletionScorer(data.facts, max_facts=VALID_FACTS), {}
     for title, reranker in rerankers.items():
-        own = model._rerankers["binary"]._replace(reranker=reranker, scaler=PlattScaler(0.1, 0))
-        model._rerankers["binary"] = own
+        model._nets["binary"] = model._nets["binary"]._replace(reranker=reranker)
         results[title] = scorer(model, data.valid)
     return results
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from skgaifman.model_selection import KBCompletionScorer, add_negatives
     from skgaifman.reasoning import Program
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Constraints",

@@ -159,7 +159,7 @@ def test_the_command_line(client, ranker, tmp_path, capsys):
     )
     assert tasks_run(client) > before
     assert [row["probability"] for row in json.loads(capsys.readouterr().out)] == ranker.complete(
-        25
+        25, per_relation=0
     ).probability.tolist()
 
 

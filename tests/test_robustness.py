@@ -138,3 +138,9 @@ def test_an_install_where_nothing_can_be_written(tmp_path):
     assert result.stdout == f"{copy / '__init__.py'} True ['a', 'b']\n"
     assert "is compiling its kernels" in result.stderr
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_relations_over_the_same_pairs_keep_few_paths_each():
+    facts = [(f"a{i}", f"r{r}", f"b{i}") for r in range(120) for i in range(3)]
+    model = GaifmanRanker(tune=False, random_state=0).fit(facts)
+    assert max(len(t.rules.trie.roles) for t in model._evidence.structure.targets.values()) <= 97

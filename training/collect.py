@@ -9,18 +9,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from skgaifman._graph import Graph, table_of
-from skgaifman._models.ranking._lists import (
-    LIST_LENGTH,
-    UNANSWERED_LENGTH,
-    Fold,
-    RankingLists,
-    collect_answered,
-    collect_unanswered,
-    stack,
-)
+from skgaifman._models.ranking._lists import Fold, RankingLists, collect_answered, stack
 from skgaifman._models.ranking._rounds import FitConfig, fit_evidence
 from skgaifman._utils.files import replacing
-from skgaifman._utils.types import Floats
 from skgaifman.evidence import text_groups
 from skgaifman.evidence.structure._settings import choose_settings
 from training.corpus import FAMILIES, make, with_answers
@@ -30,16 +21,11 @@ ASKED_PER_LIST = 2
 
 
 class GraphLists(NamedTuple):
-    """The lists of one kind of relation in one graph. Their roles are replaced by relations."""
+    """The lists of one kind of relation in one graph."""
 
     family: str
     columns: tuple[str, ...]
     answered: RankingLists
-    unanswered: RankingLists
-    scale: float  # how many answered lists each of these stands for
-    copies: Floats  # by relation: the lists that repeat a unary query's wrong candidates
-    hidden: Floats  # by relation: the chance that a fact was hidden
-    sizes: Floats  # by relation: its facts
     recall: float  # the share of the hidden answers that were shortlisted
 
 
@@ -67,7 +53,7 @@ def _write(path: Path, blend: dict[str, float], shortlist: int, step: int, seed:
     family = FAMILIES[title := path.name.split(".")[0]]
     rng = np.random.default_rng([seed, zlib.crc32(path.stem.encode())])
     text = (example := make(title, rng)).text
-    kb, hidden, shares = with_answers(example, family, rng)
+    kb, hidden = with_answers(example, family, rng)
     graph, facts, arrays = Graph(table_of(kb).with_described_entities()), np.arange(len(kb)), {}
     settings = choose_settings(
         graph.without(hidden), facts[len(hidden) :] - len(hidden), None, blend
@@ -78,38 +64,17 @@ def _write(path: Path, blend: dict[str, float], shortlist: int, step: int, seed:
     n_asked = family.max_lists // 2 if family.sizes is None else ASKED_PER_LIST * family.max_lists
     asked = np.sort(rng.permutation(hidden)[:n_asked])
     answered = collect_answered(fold, asked, None)
-    unanswered = collect_unanswered(fold, min(2 * family.max_lists, 1000), None)
-    for kind in {kind for kind, _ in answered + unanswered}:
+    for kind in {kind for kind, _ in answered}:
         arity = {"unary": 1, "binary": 2, "wide": 3}[kind]
-        columns, arities = (
-            fold.evidence.columns(arity),
-            graph.schema.arities[graph.facts.relations[asked]],
-        )
-        own, others = (
-            stack(
-                [part for k, part in parts if k == kind]
-                or [RankingLists.empty(length, len(columns))]
-            )
-            for parts, length in ((answered, LIST_LENGTH), (unanswered, UNANSWERED_LENGTH))
-        )
-        relations = graph.schema.roles.relation
-        kept = np.sort(rng.permutation(len(own.roles))[: family.max_lists])
-        arrays |= {
-            f"{kind}/columns": columns,
-            f"{kind}/scale": len(hidden) / max(len(asked), 1) * len(own.roles) / max(len(kept), 1),
-            f"{kind}/copies": np.bincount(relations[own.roles], minlength=len(shares)),
-            f"{kind}/recall": np.maximum(own.targets, 0).sum()
-            / max(arities[np.minimum(arities, 3) == arity].sum(), 1),
-        }
-        for name, lists in (("answered", own.take(kept)), ("unanswered", others)):
-            arrays |= {
-                f"{kind}/{name}/inputs": lists.inputs.astype(np.float16),
-                f"{kind}/{name}/roles": relations[lists.roles],
-                f"{kind}/{name}/targets": lists.targets,
-                f"{kind}/{name}/facts": lists.facts.astype(np.int32),
-            }
+        arities = graph.schema.arities[graph.facts.relations[asked]]
+        own = stack([part for k, part in answered if k == kind])
+        recall = np.maximum(own.targets, 0).sum() / arities[np.minimum(arities, 3) == arity].sum()
+        own = own.take(np.sort(rng.permutation(len(own.roles))[: family.max_lists]))
+        own = own._replace(inputs=own.inputs.astype(np.float16), facts=own.facts.astype(np.int32))
+        named = own._asdict() | {"columns": fold.evidence.columns(arity), "recall": recall}
+        arrays |= {f"{kind}/{name}": array for name, array in named.items()}
     with replacing(path) as file:
-        np.savez(file, hidden=shares, sizes=np.bincount(graph.facts.relations), **arrays)
+        np.savez(file, **arrays)
 
 
 def read(folder: Path, kind: str) -> Iterator[GraphLists]:
@@ -117,18 +82,6 @@ def read(folder: Path, kind: str) -> Iterator[GraphLists]:
     for path in sorted(folder.glob("*.npz")):
         with np.load(path) as file:
             if f"{kind}/columns" in file:
-                answered, unanswered = (
-                    RankingLists(*(file[f"{kind}/{name}/{part}"] for part in RankingLists._fields))
-                    for name in ("answered", "unanswered")
-                )
-                yield GraphLists(
-                    family=path.name.split(".")[0],
-                    columns=tuple(file[f"{kind}/columns"].tolist()),
-                    answered=answered,
-                    unanswered=unanswered,
-                    scale=float(file[f"{kind}/scale"]),
-                    copies=np.maximum(file[f"{kind}/copies"], 1),
-                    hidden=file["hidden"],
-                    sizes=file["sizes"],
-                    recall=float(file[f"{kind}/recall"]),
-                )
+                lists = RankingLists(*(file[f"{kind}/{part}"] for part in RankingLists._fields))
+                columns, recall = tuple(file[f"{kind}/columns"].tolist()), file[f"{kind}/recall"]
+                yield GraphLists(path.name.split(".")[0], columns, lists, float(recall))

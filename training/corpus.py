@@ -12,7 +12,7 @@ import numpy as np
 from skgaifman import KnowledgeBase, SentenceEncoder, read_facts
 from skgaifman._graph import graph_of, table_of
 from skgaifman._graph._table import PADDING
-from skgaifman._utils.types import Floats, Ints, Label
+from skgaifman._utils.types import Ints, Label
 from skgaifman.datasets import get_data_home
 from skgaifman.io import read_attributes, read_types
 from training import texts
@@ -124,7 +124,7 @@ def _public(
     text: tuple[float, float] = (0, 0),
 ) -> tuple[str, Family]:
     # The two complete graphs are left to test the calibration on, and thinning hides the truth.
-    calibrates = name not in ("umls", "kinships") and how is not thinned
+    calibrates = name not in ("umls", "kinships") and how is not thinned and text[1] < 1
     family = Family(partial(how, name), n, sizes, lists, PUBLIC_MISSING, calibrates, text)
     return f"{name}-{how.__name__}{'-text' * bool(text[0])}{'-meaning' * (text[1] == 1)}", family
 
@@ -152,8 +152,12 @@ FAMILIES: dict[str, Family] = dict(
         ("large-terms", Family(make_terms, 8, (3000, 20_000), 400)),
         ("exceptions", Family(make_exceptions, 40, (20, 3000), 70, text=SOME_TEXT)),
         ("large-exceptions", Family(make_exceptions, 3, (3000, 20_000), 300)),
-        ("noise", Family(make_noise, 150, (20, 2500), 25, text=SOME_TEXT)),
+        ("noise", Family(make_noise, 300, (20, 2500), 25, text=SOME_TEXT)),
         ("large-noise", Family(make_noise, 4, (5000, 20_000), 100)),
+        ("misspelt-worlds", Family(make_world, 200, (80, 1500), 70)),
+        ("misspelt-unsure-worlds", Family(partial(make_world, kind="unsure"), 120, (80, 1500), 70)),
+        ("misspelt-habits", Family(make_habits, 80, (80, 1500), 70)),
+        ("misspelt-databases", Family(make_database, 100, (80, 1500), 70)),
         ("casts", Family(make_cast, 90, (30, 1000), 40, text=(0.6, 0.1))),
         ("unary-worlds", Family(partial(make_world, kind="unary"), 90, (30, 1500), 60)),
         ("unary-noise", Family(partial(make_noise, kind="unary"), 20, (30, 1000), 30)),
@@ -193,11 +197,12 @@ FAMILIES: dict[str, Family] = dict(
 )
 
 
-def make(name: str, rng: np.random.Generator) -> Example:
-    """Return a graph of a family."""
+def make(name: str, rng: np.random.Generator, *, encoders: bool = True) -> Example:
+    """Return a graph of a family. Without ``encoders``, its texts are read as words alone."""
     family = FAMILIES[name]
     size = 0 if family.sizes is None else int(log_uniform(rng, *family.sizes))
     facts, text = _with_texts(family.make(size, rng), name, rng)
+    text = text if encoders else bool(text) and "auto"
     if family.missing:
         return Example(facts, None, None, text)
     together = rng.random() < TWINS_TOGETHER
@@ -231,15 +236,14 @@ def _with_texts(
 
 def with_answers(
     example: Example, family: Family, rng: np.random.Generator
-) -> tuple[KnowledgeBase, Ints, Floats]:
-    """Return all facts known to be true, the rows to find, and each relation's share of those.
+) -> tuple[KnowledgeBase, Ints]:
+    """Return all facts known to be true, and the rows to find.
 
     The rows are a generated graph's hidden facts, or else are held out at random.
     """
-    observed, hidden, shares, _ = example
+    observed, hidden, *_ = example
     if hidden is None:
         wanted = 0.1 if family.sizes is None else (0.05, 0.3)
-        observed, hidden, shares = hide(observed, rng, wanted, twins_together=rng.random() < 0.2)
+        observed, hidden, _ = hide(observed, rng, wanted, twins_together=rng.random() < 0.2)
     facts = observed | hidden
-    by_code = np.array([shares[relation] for relation in facts.relations])
-    return facts, np.arange(len(observed), len(facts)), by_code
+    return facts, np.arange(len(observed), len(facts))

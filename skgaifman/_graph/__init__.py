@@ -11,7 +11,7 @@ from skgaifman._graph._adjacency import (
 )
 from skgaifman._graph._annotations import Properties, parse_attributes, parse_types
 from skgaifman._graph._checker import KNOWN_FALSE, VALID, ConstraintChecker
-from skgaifman._graph._constraints import Constraints
+from skgaifman._graph._constraints import Constraints, check_constraints
 from skgaifman._graph._disjointness import Disjointness
 from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows
@@ -32,13 +32,22 @@ from skgaifman._graph._knowledge_base import (
     without_false,
 )
 from skgaifman._graph._patterns import Patterns, encode_patterns
-from skgaifman._graph._regularities import count_overlaps, count_values
+from skgaifman._graph._regularities import (
+    SELDOM,
+    Overlaps,
+    commonest_type,
+    count_overlaps,
+    count_values,
+    find_clashes,
+    is_usual,
+    lift,
+)
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._table import PADDING, Annotations, Table, argument_columns, recode
 from skgaifman._graph._texts import NO_TEXTS, Texts, parse_texts
-from skgaifman._graph._twins import twin_groups
+from skgaifman._graph._twins import Twins, find_twins, twin_groups
 from skgaifman._graph._union import disjoint_union
-from skgaifman._graph._verdicts import Verdicts, with_verdicts
+from skgaifman._graph._verdicts import Verdicts, union, with_twin_verdicts, with_verdicts
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary, label_array, label_key
 from skgaifman._graph.sql._answer_set import AnswerSet
 from skgaifman._graph.sql._database import CodedRule, Database, Literal, strata

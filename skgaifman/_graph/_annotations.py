@@ -1,7 +1,7 @@
 """What is known of entities beside their facts: types and numeric attributes."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -42,6 +42,12 @@ class Properties:
         """Undo `of`."""
         entities, names = self.pairs.T
         return self.entities.labels[entities], self.names.labels[names], self.values
+
+    def without(self, names: Container[Label]) -> "Properties":
+        """Drop the values of some names. The names stay, so that columns keep their meaning."""
+        is_kept = np.array([name not in names for name in self.names.labels], dtype=bool)
+        at = is_kept[self.pairs[:, 1]]
+        return self if at.all() else replace(self, pairs=self.pairs[at], values=self.values[at])
 
     def __or__(self, other: "Properties") -> "Properties":
         if other is self or not len(other) or not len(self):

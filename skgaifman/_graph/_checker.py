@@ -1,5 +1,6 @@
 """The rows that break a graph's constraints."""
 
+import copy
 from collections.abc import Collection
 from itertools import chain, permutations
 
@@ -31,6 +32,8 @@ class ConstraintChecker:
             if schema.arities[code] == 1:
                 name = schema.relations.labels[code]
                 raise ValueError(f"{name!r} is unary, so it cannot be functional.")
+        self.asymmetric = _binary(constraints.asymmetric, schema, "asymmetric")
+        self.symmetric = _binary(constraints.symmetric, schema, "symmetric")
         self.exclusive = _exclusions(constraints.exclusive, schema)
         self.types: dict[tuple[int, int], Label] = {}
         for relation, names in constraints.types.items():
@@ -52,9 +55,14 @@ class ConstraintChecker:
         self._false = FactSet(graph.annotations.false, graph)
 
     def __bool__(self) -> bool:
-        return bool(
-            self.functional or self.exclusive or self.types or self._disjoint or self._false
-        )
+        declared = self.functional, self.exclusive, self.asymmetric, self.types, self._disjoint
+        return any(declared) or bool(self._false)
+
+    def on(self, graph: Graph) -> "ConstraintChecker":
+        """Apply the same constraints to some of the graph's facts, under the same codes."""
+        checker = copy.copy(self)
+        checker._graph = graph
+        return checker
 
     def allows(self, relation: int, place: int, entities: Labels) -> Flags:
         """Tell which entities may stand at a place."""
@@ -88,6 +96,10 @@ class ConstraintChecker:
                 found[at[self._graph.find(with_relation(rows.take(at), other)) != NO_FACT]] = (
                     EXCLUDED
                 )
+            if relation in self.asymmetric:
+                reverse = Rows(rows.relations[at], rows.arguments[at, 1::-1].copy())
+                is_loop = reverse.arguments[:, 0] == reverse.arguments[:, 1]
+                found[at[is_loop | (self._graph.find(reverse) != NO_FACT)]] = EXCLUDED
             places = range(self._graph.schema.arities[relation])
             for place in [p for p in places if self._disjoint or (relation, p) in self.types]:
                 codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
@@ -105,6 +117,15 @@ class ConstraintChecker:
 def with_relation(rows: Rows, relation: int) -> Rows:
     """Return the same arguments under another relation."""
     return rows._replace(relations=np.full(len(rows.relations), relation, dtype=np.int32))
+
+
+def _binary(names: Collection[Label], schema: Schema, what: str) -> set[int]:
+    codes = {schema.relations.require(name, "relation") for name in names}
+    for code in (code for code in codes if schema.arities[code] != 2):
+        raise ValueError(
+            f"{schema.relations.labels[code]!r} is not binary, so it cannot be {what}."
+        )
+    return codes
 
 
 def _exclusions(given: Collection[Collection[Label]], schema: Schema) -> dict[int, set[int]]:

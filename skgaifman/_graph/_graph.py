@@ -11,9 +11,13 @@ from skgaifman._graph._adjacency import Adjacency, build_adjacency
 from skgaifman._graph._index import NO_FACT, Hidden, Index, build_index, find_facts
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._table import Annotations, Table, recode
+from skgaifman._graph._twins import Twins
 from skgaifman._graph._vocabulary import UNKNOWN
-from skgaifman._utils.arrays import groups, sort_keys
+from skgaifman._utils.arrays import first_of_each, groups, sort_keys
 from skgaifman._utils.types import Fact, Flags, Ints, Labels
+
+#: False facts and verdicts of one relation that are tried against its rules.
+MAX_SAMPLED = 4000
 
 
 class Rows(NamedTuple):
@@ -48,13 +52,17 @@ class Graph:
     #: Set if rows are the tuples of a formula, and so state no fact.
     answers: Answers | None = None
 
-    def __init__(self, table: Table, schema: Schema | None = None) -> None:
+    def __init__(
+        self, table: Table, schema: Schema | None = None, twins: Twins | None = None
+    ) -> None:
+        """``twins`` are in the table's codes. A row that must not see a fact sees none of them."""
         self._table = table
         self._order = table.first_rows().astype(np.int32)
         self.entities = table.entities
         self.schema = table.schema if schema is None else schema.extended(table.schema)
-        relations = self.schema.encode(table.schema)[table.relations[self._order]]
-        self.facts = Rows(relations, table.arguments[self._order])
+        codes = self.schema.encode(table.schema)
+        self.facts = Rows(codes[table.relations[self._order]], table.arguments[self._order])
+        self.twins = (twins or Twins()).recoded(codes)
         self.annotations = table.annotations
         self.confidence = None
         if table.confidence is not None:
@@ -83,7 +91,7 @@ class Graph:
     def without(self, facts: Ints) -> "Graph":
         """Return the graph of the other facts, in which all entities keep their codes."""
         graph = Graph.__new__(Graph)
-        shared = ("_table", "entities", "schema", "annotations", "entity_keys")
+        shared = ("_table", "entities", "schema", "annotations", "entity_keys", "twins")
         vars(graph).update({name: getattr(self, name) for name in shared})
         rest = np.delete(np.arange(len(self._order)), facts)
         graph._order, graph.facts = self._order[rest], self.facts.take(rest)
@@ -116,6 +124,16 @@ class Graph:
         relations = self.schema.encode(table.schema)[table.relations]
         return Rows(relations, recode(table.arguments, codes), table.entities.labels[unseen])
 
+    def rows_of(self, table: Table | None, relation: int) -> Rows:
+        """Return an even sample of a table's rows of one relation whose entities are all here."""
+        arity, name = self.schema.arities[relation], self.schema.relations.labels[relation]
+        if not table or name not in table.schema.relations:
+            return Rows(np.empty(0, np.int32), np.empty((0, arity), np.int32))
+        own = table.take(table.relations == table.schema.relations.require(name, "relation"))
+        rows = self.encode(own.take(own.first_rows()))
+        at = np.flatnonzero((rows.arguments < len(self.entities)).all(axis=1))
+        return Rows(*rows.take(at[:: len(at) // MAX_SAMPLED + 1])[:2])
+
     def decode(self, facts: Ints) -> list[Fact]:
         """Return the labels of some facts."""
         return self._table.to_facts(self._order[facts])
@@ -136,8 +154,32 @@ class Graph:
     def hidden_from(self, rows: Rows) -> Hidden:
         """Return the facts that would give each row away."""
         if self.answers is None:
-            return Hidden.own(self.find(rows))
+            return self.with_twins(self.find(rows))
         return self.answers.hidden(rows.arguments)
+
+    def find_twins(self, rows: Rows) -> tuple[Ints, Ints]:
+        """Return the known twins of some rows, after the position of each one's row."""
+        owners, relations, arguments = self.twins.of(rows.relations, rows.arguments)
+        found = self.find(Rows(relations, arguments))
+        return owners[found != NO_FACT], found[found != NO_FACT]
+
+    def with_twins(self, facts: Ints) -> Hidden:
+        """List each fact with its twins, and nothing for ``NO_FACT``."""
+        owners = np.flatnonzero(facts != NO_FACT)
+        own = facts[owners]
+        if len(self.twins.relations):
+            at, twins = self.find_twins(self.facts.take(own))
+            owners, own = np.append(owners, owners[at]), np.append(own, twins)
+            order = first_of_each(sort_keys([owners, own]))
+            owners, own = owners[order], own[order]
+        return Hidden(owners.searchsorted(np.arange(len(facts) + 1)), own)
+
+    def with_twin_roles(self, role: int) -> Ints:
+        """List a binary relation's role, and then the others that state the same links."""
+        roles, twins = self.schema.roles, self.twins
+        is_own = twins.relations == roles.relation[role]
+        is_back = twins.is_reversed[is_own] != (roles.source[role] == 1)
+        return np.append(role, roles.first[twins.others[is_own]] + is_back).astype(np.int64)
 
     def count_answers(self, relation: int, place: int, arguments: Ints) -> Ints:
         """Count the facts of a relation that agree with each row in all places but one."""

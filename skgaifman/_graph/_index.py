@@ -50,11 +50,6 @@ class Hidden(NamedTuple):
     offsets: Ints  # by tuple
     facts: Ints  # rising within a tuple
 
-    @classmethod
-    def own(cls, facts: Ints) -> "Hidden":
-        """Hide one fact from each tuple, or none where it is ``NO_FACT``."""
-        return cls(np.append(0, np.cumsum(facts != NO_FACT)), facts[facts != NO_FACT])
-
 
 @inline
 def is_hidden(hidden: Hidden, row: Int, fact: Int) -> bool:

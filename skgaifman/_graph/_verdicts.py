@@ -3,6 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from skgaifman._graph._graph import Graph
 from skgaifman._graph._knowledge_base import KnowledgeBase, check_disjoint, from_table, table_of
 from skgaifman._graph._table import Table
 from skgaifman._utils.types import Flags
@@ -15,6 +18,16 @@ class Verdicts(NamedTuple):
     rejected: Table | None = None
     confirmed: Table | None = None  # were known, and so are not suspected again
     zeros: Table | None = None  # the false rows of ``fit``
+
+    @property
+    def true(self) -> Table | None:
+        """The facts that were accepted or confirmed."""
+        return union(self.accepted, self.confirmed)
+
+    @property
+    def false(self) -> Table | None:
+        """The facts that were rejected, and the false rows of ``fit``."""
+        return union(self.zeros, self.rejected)
 
     def updated(self, graph: Table, rows: Table, is_true: Flags) -> "Verdicts":
         """Add verdicts on a graph's facts and on others. They overrule earlier ones."""
@@ -38,6 +51,21 @@ def with_verdicts(facts: KnowledgeBase, rows: Table, is_true: Flags) -> Knowledg
     # A true row without a confidence is sure, and a repeated fact keeps its highest.
     kept = table.take(~table.find_in(false)).concatenate(true)
     return from_table(replace(kept, annotations=annotations))
+
+
+def with_twin_verdicts(graph: Graph, rows: Table, is_true: Flags) -> tuple[Table, Flags]:
+    """Give each row's twins in a graph the same verdict, unless they have one of their own."""
+    owners, relations, arguments = graph.twins.of(graph.encode(rows).relations, rows.arguments)
+    twins = Table(rows.entities, graph.schema, relations, arguments).take(slice(None))
+    is_new = ~twins.find_in(rows)
+    if rows.confidence is not None:
+        twins = replace(twins, confidence=rows.confidence[owners])
+    return rows.concatenate(twins.take(is_new)), np.append(is_true, is_true[owners[is_new]])
+
+
+def union(some: Table | None, others: Table | None) -> Table | None:
+    """Return the distinct rows of two tables, of which either may be none."""
+    return some.concatenate(others).distinct() if some and others else some or others
 
 
 def _changed(table: Table | None, added: Table, dropped: Table) -> Table | None:

@@ -1,6 +1,7 @@
 """What every estimator does with its graph."""
 
 import copy
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from skgaifman._graph import (
     UNKNOWN,
     AnswerSet,
+    Constraints,
     Graph,
     KnowledgeBase,
     Rows,
@@ -17,6 +19,8 @@ from skgaifman._graph import (
     Vocabulary,
     as_table,
     build_graph,
+    check_constraints,
+    find_twins,
     table_of,
 )
 from skgaifman._utils.checks import check_choice
@@ -37,6 +41,7 @@ class GraphEstimator(BaseEstimator):
     """An estimator whose graph is its ``background`` plus the true rows that it was fitted on."""
 
     background: Facts
+    constraints: Constraints | None = None
     hide_target: str = "fact"
     n_jobs: int | None
     query: Any = None
@@ -60,7 +65,15 @@ class GraphEstimator(BaseEstimator):
     def _set_graph(self, facts: KnowledgeBase) -> None:
         """Index a graph under the relation codes of the fit."""
         facts = self._visible(facts)
-        self.graph_, self._graph = facts, Graph(self._indexed(facts), self._schema)
+        table, symmetric = self._indexed(facts), check_constraints(self.constraints).symmetric
+        # A column of 0s and 1s is read as an attribute, and a class as a type: both can be targets.
+        notes = table.annotations._replace(
+            attributes=table.annotations.attributes.without(self._schema.relations),
+            types=table.annotations.types.without([self.query]),
+        )
+        table = replace(table, annotations=notes)
+        twins = find_twins(table, symmetric, mine=getattr(self, "keep_twins", False))
+        self.graph_, self._graph = facts, Graph(table, self._schema, twins)
         if is_formula(self.query):
             self._graph.answers = AnswerSet(self._graph, parse(self.query), self._seed)
 

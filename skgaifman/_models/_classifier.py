@@ -1,36 +1,26 @@
 """The paper's Gaifman model."""
 
 import warnings
-from collections.abc import Iterator
 from typing import Any, Self
 
-import numpy as np
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._graph import Constraints, KnowledgeBase, Patterns, Rows
+from skgaifman._graph import Constraints, KnowledgeBase
 from skgaifman._models._predictor import Predictor
-from skgaifman._models._signatures import formula_signatures
-from skgaifman._models.classification._candidates import local_candidates, usual_values
+from skgaifman._models._ranking import require_known
+from skgaifman._models.classification._base_model import check_base_model
 from skgaifman._models.classification._embeddings import embed_entities, embed_rows
-from skgaifman._models.classification._occlusion import weigh_formulas
 from skgaifman._models.classification._relation_model import (
     Featurizer,
-    RelationModel,
     TrainingConfig,
     fit_relation,
-    score_patterns,
-    score_rows,
 )
-from skgaifman._tasks import Reason, ScoredRows
+from skgaifman._models.classification._scorer import ClassifierScorer
 from skgaifman._utils.arrays import first_of_each, groups, sort_keys
 from skgaifman._utils.checks import check_count
-from skgaifman._utils.parallel import run_tasks, slices
-from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
+from skgaifman._utils.parallel import run_tasks
+from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
 from skgaifman.features import MAX_DRAWS, fit_space, sampling_config
-
-#: Tuples in one scoring task: some tens of milliseconds of work.
-TASK_ROWS = 2**16
 
 
 class GaifmanClassifier(Predictor):
@@ -93,8 +83,7 @@ class GaifmanClassifier(Predictor):
     ['p0']
     """
 
-    _n_reasons = 12
-    _corrects_for_zeros = False  # they are its negatives
+    _trains_on_zeros = True
 
     def __init__(
         self,
@@ -165,7 +154,9 @@ class GaifmanClassifier(Predictor):
             (featurizer, config, relation, rows.take(at[is_true[at]]), rows.take(at[~is_true[at]]))
             for relation, at in groups(rows.relations)
         ]
-        models = run_tasks(fit_relation, tasks, self.n_jobs, self._progress("Fitting relations"))
+        models = run_tasks(
+            fit_relation, tasks, self.n_jobs, "Fitting relations" if self.verbose else None
+        )
         self._models = {task[2]: model for task, model in zip(tasks, models, strict=True)}
         self.relations_ = table.schema.relations.labels
         self._warn_of_constants()
@@ -184,7 +175,7 @@ class GaifmanClassifier(Predictor):
         A relation's model gets only the columns that are not zero in all of its training rows.
         """
         check_is_fitted(self)
-        self._require_known(relation, [])
+        require_known(self, relation, [])
         model = self._models[self._schema.relations.require(relation, "relation")]
         return self._space.names[model.columns]
 
@@ -209,35 +200,18 @@ class GaifmanClassifier(Predictor):
         super()._set_graph(facts)
         _ = self._graph.index  # built once here, and not by each thread or worker
 
-    def _default_base_model(self) -> Any:
+    def _base_model(self) -> Any:
+        if self.estimator is not None:
+            check_base_model(self.estimator)
+            return self.estimator
         from skgaifman.nn import GaifmanNet
 
         return GaifmanNet()
 
-    def _propose(
-        self, relations: list[int], max_queries: int, keep: int | None
-    ) -> list[ScoredRows]:
-        graph, parts = self._graph, []
-        for rows in local_candidates(
-            graph, self.query, relations, max_queries, self._seed, self.n_jobs
-        ):
-            rows = rows.take(self._is_proposable(rows))
-            parts.append(ScoredRows(rows, self._fact_probabilities(rows)).best(keep, None))
-        return parts
-
-    def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        featurizer = self._featurizer()
-        return [
-            weigh_formulas(featurizer, self._models[relation], rows.take(slice(row, row + 1)), top)
-            for row, relation in enumerate(rows.relations)
-        ]
-
-    def _signatures(self, rows: Rows) -> sparse.csr_matrix:
-        return formula_signatures(self._featurizer(), self._models[rows.relations[0]], rows)
-
-    def _alternatives(self, rows: Rows, place: int) -> ScoredRows:
-        rows = usual_values(self._graph, rows, place)
-        return ScoredRows(rows, self._fact_probabilities(rows))
+    def _scorer(self) -> ClassifierScorer:
+        return ClassifierScorer(
+            self._featurizer(), self._models, self.query, self.n_jobs, self.verbose
+        )
 
     def _warn_of_constants(self) -> None:
         learned = self.estimators_
@@ -254,38 +228,3 @@ class GaifmanClassifier(Predictor):
         # n_samples only matters now, so it may be changed after fit.
         n_draws = check_count("n_samples", self.n_samples, most=MAX_DRAWS)
         return Featurizer(self._graph, self._space, self._plan._replace(n_draws=n_draws))
-
-    def _by_model(self, relations: Ints, size: int) -> Iterator[tuple[RelationModel, Ints]]:
-        """Yield each learned relation's model with its rows, ``size`` of them at a time."""
-        for relation, rows in groups(relations):
-            if relation in self._models:
-                for part in slices(len(rows), size):
-                    yield self._models[relation], rows[part]
-
-    def _fact_probabilities(self, rows: Rows) -> Floats:
-        featurizer, parts = self._featurizer(), list(self._by_model(rows.relations, TASK_ROWS))
-        tasks = [(featurizer, model, rows.take(at)) for model, at in parts]
-        results = run_tasks(score_rows, tasks, self.n_jobs, self._progress("Scoring"))
-        probabilities = np.zeros(len(rows.relations))
-        for (_, at), result in zip(parts, results, strict=True):
-            probabilities[at] = result
-        return probabilities
-
-    def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
-        featurizer, n = self._featurizer(), len(candidates)
-        parts = [
-            (model, at, columns)
-            for model, at in self._by_model(patterns.rows.relations, TASK_ROWS // max(n, 1))
-            for columns in slices(n, TASK_ROWS)
-        ]
-        tasks = [
-            (featurizer, model, patterns.take(at), candidates[cut]) for model, at, cut in parts
-        ]
-        results = run_tasks(score_patterns, tasks, self.n_jobs, self._progress("Scoring"))
-        scores = np.zeros((len(patterns.blanks), n))
-        for (_, at, columns), result in zip(parts, results, strict=True):
-            scores[at, columns] = result
-        return scores
-
-    def _candidate_probabilities(self, rows: Rows, scores: Floats) -> Floats:
-        return scores

@@ -1,50 +1,32 @@
 """The ranker, which learns its formulas."""
 
-import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._graph import (
-    VALID,
-    ConstraintChecker,
-    Constraints,
-    KnowledgeBase,
-    Patterns,
-    Rows,
-    Table,
-    from_table,
-    table_of,
-)
-from skgaifman._models._base import TrainingRows
+from skgaifman._graph import Constraints, KnowledgeBase, Rows, Table, table_of, union
 from skgaifman._models._predictor import Predictor
-from skgaifman._models._signatures import path_signatures
-from skgaifman._models.ranking._lists import TASK_QUERIES
-from skgaifman._models.ranking._plain_net import PlainNet
-from skgaifman._models.ranking._query_selection import select_queries
-from skgaifman._models.ranking._reasons import find_reasons
-from skgaifman._models.ranking._reranker import is_listwise
+from skgaifman._models._ranking import relation_codes
+from skgaifman._models.classification._base_model import check_base_model
+from skgaifman._models.ranking._program_scorer import ProgramScorer
+from skgaifman._models.ranking._reranker import Reranker
 from skgaifman._models.ranking._rounds import FitConfig
 from skgaifman._models.ranking._rules import RULE_COLUMNS, measure_rules
-from skgaifman._models.ranking._scoring import QueryScorer
+from skgaifman._models.ranking._scorer import RankerScorer
 from skgaifman._models.ranking._shipped import load_shipped
-from skgaifman._models.ranking._text_reasons import text_reasons
-from skgaifman._models.ranking._training import FitOptions, fit_ranker, with_kinds
-from skgaifman._tasks import Reason, ScoredRows, decode, proof_reason
-from skgaifman._utils.arrays import distinct, first_of_each, groups, sort_keys
-from skgaifman._utils.checks import check_choice, check_count, check_share
-from skgaifman._utils.parallel import run_tasks, slices
-from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label, Labels, RandomState
+from skgaifman._models.ranking._training import FitOptions, fit_ranker
+from skgaifman._tasks import Scorer
+from skgaifman._utils.arrays import distinct, first_of_each
+from skgaifman._utils.checks import check_choice, check_count, check_limit, check_share
+from skgaifman._utils.parallel import run_tasks
+from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
 from skgaifman.evidence import (
     MAX_LENGTH,
     EvidenceGroup,
-    EvidenceModel,
     SentenceEncoder,
-    TextGroup,
     TrainingGraph,
     check_extra_models,
     check_groups,
@@ -52,16 +34,9 @@ from skgaifman.evidence import (
     kind_of,
     text_groups,
 )
-from skgaifman.model_selection import KBCompletionScorer
 from skgaifman.reasoning import Entailment, Program, close
 
 MAX_SHORTLIST = 10_000
-#: ``complete`` scores so many candidates of each query, and so many times its share of the rows.
-MIN_PROPOSALS, SPREAD = 20, 8
-#: Under a program, an audit hides the facts in so many parts. Each takes a closure.
-N_PARTS = 40
-#: Hiding known facts takes a copy of the links, so a task gets at least a row for so many.
-LINKS_PER_ROW = 20_000
 
 
 class GaifmanRanker(Predictor):
@@ -87,8 +62,8 @@ class GaifmanRanker(Predictor):
         those are words. A `SentenceEncoder` adds their meaning. An entity that has a text needs no
         fact to be asked about or proposed.
     program : Program or None, default=None
-        Rules that are taken for certain. What follows has probability 1, with its proof as the
-        reason, and is evidence for other facts. A hidden fact takes its consequences with it.
+        Rules that are taken for certain. What follows is as sure as its premises, has its proof
+        as the reason, and is evidence for other facts. A hidden fact takes its consequences along.
     max_length : int or "auto", default="auto"
         The most facts in a path, up to 8. "auto" gives 3 to dense graphs and up to 6 to sparse.
     shortlist : int, default=200
@@ -99,14 +74,14 @@ class GaifmanRanker(Predictor):
         share no other fact, and shortlists only such candidates. It suits test sets that were
         built that way, and harms all others.
     keep_twins : bool, default=True
-        Where nearly every fact of a relation is stored in both directions, hold the two out
-        together.
+        Where nearly every fact of a relation is stored twice, in both directions or under two
+        names, treat the two as one: they are held out, hidden and listed together.
     missing_share : float, dict or "auto", default="auto"
         The share of the true facts that the graph lacks: of all relations, or of those that a dict
         names. Probabilities rise with it, and rankings do not depend on it. "auto" estimates it for
         each relation, from how often sure candidates turn out to be held-out facts.
     n_validation : int, default=0
-        Keep up to so many held-out facts from the base model, and rank them: see ``validation_``.
+        Hold out at least so many facts, as far as the graph allows, for ``relation_quality_``.
     constraints : Constraints or None, default=None
         Candidates that break them get the lowest score and probability 0.
     extra_models : list of estimators or None, default=None
@@ -137,19 +112,18 @@ class GaifmanRanker(Predictor):
         The share of all true facts that the graph is taken to lack.
     beats_popularity_ : bool or None
         Whether held-out facts were ranked better than by popularity; None if they were too few to
-        tell. Where they were not, probabilities are low.
+        tell.
     relation_quality_ : DataFrame
-        For each ``relation``: its ``facts``, how many were ``held_out``, their ``mrr`` and
-        ``popularity_mrr``, ``beats_popularity`` as above, whether it has ``twins``, and its
-        ``missing_share``.
-    validation_ : DataFrame or None
-        The filtered ranks of the validation facts, as `KBCompletionScorer.ranks` gives them. They
-        are ranked in a graph that lacks a tenth of its facts.
+        For each ``relation``: its ``facts``, how many were ``held_out``, their ``mrr``, ``hits@1``,
+        ``hits@10`` and ``popularity_mrr``, ``beats_popularity`` as above, whether it has
+        ``twins``, and its ``missing_share``.
+    threshold_ : float
+        The probability above which `predict` says true: .5, unless ``y`` had zeros.
     estimators_ : list
-        The fitted base models, whose scores are averaged. The shipped one is a `ListwiseNet`.
+        The fitted base models, whose scores are averaged. The package's nets are plain weights.
     evidence_names_ : array of str
         The columns that the base model reads. They are standardised. Unary, binary and wider
-        relations each have their own base model; these two describe the commonest kind's.
+        relations each have their own base model; these are the commonest kind's.
     classes_ : array of shape (2,)
 
     Examples
@@ -209,67 +183,73 @@ class GaifmanRanker(Predictor):
         ----------
         X : list of tuples, array, DataFrame or KnowledgeBase
         y : array of 0s and 1s, or None, default=None
-            None says that every row is true. If ``y`` has zeros, ``predict_proba`` is calibrated
-            to tell those rows from the true ones. The order of candidates is learned as without.
+            None says that every row is true. Rows with a 0 count against the rules that predict
+            them, and set ``threshold_``.
         """
         self._forget()
         check_choice("holdout", self.holdout, ("random", "unlinked"))
-        size = self._shortlist_size()
+        check_choice("tune", self.tune, (False, True, "auto"))
         max_length = None
         if self.max_length != "auto":
             max_length = check_count("max_length, unless 'auto',", self.max_length, most=MAX_LENGTH)
-        check_choice("tune", self.tune, (False, True, "auto"))
-        n_validation = check_count("n_validation", self.n_validation, least=0)
-        estimator = None if self.estimator is None else self._base_model()
+        check_count("n_validation", self.n_validation, least=0)
+        size = self._shortlist_size()
+        if self.estimator is not None:
+            check_base_model(self.estimator)
         extra = check_extra_models(self.extra_models) + check_groups(self.extra_evidence)
         text = text_groups(self.text)
         if not isinstance(self.program, Program | None):
             raise TypeError(f"program must be a Program(text), or None; got {self.program!r:.80}.")
-        given = self._fit_graph(X, y)
-        graph, (facts, false) = self._graph, self._distinct_rows(given)
+        table, is_true, classes = self._fit_graph(X, y)
+        graph, rows, false = self._graph, self._graph.encode(table), np.flatnonzero(~is_true)
+        facts = distinct(graph.find(rows.take(is_true)))
         if self._entailment:
             facts = np.union1d(facts, np.flatnonzero(~self._entailment.is_stated))
             self._schema = graph.schema
         settings = choose_settings(graph, facts, max_length, load_shipped().blend)
         settings = settings._replace(lists_linked=self.holdout == "random")
         config = FitConfig(settings, size, extra, self._seed, self.n_jobs, self.verbose, text)
-        missing = self._given_missing_shares()
-        options = FitOptions(
-            estimator, self.tune, bool(self.keep_twins), missing, n_validation, self._entailment
-        )
-        fitted = fit_ranker(graph, facts, false, options, config)
+        self._learn(facts, rows.take(false[first_of_each(table.keys()[false])]), config)
+        self.classes_ = classes
+        return self
 
-        self._evidence, self._rerankers = fitted.evidence, fitted.rerankers
-        self.relations_ = self._schema.relations.labels[distinct(graph.facts.relations[facts])]
-        self.max_length_, self.tuned_ = settings.max_length, fitted.is_tuned
-        self.beats_popularity_ = fitted.beats_popularity
-        self.relation_quality_ = quality = fitted.quality
+    def _learn(
+        self,
+        facts: Ints,
+        false: Rows,
+        config: FitConfig,
+        trained: dict[str, Reranker] | None = None,
+    ) -> None:
+        """Learn some of the graph's facts. ``trained`` rerankers are used as they are."""
+        estimator, tune = (self.estimator, self.tune) if trained is None else (None, False)
+        missing, checker = self._given_missing_shares(), self._knowledge.checker
+        options = FitOptions(
+            estimator, tune, missing, self.n_validation, checker, self._entailment, trained
+        )
+        fitted = fit_ranker(self._graph, facts, false, options, config)
+        self._evidence, self._nets, self._calibration, self.threshold_ = fitted[:4]
+        self.relations_ = self._schema.relations.labels[
+            np.flatnonzero(fitted.calibration.sizes[:-1])
+        ]
+        self.relation_quality_, self.beats_popularity_ = quality, _ = fitted[4:]
         quality.insert(0, "relation", pd.Series(self.relations_, dtype=object))
         n_true = quality.facts / (1 - quality.missing_share)
         self.missing_share_ = round(float(np.average(quality.missing_share, weights=n_true)), 12)
-        self.validation_ = fitted.validation and self._validate(*fitted.validation)
-        self.classes_ = given.classes
-        return self
+        self.max_length_ = config.settings.max_length
+        is_trained = any(nets.reranker is not nets.shipped for nets in self._nets.values())
+        self.tuned_ = is_trained and self.estimator is None
 
     @property
     def estimators_(self) -> list[Any]:
         """The fitted base models, whose scores are averaged."""
         check_is_fitted(self)
-        models = next(iter(self._rerankers.values())).reranker.models
-        like = self.estimator if is_listwise(self.estimator) else None
-        n_roles = len(self._schema.roles.relation)
-        return [
-            m.as_net(self._default_base_model() if like is None else like, n_roles)
-            if isinstance(m, PlainNet)
-            else m
-            for m in models
-        ]
+        return next(iter(self._nets.values())).reranker.models
 
     @property
     def evidence_names_(self) -> Labels:
         """The columns that the base model reads."""
         check_is_fitted(self)
-        return np.array(next(iter(self._rerankers.values())).reranker.columns, dtype=object)
+        return np.array(next(iter(self._nets.values())).reranker.columns, dtype=object)
 
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy whose whole graph, background included, is ``facts``.
@@ -285,8 +265,11 @@ class GaifmanRanker(Predictor):
         given = TrainingGraph(graph, {r: graph.facts_of(r) for r in new}, self._seed, self.n_jobs)
         model._evidence, model._schema = self._evidence.with_facts(given), graph.schema
         model.relations_ = np.concatenate([self.relations_, given.relations])
-        arities = graph.schema.arities[new].tolist()
-        model._rerankers = with_kinds(self._rerankers, model._evidence, arities)
+        model._nets = self._nets | {
+            kind_of(arity): load_shipped().nets_for(model._evidence, arity)
+            for arity in set(graph.schema.arities[new].tolist())
+            if kind_of(arity) not in self._nets
+        }
         return model
 
     def rules(
@@ -308,11 +291,10 @@ class GaifmanRanker(Predictor):
             ``confidence`` is their share of all predictions, and ``pca_confidence`` of those for
             entities that have some answer. Large relations are sampled.
         """
-        top = None if per_relation is None else check_count("per_relation", per_relation)
-        codes, arities = self._relation_codes(relations), self._graph.schema.arities
+        codes, top = relation_codes(self, relations), check_limit("per_relation", per_relation)
         structure, false = self._evidence.structure, self._false_facts()
-        tasks = [(structure, code, top, false) for code in codes if arities[code] == 2]
-        parts = run_tasks(measure_rules, tasks, self.n_jobs, self._progress("Rules"))
+        tasks = [(structure, r, top, false) for r in codes if self._graph.schema.arities[r] == 2]
+        parts = run_tasks(measure_rules, tasks, self.n_jobs, "Rules" if self.verbose else None)
         return pd.DataFrame([row for part in parts for row in part], columns=RULE_COLUMNS)
 
     def _indexed(self, facts: KnowledgeBase) -> Table:
@@ -327,10 +309,13 @@ class GaifmanRanker(Predictor):
         if self.program is not None:
             self._entailment = Entailment.of(self.program, self.graph_, self._graph)
 
-    def _default_base_model(self) -> Any:
-        from skgaifman.nn import ListwiseNet
+    def _scorer(self) -> Scorer:
+        fitted, size = (self._evidence, self._nets, self._calibration), self._shortlist_size()
+        scorer = RankerScorer(*fitted, size, self._false_facts(), self.n_jobs, self.verbose)
+        return ProgramScorer(scorer, self._entailment) if self._entailment else scorer
 
-        return ListwiseNet()
+    def _false_facts(self) -> Table | None:
+        return union(self._graph.annotations.false, self._verdicts.zeros)
 
     def _shortlist_size(self) -> int:
         return check_count("shortlist", self.shortlist, least=2, most=MAX_SHORTLIST)
@@ -346,191 +331,3 @@ class GaifmanRanker(Predictor):
         elif given != "auto":
             shares[:] = check_share("missing_share, unless 'auto' or a dict,", given)
         return np.maximum(shares, 1e-9)
-
-    def _distinct_rows(self, given: TrainingRows) -> tuple[Ints, Rows]:
-        """Return the graph's facts that are to be learned, and the distinct false rows."""
-        rows, false = self._graph.encode(given.table), np.flatnonzero(~given.is_true)
-        facts = distinct(self._graph.find(rows.take(given.is_true)))
-        false = false[first_of_each(given.table.keys()[false])]
-        return facts, rows.take(false)
-
-    def _validate(self, facts: Ints, evidence: EvidenceModel) -> pd.DataFrame:
-        """Rank some facts with a round's evidence, which has not seen them."""
-        model = copy.copy(self)
-        model._evidence, model._graph = evidence, evidence.graph
-        model._checker = ConstraintChecker(self.constraints, evidence.graph, strict=False)
-        model.graph_, model.classes_ = self.graph_[:0], np.array([0, 1])
-        model._entailment = None
-        model._index_verdicts()
-        held = from_table(self._graph.to_table(facts))
-        return KBCompletionScorer(self.graph_).ranks(model, held)
-
-    def _scorer(self, relation: int, blank: int) -> QueryScorer:
-        calibrated = self._rerankers[kind_of(self._graph.schema.arities[relation])]
-        return QueryScorer(calibrated, int(relation), int(blank), self._shortlist_size())
-
-    def _by_place(
-        self, relations: Ints, blanks: Ints, size: int
-    ) -> Iterator[tuple[QueryScorer, Ints]]:
-        """Yield the answerer of each learned relation and blank, with ``size`` rows at a time."""
-        for _, rows in groups(sort_keys([relations, blanks])):
-            if self._evidence.structure.has_learned(relations[rows[0]]):
-                scorer = self._scorer(relations[rows[0]], blanks[rows[0]])
-                for part in slices(len(rows), size):
-                    yield scorer, rows[part]
-
-    def _hiding(self, rows: Rows) -> Iterator[tuple[Self, Rows, Ints]]:
-        """Yield models, each with some of the rows in its codes, and their positions.
-
-        A stated fact that the program uses gets a model of its own, of the other facts' closure.
-        """
-        is_apart = np.zeros(len(rows.relations), dtype=bool)
-        if self._entailment:
-            is_apart = self._entailment.needs_hiding(rows) & (len(self.graph_) > 1)
-        yield self, rows.take(~is_apart), np.flatnonzero(~is_apart)
-        for at in np.flatnonzero(is_apart)[:, None]:
-            fact = self._graph.to_table(self._graph.find(rows.take(at)))
-            model = self.with_facts(self.graph_[~table_of(self.graph_).find_in(fact)])
-            yield model, model._graph.encode(fact), at
-
-    def _fact_probabilities(self, rows: Rows) -> Floats:
-        probabilities = np.ones(len(rows.relations))
-        for model, own, at in self._hiding(rows):
-            is_open = ~model._only_follows(own)
-            probabilities[at[is_open]] = model._estimate(own.take(is_open))
-        return probabilities
-
-    def _only_follows(self, rows: Rows) -> Flags:
-        if self._entailment is None:
-            return super()._only_follows(rows)
-        return self._entailment.only_follows(rows)
-
-    def _screen(self, facts: Ints) -> Floats:
-        rows, found = self._graph.facts.take(facts), np.zeros(len(facts))
-        if not self._entailment or self._entailment.needs_hiding(rows).sum() <= N_PARTS:
-            return super()._screen(facts)
-        parts = np.random.default_rng(self._seed).permutation(len(facts)) % N_PARTS
-        for _, at in groups(parts):
-            found[at] = self._without(facts[at])._fact_probabilities(rows.take(at))
-        return found
-
-    def _estimate(self, rows: Rows) -> Floats:
-        """Return the probabilities by the evidence, with each row's own fact hidden."""
-        arities = self._graph.schema.arities[rows.relations]
-        size = max(TASK_QUERIES, len(self._graph.adjacency.targets) // LINKS_PER_ROW)
-        row, blank = np.nonzero(np.arange(rows.arguments.shape[1]) < arities[:, None])
-        parts = [(a, row[at]) for a, at in self._by_place(rows.relations[row], blank, size)]
-        tasks = [(scorer, self._evidence, rows.take(at)) for scorer, at in parts]
-        results = run_tasks(
-            QueryScorer.log_odds, tasks, self.n_jobs, self._progress("Judging facts")
-        )
-        log_odds, probabilities = np.zeros((2, len(arities)))
-        for (_, at), result in zip(parts, results, strict=True):
-            log_odds[at] += result
-        for scorer, at in parts:
-            probabilities[at] = scorer.calibrated.probabilities(log_odds[at])
-        return probabilities
-
-    def _pattern_scores(self, patterns: Patterns, candidates: Ints) -> Floats:
-        rising, columns = np.unique(candidates, return_inverse=True)
-        scores = np.zeros((len(patterns.blanks), len(rising)))
-        parts = list(self._by_place(patterns.rows.relations, patterns.blanks, TASK_QUERIES))
-        if len(rising):
-            tasks = [(a, self._evidence, patterns.rows.take(at), rising) for a, at in parts]
-            results = run_tasks(QueryScorer.scores, tasks, self.n_jobs, self._progress("Scoring"))
-            for (_, at), result in zip(parts, results, strict=True):
-                scores[at] = result
-        return scores if np.array_equal(rising, candidates) else scores[:, columns]
-
-    def _likely_answers(self, pattern: Patterns) -> tuple[Ints, Floats] | None:
-        if self._entailment:  # a shortlist leaves out what follows
-            return None
-        scorer = self._scorer(pattern.rows.relations[0], pattern.blanks[0])
-        return scorer.best(self._evidence, pattern.rows)
-
-    def _propose(
-        self, relations: list[int], max_queries: int, keep: int | None
-    ) -> list[ScoredRows]:
-        evidence, progress = self._evidence, self._progress("Choosing queries")
-        asked = select_queries(evidence.structure, relations, max_queries, self.n_jobs, progress)
-        # The likeliest facts of a whole graph stand near the top of their queries' lists.
-        size, n_queries = self._shortlist_size(), sum(len(queries.values) for queries in asked)
-        if keep is not None:
-            size = min(size, MIN_PROPOSALS + SPREAD * keep // max(n_queries, 1))
-        tasks = [
-            (
-                self._scorer(*queries[:2])._replace(size=size),
-                evidence,
-                self._checker,
-                queries.take(part).rows(),
-                keep,
-            )
-            for queries in asked
-            for part in slices(len(queries.values), TASK_QUERIES)
-        ]
-        found = run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
-        for relation in relations if self._entailment else ():
-            rows = self._graph.facts.take(self._graph.facts_of(relation))
-            rows = rows.take(self._is_proposable(rows))
-            rows = rows._replace(
-                arguments=rows.arguments[:, : self._graph.schema.arities[relation]]
-            )
-            found.append(ScoredRows(rows, np.ones(len(rows.relations))).best(keep, None))
-        return found
-
-    def _reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        found: list[list[Reason]] = [[] for _ in rows.relations]
-        for model, own, at in self._hiding(rows):
-            follows = model._only_follows(own)
-            if model._entailment and follows.any():
-                proofs = model._entailment.proofs(decode(model._graph, own.take(follows)))
-                for row, proof in zip(at[follows], proofs, strict=True):
-                    found[row] = [proof_reason(proof)] if proof else []
-            is_open = ~follows & (own.arguments < len(model._graph.entities)).all(axis=1)
-            for row, some in zip(
-                at[is_open], model._mined_reasons(own.take(is_open), top), strict=True
-            ):
-                found[row] = some
-        return found
-
-    def _mined_reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
-        found = find_reasons(self._evidence.structure, rows, top, self._false_facts())
-        if (textless := self._evidence.without_text()) is not None:
-            model = copy.copy(self)
-            model._evidence = textless
-            chances = self._estimate(rows), model._estimate(rows)
-            for row, reason in text_reasons(self._evidence, rows, *chances):
-                found[row] = sorted([*found[row], reason], key=lambda one: -one.weight)
-        return found
-
-    def _signatures(self, rows: Rows) -> sparse.csr_matrix:
-        return path_signatures(self._evidence.structure, rows)
-
-    def _alternatives(self, rows: Rows, place: int) -> ScoredRows:
-        scorer = self._scorer(rows.relations[0], place)._replace(size=MIN_PROPOSALS)
-        return ScoredRows(*scorer.propose(self._evidence, rows))
-
-    def _without(self, facts: Ints) -> Self:
-        model = super()._without(facts)
-        if self._entailment:
-            rest = self._entailment.without(facts)[0]
-            model._entailment = rest._replace(is_involved=np.zeros_like(rest.is_involved))
-            model._graph = rest.graph
-        graph = TrainingGraph(model._graph, {}, self._seed)
-        # Other models keep the whole graph: refitting them would cost more than the audit.
-        others = [
-            g.with_facts(graph) if isinstance(g, TextGroup) else g for g in self._evidence.others
-        ]
-        model._evidence = EvidenceModel(self._evidence.structure.with_facts(graph), others)
-        return model
-
-
-def _propose(
-    scorer: QueryScorer,
-    evidence: EvidenceModel,
-    checker: ConstraintChecker,
-    patterns: Rows,
-    keep: int | None,
-) -> ScoredRows:
-    found = ScoredRows(*scorer.propose(evidence, patterns))
-    return found.take(checker.violations(found.rows) == VALID).best(keep, None)

@@ -7,8 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import KnowledgeBase, Signature, arity_of, graph_of, select, table_of
-from skgaifman._utils.checks import check_count
+from skgaifman._graph import (
+    KnowledgeBase,
+    Signature,
+    arity_of,
+    as_table,
+    encode_patterns,
+    graph_of,
+    parse_rows,
+    select,
+    table_of,
+)
+from skgaifman._tasks._constrained import ConstrainedScorer
+from skgaifman._tasks._rank import best_answers
 from skgaifman._utils.types import Fact
 from skgaifman.logic import (
     And,
@@ -48,15 +59,19 @@ class _Way(NamedTuple):
 
 
 def answer(
-    model: Any, formula: str | Formula, top: int | None, *, beam: int, include_known: bool
+    scorer: ConstrainedScorer,
+    graph: KnowledgeBase,
+    formula: str | Formula,
+    top: int | None,
+    beam: int,
+    include_known: bool,
 ) -> pd.DataFrame:
-    """Return the likeliest tuples of which a formula holds, for a fitted predictor."""
-    formula, graph = parse(formula), model.graph_
-    top, beam = top if top is None else check_count("top", top), check_count("beam", beam)
+    """Return the likeliest tuples of which a formula holds. ``graph`` has the stated facts."""
+    formula = parse(formula)
     known = known_answers(graph, formula, beam)
     places = [Variable(variable(place)) for place in range(arity_of(formula))]
     signature = Signature(table_of(graph).schema, table_of(graph).annotations.types.names.labels)
-    oracle = _Oracle(model, max(beam, top or 0))
+    oracle = _Oracle(scorer, graph, max(beam, top or 0))
     oracle.steps_left = _max_steps(beam)
     start = _Way(
         1.0, {Constant(name): oracle.entities.read(name) for name in constants_of(formula)}
@@ -104,16 +119,17 @@ class _Oracle:
 
     steps_left = MAX_STEPS
 
-    def __init__(self, model: Any, n_answers: int) -> None:
-        self._model, self._n_answers, graph = model, n_answers, Relations(model.graph_)
+    def __init__(self, scorer: ConstrainedScorer, facts: KnowledgeBase, n_answers: int) -> None:
+        self._scorer, self._n_answers, graph = scorer, n_answers, Relations(facts)
         self.entities, self._labels = graph.entities, graph.labels
         # As in `select`, an entity that has a type but no fact is no answer.
-        self.everyone = graph.entities.encode(model.graph_.entities)
+        self.everyone = graph.entities.encode(facts.entities)
         self._known = {
             name: RowIndex(rows[np.isin(rows[:, 0], self.everyone)])
             for name, rows in graph.rows.items()
         }
-        self._learned = graph.stated.intersection(map(str, model.relations_))
+        learned = scorer.graph.schema.relations.labels[scorer.relations]
+        self._learned = graph.stated.intersection(map(str, learned))
         self._ranked: dict[_Goal, list[Row]] = {}
         self._chances: dict[_Goal, float] = {}
 
@@ -146,11 +162,13 @@ class _Oracle:
         )
         for goal in (goal for goal in islice(wanted, limit) if goal not in self._ranked):
             self.spend(STEPS_PER_QUERY)
-            ranked = self._model.rank(self._model._as_row(self._fact(goal)), self._n_answers)
-            codes = self.entities.encode(ranked["entity"].tolist()).tolist()
+            pattern = parse_rows([self._fact(goal)], None, "pattern", blanks=True)
+            coded, _ = encode_patterns(graph := self._scorer.graph, pattern, None)
+            answers, _, chances = best_answers(self._scorer, coded, self._n_answers)
+            codes = self.entities.encode(graph.entities.labels[answers]).tolist()
             rows = [tuple(code if term == FREE else term for term in goal[1]) for code in codes]
             self._ranked[goal] = rows
-            for row, chance in zip(rows, ranked["probability"].tolist(), strict=True):
+            for row, chance in zip(rows, chances.tolist(), strict=True):
                 self._chances.setdefault((goal[0], row), chance)
 
     def judge(self, goals: Iterable[_Goal], limit: int | None = None) -> None:
@@ -158,10 +176,8 @@ class _Oracle:
         new = (g for g in dict.fromkeys(goals) if g[0] in self._learned and g not in self._chances)
         if asked := list(islice((goal for goal in new if not self.known(goal)), limit)):
             self.spend(STEPS_PER_FACT * len(asked))
-            rows = [self._model._as_row(self._fact(goal)) for goal in asked]
-            self._chances.update(
-                zip(asked, self._model.predict_proba(rows)[:, 1].tolist(), strict=True)
-            )
+            rows = self._scorer.graph.encode(as_table(list(map(self._fact, asked))))
+            self._chances.update(zip(asked, self._scorer.score_facts(rows).tolist(), strict=True))
 
     def _fact(self, goal: _Goal) -> Fact:
         head, *rest = (... if code == FREE else self.entities.labels[code] for code in goal[1])

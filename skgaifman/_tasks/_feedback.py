@@ -5,44 +5,47 @@ as an offset and a normal prior on each weight. It depends on the graph and the 
 not on their order.
 """
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit
 
 from skgaifman._graph import NO_FACT, UNKNOWN, FactSet, Graph, Rows, Table, Verdicts
-from skgaifman._models.ranking._paths import rows_of
-from skgaifman._tasks._scored import ScoredRows
+from skgaifman._tasks._scored import LIKELY, ScoredRows
+from skgaifman._tasks._scorer import Scorer
 from skgaifman._utils.arrays import groups
-from skgaifman._utils.parallel import serial_blas
-from skgaifman._utils.types import Floats, Ints
+from skgaifman._utils.logistic import Linear, fit_logistic
+from skgaifman._utils.types import Flags, Floats, Ints
 
 #: The priors' standard deviations: for the evidence, the whole relation, and each entity.
 EVIDENCE_SD, RELATION_SD, ENTITY_SD = 1.6, 0.8, 0.6
 #: A fact that is merely listed as false counts for so much of a verdict, and only against its
 #: evidence: the true facts that were checked along with it are not known.
 LISTED = 0.3
-#: A known fact that was confirmed teaches only if it is likely enough to have been a proposal.
-LEAST_CONFIRMED = 0.5
-#: The cases of one relation. The fit costs their cube.
+#: The cases of one relation. Each costs a query from each place.
 MAX_CASES = 500
-NEWTON_STEPS, EDGE = 30, 1e-12
-
-
-class Scorer(Protocol):
-    """A fitted predictor, as far as feedback needs it."""
-
-    def _fact_probabilities(self, rows: Rows) -> Floats: ...
-
-    def _signatures(self, rows: Rows) -> sparse.csr_matrix: ...
+EDGE = 1e-12
 
 
 class _Correction(NamedTuple):
-    """What one relation's verdicts teach."""
+    """One relation's cases, in the columns that they use, and what they teach."""
 
-    weights: sparse.csr_matrix  # one column
-    own_parts: dict[int, float]  # by accepted fact: the part of its shift that it caused itself
+    facts: Ints  # that the accepted cases state
+    columns: Ints
+    cases: Linear
+    is_true: Flags
+    trials: Floats
+    weights: Floats
+
+    def shifts(self, X: sparse.csr_matrix, facts: Ints) -> Floats:
+        """Return what the verdicts add to the log-odds of rows. None sees its own verdict."""
+        X = X[:, self.columns]
+        found = X @ self.weights
+        for row in np.flatnonzero((facts != NO_FACT) & np.isin(facts, self.facts)):
+            others = self.trials * (self.facts != facts[row])
+            found[row] = (X[row] @ fit_logistic([self.cases], self.is_true, others))[0]
+        return found
 
 
 class Feedback:
@@ -56,32 +59,32 @@ class Feedback:
         tables = [graph.annotations.false, verdicts.accepted, verdicts.confirmed, zeros]
         names = [name for table in tables if table for name in table.schema.relations.labels]
         self.relations = set(graph.schema.relations.encode(names).tolist()) - {UNKNOWN}
+        self.has_verdicts = bool(graph.annotations.false or verdicts.accepted)
         self._fitted: dict[int, _Correction | None] = {}
 
-    def corrected(self, model: Scorer, rows: Rows, probabilities: Floats) -> Floats:
+    def corrected(self, scorer: Scorer, rows: Rows, probabilities: Floats) -> Floats:
         """Move the probabilities of rows. None rises past what its relation's size warrants."""
         found = np.array(probabilities, dtype=float)
         for relation, at in groups(rows.relations) if self.relations else ():
             at = at[found[at] > 0]
-            if len(at) and (correction := self._correction(model, relation)):
+            if len(at) and (correction := self._correction(scorer, relation)):
                 some = rows.take(at)
-                X = self._features(model._signatures(some), some)
-                shifts = (X @ correction.weights).toarray()[:, 0]
-                shifts -= [correction.own_parts.get(fact, 0) for fact in self._graph.find(some)]
+                X = self._features(scorer.signatures(some), some)
+                shifts = correction.shifts(X, self._graph.find(some))
                 limit = np.maximum(found[at], 1 - 1 / (len(self._graph.facts_of(relation)) + 2))
                 moved = np.minimum(expit(_log_odds(found[at]) + shifts), limit)
                 found[at] = np.where(shifts == 0, found[at], moved)
         return found
 
-    def _correction(self, model: Scorer, relation: int) -> _Correction | None:
+    def _correction(self, scorer: Scorer, relation: int) -> _Correction | None:
         if relation in self.relations and relation not in self._fitted:
-            self._fitted[relation] = self._fit(model, relation)
+            self._fitted[relation] = self._fit(scorer, relation)
         return self._fitted.get(relation)
 
-    def _fit(self, model: Scorer, relation: int) -> _Correction | None:
+    def _fit(self, scorer: Scorer, relation: int) -> _Correction | None:
         graph, verdicts = self._graph, self._verdicts
         tables = verdicts.accepted, verdicts.confirmed, graph.annotations.false, self._zeros
-        parts = [rows_of(graph, table, relation) for table in tables]
+        parts = [graph.rows_of(table, relation) for table in tables]
         source = np.repeat(np.arange(len(parts)), [len(part.relations) for part in parts])
         if not len(source):
             return None
@@ -89,22 +92,21 @@ class Feedback:
         rows = ScoredRows.join([ScoredRows(p, np.zeros(len(p[0]))) for p in parts], arity).rows
         facts, is_true = graph.find(rows), source < 2
         is_judged = is_true | self._rejected.holds(rows)
-        signatures = model._signatures(rows)
+        signatures = scorer.signatures(rows)
         # The graph may have been replaced since a verdict, and then it has the last word.
         is_usable = ((facts != NO_FACT) == is_true) & ~((source == 3) & self._false.holds(rows))
         at: Ints = np.flatnonzero(is_usable & (is_judged | (signatures.getnnz(axis=1) > 0)))
         at = _sampled(at, is_judged[at])
-        chances = model._fact_probabilities(rows.take(at))
-        at, chances = (a[(source[at] != 1) | (chances >= LEAST_CONFIRMED)] for a in (at, chances))
+        chances = scorer.score_facts(rows.take(at))
+        # A known fact that was confirmed teaches only if it could have been a proposal.
+        at, chances = (a[(source[at] != 1) | (chances >= LIKELY)] for a in (at, chances))
         if not len(at):
             return None
         X = self._features(signatures[at], rows.take(at), is_judged[at])
-        trials = np.where(is_judged[at], 1, LISTED)
-        pulls, own = _posterior((X @ X.T).toarray(), _log_odds(chances), is_true[at], trials)
-        own_parts = {
-            f: part for f, part in zip(facts[at].tolist(), own, strict=True) if f != NO_FACT
-        }
-        return _Correction(X.T @ sparse.csr_matrix(pulls[:, None]), own_parts)
+        columns, trials = np.unique(X.indices), np.where(is_judged[at], 1, LISTED)
+        cases = Linear(_log_odds(chances), X[:, columns])
+        weights = fit_logistic([cases], is_true[at], trials)
+        return _Correction(facts[at], columns, cases, is_true[at], trials, weights)
 
     def _features(
         self, signatures: sparse.csr_matrix, rows: Rows, is_judged: np.ndarray | bool = True
@@ -131,31 +133,3 @@ def _sampled(at: Ints, is_judged: np.ndarray) -> Ints:
     """Keep ``MAX_CASES`` at most, the judged ones first."""
     luck = np.random.default_rng(0).random(len(at))
     return np.sort(at[np.lexsort([luck, ~is_judged])[:MAX_CASES]])
-
-
-def _posterior(kernel: Floats, offsets: Floats, y: Floats, trials: Floats) -> tuple[Floats, Floats]:
-    """Find the mode by Newton's method on the cases, of which there are fewer than features.
-
-    Returns each case's pull, so that the shifts are ``kernel @ pulls``, and by how much its shift
-    would be less without it (Laplace's approximation).
-    """
-
-    def loss(pulls: Floats) -> float:
-        shifts = kernel @ pulls
-        misfit = trials @ np.logaddexp(0, (1 - 2.0 * y) * (offsets + shifts))
-        return float(misfit + pulls @ shifts / 2)
-
-    pulls, eye = np.zeros(len(y)), np.eye(len(y))
-    with serial_blas():
-        for _ in range(NEWTON_STEPS):
-            chances = expit(offsets + kernel @ pulls)
-            curvatures, gap = trials * chances * (1 - chances), trials * (y - chances) - pulls
-            system = eye + curvatures[:, None] * kernel
-            if abs(gap).max() < 1e-6:
-                break
-            step, before = np.linalg.solve(system, gap), loss(pulls)
-            while loss(pulls + step) > before and abs(step).max() > 1e-9:
-                step /= 2
-            pulls += step
-        variances = np.diag(np.linalg.solve(system.T, kernel))
-    return pulls, pulls * variances / (1 - curvatures * variances)

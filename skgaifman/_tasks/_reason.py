@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from skgaifman._models.ranking._paths import BREVITY
 from skgaifman._utils.types import Fact, Label, Names
 from skgaifman.logic import Rule
 from skgaifman.reasoning import Proof
 
+#: A rule pays this factor for each fact of its body: short ones read better, and mislead less.
+BREVITY = 0.85
 #: A lighter reason would be shown as 0.00.
 LEAST_WEIGHT = 0.005
 #: A reason of a worse kind is shown too if it weighs so many times as much.
@@ -55,10 +56,10 @@ class Reason(NamedTuple):
         return f"{chain or self.formula} [{self.detail(names)}]"
 
 
-def proof_reason(proof: Proof) -> Reason:
+def proof_reason(proof: Proof, confidence: float) -> Reason:
     """Give a proof's last rule, and the stated facts that the whole rests on."""
     note = f"follows by {literal(str(proof.rule))}"
-    return Reason(str(proof.rule), 1.0, proof.witnesses, None, Kind.PROOF, note)
+    return Reason(str(proof.rule), float(confidence), proof.witnesses, None, Kind.PROOF, note)
 
 
 def literal(text: str) -> str:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgaifman._graph import PADDING, ConstraintChecker, Graph, Rows
+from skgaifman._graph import PADDING, Rows
 from skgaifman._utils.arrays import places_in_groups, sort_keys
 from skgaifman._utils.types import Floats, Ints
 
-#: For variety, a row may take the place of a likelier one only if it has this probability.
+#: From this probability on, a fact is more likely true than not.
 LIKELY = 0.5
 
 
@@ -48,15 +48,3 @@ class ScoredRows(NamedTuple):
         is_first = places_in_groups(found.rows.relations) < (per_relation or 0)
         order = np.argsort(~(is_first & (found.probabilities >= LIKELY)), kind="stable")
         return found.take(np.sort(order[:top]))
-
-    def consistent(self, graph: Graph, checker: ConstraintChecker) -> "ScoredRows":
-        """Of sorted rows that would break a constraint together, keep the first."""
-        relations, arguments = self.rows.relations, self.rows.arguments.copy()
-        pairs, taken = sort_keys(arguments.T), set()
-        arguments[np.arange(len(relations)), graph.schema.arities[relations] - 1] = PADDING
-        is_kept = places_in_groups(sort_keys([relations, *arguments.T])) == 0
-        is_kept |= ~np.isin(relations, list(checker.functional))
-        for row in np.flatnonzero(is_kept & np.isin(relations, list(checker.exclusive))):
-            is_kept[row] = (relations[row], pairs[row]) not in taken
-            taken |= {(r, pairs[row]) for r in checker.exclusive[relations[row]] if is_kept[row]}
-        return self.take(is_kept)

@@ -28,3 +28,8 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise unless ``value`` is one of ``choices``."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_limit(name: str, value: Any, *, least: int = 1) -> int | None:
+    """Return a count, or None for no limit."""
+    return None if value is None else check_count(name, value, least=least)

@@ -108,6 +108,9 @@ class RulesOnly(LinkPredictor):
         self._targets = learn_relations(graph, by_relation, settings, self._seed, self.n_jobs, None)
         self._width = settings.budget.step
 
+    def _degrees(self, scores: Floats) -> Floats:
+        return np.minimum(scores, 1)
+
     def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
         graph = self._graph
         role, rules = self._targets[graph.schema.role(relation, 1 - blank, blank)][:2]

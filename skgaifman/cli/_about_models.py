@@ -56,27 +56,25 @@ def evaluate(
     max_facts: MaxFacts = None,
 ) -> None:
     """Rank held-out facts, and give the filtered MRR and hits of each relation."""
+    from skgaifman._models import as_row
     from skgaifman.cli._output import Output
-    from skgaifman.cli._source import LoadedSource
-    from skgaifman.inspection import quality_table
+    from skgaifman.cli._source import LoadedSource, mirrored
+    from skgaifman.inspection import own_quality, quality_table
     from skgaifman.model_selection import KBCompletionScorer
 
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened)
     if test is None and opened.saved is not None:
-        opened.model(learning, running)
-        if opened.ranks is None:
-            raise ValueError(
-                f"{source} holds no ranks of held-out facts. Give a file of test facts."
-            )
+        if reading.graph or (table := own_quality(opened.model(learning, running))) is None:
+            raise ValueError(f"{source} has no held-out facts to show. Give a file of test facts.")
         console.note("These facts were held out when the model was fitted.")
     else:
         train, held, truth = opened.split(test, known, learning.seed, learning.keep_twins)
         model = opened.model(learning, running, facts=train)
         scorer = KBCompletionScorer(truth, max_facts=max_facts, query=model.query)
-        rows = held if model.query is None else list(map(model._as_row, held))
-        opened.ranks = scorer.ranks(model, rows)
-    output.write(quality_table(opened.ranks))
+        rows = held if model.query is None else [as_row(model, fact) for fact in held]
+        table = quality_table(scorer.ranks(model, rows), mirrored(train, held))
+    output.write(table)
 
 
 def rules(

@@ -54,6 +54,7 @@ def review(
     labels: Labels = None,
 ) -> None:
     """Judge proposals and suspects one at a time. Verdicts go to --decisions, and teach."""
+    from skgaifman._models import as_row, relation_codes, scorer_of
     from skgaifman._tasks import Review
     from skgaifman.cli._source import LoadedSource
     from skgaifman.io import STDIN, DecisionLog
@@ -77,7 +78,9 @@ def review(
         only = Asked.proposals
     queue = Review(
         model.set_params(verbose=False),
-        relations,
+        scorer_of,
+        lambda model, fact, is_true: model.with_feedback([as_row(model, fact)], [int(is_true)]),
+        relation_codes(model, relations) if relations else None,
         proposals=only != Asked.suspects,
         suspects=only != Asked.proposals,
         min_probability=min_probability,
@@ -188,6 +191,8 @@ def score(
 ) -> None:
     """Give each row of a file its probability and reason."""
     from skgaifman._graph import as_table
+    from skgaifman._models import scorer_of
+    from skgaifman._tasks import summaries
     from skgaifman.cli._facts import read_listed
     from skgaifman.cli._output import Output, fact_columns
     from skgaifman.cli._source import LoadedSource
@@ -197,12 +202,12 @@ def score(
     listed = read_listed(facts, reading)
     false = listed.annotations.false
     rows = opened.naming.resolved(listed.to_facts() + (false.to_facts() if false else []), facts)
-    model = opened.model(learning, running)
-    coded = model._graph.encode(as_table(rows))
+    scorer = scorer_of(opened.model(learning, running))
+    coded = scorer.graph.encode(as_table(rows))
     output.write(
         fact_columns(rows).assign(
-            probability=model._probabilities(coded),
-            known=["yes" if is_known else "no" for is_known in model._graph.holds(coded)],
-            reason=model._summaries(coded, opened.naming.names),
+            probability=scorer.probabilities(coded),
+            known=["yes" if is_known else "no" for is_known in scorer.graph.holds(coded)],
+            reason=summaries(scorer, coded, opened.naming.names),
         )
     )

@@ -53,7 +53,7 @@ def demo() -> None:
         print(f"\n{head} {relation} ?")
         for answer in model.rank((head, relation, ...), top=3).itertuples():
             mark = "  <- held out" if (head, relation, answer.entity) in test else ""
-            print(f"  {answer.score:.2f}  {answer.entity}{mark}")
+            print(f"  {answer.probability:.2f}  {answer.entity}{mark}")
 
     print("\nThe likeliest missing facts of the whole graph, and why:\n")
     for row in model.complete(top=5, per_relation=1).itertuples():

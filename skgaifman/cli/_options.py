@@ -155,6 +155,9 @@ class Learning:
         list[str] | None,
         _learning(help="Relations that never hold of one pair, like treats,worsens."),
     ] = None
+    asymmetric: Annotated[
+        list[str] | None, _learning(help="A relation that never holds in both directions.")
+    ] = None
     encoder: Annotated[
         str | None,
         _learning(

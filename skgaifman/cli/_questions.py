@@ -1,12 +1,10 @@
 """The commands that ask about single facts: complete, rank, explain and audit."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from skgaifman._graph import graph_of
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Annotate,
@@ -25,8 +23,6 @@ if TYPE_CHECKING:
     from skgaifman.cli._source import LoadedSource
 
 BLANKS = ("?", "_", "...")
-#: By default a list has at least so many relations, if so many have likely facts.
-VARIETY = 5
 
 PerRelation = Annotated[
     int | None,
@@ -52,6 +48,7 @@ def complete(
     annotate: Annotate = False,
 ) -> None:
     """List the likeliest missing facts, each with a probability and a reason."""
+    from skgaifman._tasks import LIKELY
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
@@ -60,15 +57,12 @@ def complete(
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running, validate=learning.method == Method.classifier)
     opened.tell_quality(model)
-    cap = math.ceil(top / VARIETY) if per_relation is None else per_relation or None
+    names = opened.naming.names
     found = model.complete(
-        top,
-        relations,
-        per_relation=cap,
-        varied=per_relation is None,
-        max_queries=max_queries,
-        names=opened.naming.names,
+        top, relations, per_relation=per_relation, max_queries=max_queries, names=names
     )
+    if not (found.probability >= LIKELY).any():
+        console.note("Nothing seems missing: no new fact is more likely true than not.")
     _list(found[found.probability >= min_probability], output)
 
 
@@ -86,6 +80,7 @@ def audit(
     annotate: Annotate = False,
 ) -> None:
     """List the known facts that are likeliest to be wrong, and the better values."""
+    from skgaifman._tasks import LIKELY
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
 
@@ -93,10 +88,10 @@ def audit(
     output = Output(showing, opened, of_facts=True, annotate=annotate)
     relations = opened.naming.relations(relation)
     model = opened.model(learning, running)
-    _list(
-        model.audit(top, relations, per_relation=per_relation or None, names=opened.naming.names),
-        output,
-    )
+    found = model.audit(top, relations, per_relation=per_relation, names=opened.naming.names)
+    if not (found.probability < LIKELY).any():
+        console.note("Nothing looks wrong: each fact is more likely right than not.")
+    _list(found, output)
 
 
 def duplicates(
@@ -109,6 +104,7 @@ def duplicates(
     ] = 0.05,
 ) -> None:
     """List the pairs of entities that are likeliest to be one."""
+    from skgaifman._graph import graph_of
     from skgaifman._tasks import find_duplicates
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
@@ -158,8 +154,10 @@ def explain(
     ] = None,
 ) -> None:
     """List what speaks for a fact and against it, and the known facts that witness that."""
+    from skgaifman._graph import as_table
+    from skgaifman._models import as_fact, scorer_of
     from skgaifman._tasks import fact_text
-    from skgaifman.cli._output import Output
+    from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
     from skgaifman.logic import readable
 
@@ -173,9 +171,11 @@ def explain(
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
     model, names = opened.model(learning, running), opened.naming.names
-    reasons = model.explain(asked, top, details=True, names=names)
-    state = "It is known, and was judged with itself hidden. " * (asked in model.graph_)
-    console.note(f"{state}Probability: {model.predict_proba([asked])[0, 1]:.2f}")
+    reasons, scorer = model.explain(asked, top, names=names), scorer_of(model)
+    row = scorer.graph.encode(as_table([asked], model.query))
+    state = "It is known. " if scorer.is_recorded(row)[0] else ""
+    meaning = "The chance that it is right" if state else "Probability"
+    console.note(f"{state}{meaning}: {chance_text(scorer.probabilities(row)[0])}")
     if (reasons.kind == "proof").any():
         proof = model.program.prove(model.graph_[[fact != asked for fact in model.graph_]], asked)
         for line in proof.text(names).split("\n"):
@@ -184,7 +184,7 @@ def explain(
         from skgaifman.inspection import ExplanationDisplay
 
         ExplanationDisplay(
-            model._as_fact(asked), reasons[reasons.kind != "against"][:3], names=names
+            as_fact(model, asked), reasons[reasons.kind != "against"][:3], names=names
         ).save(picture)
     if output.format == Format.table:
         reasons["formula"] = [

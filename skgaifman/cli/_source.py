@@ -12,15 +12,16 @@ import pandas as pd
 
 from skgaifman._graph import (
     Constraints,
+    Graph,
     KnowledgeBase,
     Table,
     as_table,
-    graph_of,
+    find_twins,
     table_of,
-    twin_groups,
+    with_twin_verdicts,
     with_verdicts,
 )
-from skgaifman._models import GaifmanClassifier, GaifmanRanker, is_model_file, load
+from skgaifman._models import GaifmanClassifier, GaifmanRanker, is_model_file, load, told
 from skgaifman._utils.types import Fact, Flags, Label
 from skgaifman.cli._facts import (
     SourceFacts,
@@ -40,8 +41,10 @@ from skgaifman.io import STDIN, format_of, is_judged, prefixes_of, read_decision
 from skgaifman.model_selection import KBCompletionScorer, spare_rows, train_valid_test_split
 from skgaifman.reasoning import Program, vocabulary_of
 
-#: Held-out facts whose ranks tell how far to trust a model. The classifier ranks far more slowly.
-N_VALIDATION = {Method.ranker: 1000, Method.classifier: 200}
+#: Held-out facts whose ranks tell how far to trust a classifier.
+N_VALIDATION = 200
+#: A relation gives another away if it repeats this share of its facts.
+MIRROR_SHARE = 0.5
 #: True rows of each relation that the classifier trains on; more gain little.
 MAX_CLASSIFIER_FACTS = 2000
 
@@ -83,7 +86,7 @@ class LoadedSource:
         self.notes: dict[Fact, tuple[float, str]] = {}
         self._verdicts: tuple[KnowledgeBase, Table, Flags] | None = None
         if reading.decisions:
-            self._decide(reading.decisions)
+            self._decide(reading.decisions, learning is None or learning.keep_twins)
         self._program = None
         if learning and (learning.program or learning.ontology):
             self._program = self.read_program(learning.program, learning.ontology)
@@ -137,10 +140,14 @@ class LoadedSource:
         chances = [sure[fact] for fact in true]
         return KnowledgeBase(true, confidence=chances if min(chances) < 1 else None, false=false)
 
-    def _decide(self, path: Path) -> None:
+    def _decide(self, path: Path, keep_twins: bool) -> None:
         if verdicts := read_verdicts(path, self.reading.encoding, self.naming, self.facts):
             rows = as_table(list(verdicts), name=str(path))
             is_true = np.array([row.verdict for row in verdicts.values()])
+            twins = find_twins(table := table_of(self.facts), mine=keep_twins)
+            rows, is_true = with_twin_verdicts(Graph(table, None, twins), rows, is_true)
+            if n_twins := len(rows) - len(verdicts):
+                console.note(f"The verdicts also hold for {n_twins:,} twin(s) of their facts.")
             self._verdicts, before = (self.facts, rows, is_true), self.facts
             self.notes = {fact: (row.probability, row.reason) for fact, row in verdicts.items()}
             self.facts = with_verdicts(before, rows, is_true)
@@ -150,7 +157,7 @@ class LoadedSource:
 
     def _told(self, model: Any) -> Any:
         """Let a model know which of its facts, true and false, are verdicts."""
-        return model if self._verdicts is None else model._told(*self._verdicts)
+        return model if self._verdicts is None else told(model, *self._verdicts)
 
     def prefixes(self) -> dict[str, str]:
         """Return the prefixes of the source and of ``--labels``, where those are RDF."""
@@ -198,11 +205,17 @@ class LoadedSource:
         truth = self.facts | held
         for path in known or ():
             truth |= self.read_more(path)
-        if keep_twins and test is not None and (share := _leaked_share(train, held, truth)):
+        if not (is_new := ~table_of(held).find_in(table_of(train))).all():
+            if not is_new.any():
+                raise ValueError(
+                    f"All facts of {test} are in {self.graph_path}, so none is a test."
+                )
+            console.note(f"Left out {(~is_new).sum():,} test fact(s) that are training facts too.")
+            held = held[is_new]
+        if n_given := len(mirrored(train, held)):
             console.note(
-                f"Warning: {share:.0%} of the test facts have their twin, the same fact stored the "
-                "other way, among the training facts. That gives them away, so the figures are too "
-                "good. skgaifman split keeps twins together."
+                f"{n_given / len(held):.0%} of the test facts have their twin, the same fact "
+                "stored another way, among the training facts. That gives them away."
             )
         if n_new := len(set(held.entities) - set(train.entities)):
             console.note(
@@ -231,9 +244,8 @@ class LoadedSource:
                 raise ValueError(
                     f"{self.path} is fitted already. Give --{name.replace('_', '-')} to fit."
                 )
-            self.ranks = getattr(self.saved, "validation_", None)
             return self.saved.set_params(**shared)
-        facts, n = self.facts if facts is None else facts, validate * N_VALIDATION[learning.method]
+        facts, n = self.facts if facts is None else facts, validate * N_VALIDATION
         shared |= {"constraints": self._constraints(learning), "random_state": learning.seed}
         console.note(f"Learning from {len(facts):,} facts.")
         if learning.method == Method.classifier:
@@ -245,7 +257,7 @@ class LoadedSource:
         missing = "auto" if learning.missing_share is None else learning.missing_share
         tune = {Tune.yes: True, Tune.no: False}.get(learning.tune, "auto")
         shared |= {"tune": tune, "keep_twins": learning.keep_twins, "missing_share": missing}
-        model = GaifmanRanker(n_validation=n, text=_text(learning), program=self._program, **shared)
+        model = GaifmanRanker(text=_text(learning), program=self._program, **shared)
         with located(learning.program):
             model.fit(facts)
         if model.tuned_:
@@ -254,15 +266,18 @@ class LoadedSource:
             console.note(
                 "Using the shipped weights" + (": tuning gained nothing." if tune is True else ".")
             )
-        self.ranks = model.validation_
         return self._told(model)
 
     def tell_quality(self, model: Any) -> None:
         """Say how far to trust a model."""
-        is_in_notes = getattr(model, "relation_quality_", None) is not None
-        if self.ranks is None and not is_in_notes:
+        if self.saved is not None and self.reading.graph:
+            console.note(
+                f"The model's quality was measured on its own graph, not on {self.graph_path}."
+            )
+            return
+        if self.ranks is None and not hasattr(model, "relation_quality_"):
             console.note("No facts were held out, so the model's quality is not known.")
-        elif self.ranks is not None and not is_in_notes:
+        elif self.ranks is not None:
             ranks = self.ranks["rank"]
             console.note(
                 f"Held-out quality, on {self.ranks.fact.nunique():,} facts: the right entity comes "
@@ -302,9 +317,8 @@ class LoadedSource:
             types[self.naming.label(relation, "relation")] = places
         functional = self.naming.relations(learning.functional) or []
         exclusive = [self._exclusive(text) for text in learning.exclusive or ()]
-        return (
-            Constraints(types, functional, exclusive) if types or functional or exclusive else None
-        )
+        asymmetric = self.naming.relations(learning.asymmetric) or []
+        return Constraints(types, functional, exclusive, asymmetric) or None
 
     def _exclusive(self, text: str) -> tuple[Label, ...]:
         if len(names := next(csv.reader([text], skipinitialspace=True), [])) < 2:
@@ -325,9 +339,10 @@ def _text(learning: Learning) -> bool | str | SentenceEncoder:
     )
 
 
-def _leaked_share(train: KnowledgeBase, held: KnowledgeBase, truth: KnowledgeBase) -> float:
-    """Return the share of the held-out facts that have a twin among those to learn from."""
-    graph = graph_of(truth)
-    units = twin_groups(graph.facts.relations, graph.facts.arguments, graph.schema.arities)
-    known, asked = (graph.find(graph.encode(table_of(part))) for part in (train, held))
-    return float(np.isin(units[asked], units[np.setdiff1d(known, asked)]).mean())
+def mirrored(train: KnowledgeBase, held: KnowledgeBase) -> list[Fact]:
+    """Return the held-out facts that a training fact repeats, reversed or under another name."""
+    whole = table_of(train | held)
+    graph = Graph(table_of(train), whole.schema)
+    graph.twins = find_twins(whole, share=MIRROR_SHARE)
+    owners, _ = graph.find_twins(graph.encode(table_of(held)))
+    return table_of(held).to_facts(np.unique(owners))

@@ -1,5 +1,6 @@
 """The ranker's evidence: named numbers for every candidate of a query."""
 
+from skgaifman.evidence._against import AGAINST, MAX_VALUES, Regularities, count_regularities
 from skgaifman.evidence._featurizer import QueryFeaturizer
 from skgaifman.evidence._model import BUILT_IN, EvidenceModel, check_groups
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph

@@ -30,13 +30,14 @@ class QueryFeaturizer:
         """This place's share in the log-odds of a fact.
 
         Of a binary relation's two queries, the one with fewer answers says more: its candidates
-        compete, and a known answer speaks against the others.
+        compete, and a known answer speaks against the others. The share is rounded, so that a place
+        that would say next to nothing need not be asked.
         """
         if self.arity != 2:
             return 1 / self.arity
         rates = self.evidence.structure.targets[self.role].rates
         own, other = max(rates.answers_per_source, 1), max(rates.sources_per_answer, 1)
-        return other / (own + other)
+        return round(other / (own + other), 1)
 
     def shortlist(self, patterns: Rows, size: int) -> Shortlists:
         """Shortlist the new answers of each pattern. What stands at the blank is not read."""
@@ -64,6 +65,14 @@ class QueryFeaturizer:
     def inputs(self, rows: Rows) -> Floats:
         """Return the columns for the entity at each row's blank, with the row's fact hidden."""
         return self._transform(self._batch(rows))
+
+    def with_against(self, rows: Rows, inputs: Floats) -> Floats:
+        """Add to the inputs of some rows the columns ``AGAINST``."""
+        pairs = rows.arguments[:, [1 - self.blank, self.blank]] if self.arity == 2 else None
+        counts = self.evidence.against[self.role]
+        return np.hstack(
+            [inputs, counts.describe(self.evidence.graph, self.role, pairs, len(inputs))]
+        )
 
     @cached_property
     def _extractor(self) -> Any:

@@ -1,13 +1,14 @@
 """All groups of evidence, fitted to one graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from skgaifman._graph import Graph
+from skgaifman.evidence._against import Regularities, count_regularities
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.evidence.groups._numbers import NumberEvidence
 from skgaifman.evidence.groups._structure import StructureEvidence
@@ -25,6 +26,7 @@ class EvidenceModel:
 
     structure: StructureEvidence  # which makes the shortlists
     others: list[EvidenceGroup]
+    against: dict[int, Regularities]  # by role
 
     @classmethod
     def fit(
@@ -34,7 +36,8 @@ class EvidenceModel:
         others = [group().fit(graph) for group in BUILT_IN] + [clone(g).fit(graph) for g in extra]
         arities = set(graph._graph.schema.arities.tolist())
         others = [group for group in others if any(len(group.columns_for(n)) for n in arities)]
-        model = cls(StructureEvidence(settings).fit(graph), others)
+        structure = StructureEvidence(settings).fit(graph)
+        model = cls(structure, others, count_regularities(graph._graph, structure.targets))
         for names in map(model.columns, arities):
             for name in (name for at, name in enumerate(names) if name in names[:at]):
                 raise ValueError(f"Two columns of evidence are called {name!r}. Rename one.")
@@ -53,12 +56,14 @@ class EvidenceModel:
     def with_facts(self, graph: TrainingGraph) -> "EvidenceModel":
         """Move every group to another graph."""
         others = [group.with_facts(graph) for group in self.others]
-        return EvidenceModel(self.structure.with_facts(graph), others)
+        structure = self.structure.with_facts(graph)
+        new = count_regularities(graph._graph, structure.targets) if graph._facts else {}
+        return EvidenceModel(structure, others, new | self.against)
 
     def without_text(self) -> "EvidenceModel | None":
         """Return the evidence as if no entity had a text, or None if none has."""
         others = [_Zeros(g.columns) if isinstance(g, TextGroup) else g for g in self.others]
-        return None if others == self.others else EvidenceModel(self.structure, others)
+        return None if others == self.others else replace(self, others=others)
 
     def columns(self, arity: int) -> tuple[str, ...]:
         """Return the columns of all groups."""

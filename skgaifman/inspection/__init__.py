@@ -9,6 +9,7 @@ from skgaifman.inspection._statistics import (
     calibration_error,
     degrees,
     inverse_leakage,
+    own_quality,
     quality_table,
     relation_table,
     suggest_constraints,

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import shortest_path
 
+from skgaifman._models import as_fact
 from skgaifman._utils.types import Fact, Floats, Label, Names
 from skgaifman.features import Neighborhood, sample
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
@@ -47,10 +48,12 @@ class ExplanationDisplay(Display):
     ) -> Self:
         """Plot a model's ``top`` reasons for a fact."""
         reasons = model.explain(fact, top)
-        return cls(model._as_fact(fact), reasons, names=names).plot(ax)
+        return cls(as_fact(model, fact), reasons, names=names).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        witnesses = dict.fromkeys(fact for some in self.explanation.witnesses for fact in some)
+        reasons = self.explanation
+        reasons = reasons[reasons.kind != "against"] if "kind" in reasons else reasons
+        witnesses = dict.fromkeys(fact for some in reasons.witnesses for fact in some)
         _draw_facts(
             ax, witnesses, _arguments(self.fact), [], self.fact, self.names, self._owns_figure
         )

@@ -14,18 +14,16 @@ def trust_notes(model: Any, names: Names = None) -> list[str]:
     """Say whether held-out facts beat popularity, and what the probabilities assume."""
     if not hasattr(model, "missing_share_"):
         return ["The classifier's probabilities rank well, but overstate the chance of being true."]
-    notes, quality = [], model.relation_quality_  # None in a model file of format 1
-    if quality is not None:
-        notes += _popularity_notes(quality, model.beats_popularity_, names)
-        if quality.twins.any():
-            notes.append(
-                "Stored in both directions, so held out with their twins: the facts of "
-                f"{_listed(quality.relation[quality.twins], names)}."
-            )
-    if model.missing_share_ > 0 and model.beats_popularity_ is not False:
+    quality = model.relation_quality_
+    notes = _popularity_notes(quality, model.beats_popularity_, names)
+    if quality.twins.any():
         notes.append(
-            f"Probabilities assume that {model.missing_share_:.0%} of all true facts are missing."
+            "Stored twice, so held out and listed with their twins: the facts of "
+            f"{_listed(quality.relation[quality.twins], names)}."
         )
+    if model.missing_share_ > 0 and model.beats_popularity_ is not False:
+        share = f"{model.missing_share_:.0%}" if model.missing_share_ >= 0.01 else "under 1%"
+        notes.append(f"Probabilities assume that {share} of all true facts are missing.")
     return notes
 
 
@@ -40,19 +38,12 @@ def _popularity_notes(quality: pd.DataFrame, overall: bool | None, names: Names)
             "The probabilities rest on what is usual in other graphs."
         ]
     if not overall:
-        but = f", except in {_listed(good, names)}" if len(good) else ""
-        but += " beyond its twins" * bool(quality.twins.any() and not len(good))
-        return [
-            f"Held-out quality: no better than popularity ({figures}).",
-            f"This graph shows no pattern{but}, so the probabilities are low, unless a sure rule "
-            "gives the fact.",
-        ]
+        said = "This graph shows no pattern" + " beyond its twins" * bool(quality.twins.any())
+        said = f"A clear pattern was found only in {_listed(good, names)}" if len(good) else said
+        return [f"Held-out quality: no better than popularity ({figures}).", f"{said}."]
     notes = [f"Held-out quality: better than popularity ({figures})."]
     if len(bad):
-        notes.append(
-            f"No pattern was found for {_listed(bad, names)}: no better than popularity, so their "
-            "probabilities are kept to what that or a sure rule warrants."
-        )
+        notes.append(f"No pattern was found for {_listed(bad, names)}: no better than popularity.")
     return notes
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from skgaifman._models import as_row
 from skgaifman._tasks import fact_text, surest_rules
 from skgaifman._utils.files import PathLike, replacing
 from skgaifman._utils.types import Names
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
 from skgaifman.inspection._notes import trust_notes
-from skgaifman.inspection._statistics import degrees, quality_table
+from skgaifman.inspection._statistics import degrees, own_quality, quality_table
 from skgaifman.logic import readable
 
 N_PICTURES = 4
@@ -35,7 +36,7 @@ def write_report(
     model : fitted GaifmanRanker or GaifmanClassifier
     path : path
     ranks : DataFrame or None, default=None
-        Of held-out facts, from `KBCompletionScorer.ranks`. The default is ``model.validation_``.
+        Of held-out facts, from `KBCompletionScorer.ranks`. The default is the ranker's own.
     top : int, default=30
         How many completions, and how many suspect facts.
     names : dict or None, default=None
@@ -49,14 +50,14 @@ def write_report(
     missing = model.complete(top, per_relation=share, names=names)
     has_facts = bool(set(model.relations_) & set(model.graph_.relations))
     suspects = model.audit(top, per_relation=share, names=names) if has_facts else missing[:0]
-    ranks = getattr(model, "validation_", None) if ranks is None else ranks
+    quality = own_quality(model) if ranks is None else quality_table(ranks)
     rules = model.rules(per_relation=RULES_PER_RELATION) if hasattr(model, "rules") else None
     if rules is not None:
         rules = surest_rules(rules, MAX_RULES)
     by_relation = getattr(model, "relation_quality_", None)
     pictures = []
     for fact in missing.drop_duplicates("relation").fact[:N_PICTURES]:
-        display = ExplanationDisplay(fact, model.explain(model._as_row(fact), 2), names=names)
+        display = ExplanationDisplay(fact, model.explain(as_row(model, fact), 2), names=names)
         pictures.append((fact_text(fact, names), _picture(display)))
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Template(template, autoescape=True, trim_blocks=True).render(
@@ -64,7 +65,7 @@ def write_report(
         graph=model.graph_,
         notes=trust_notes(model, names),
         relations=None if by_relation is None else list(by_relation.itertuples()),
-        quality=None if ranks is None else quality_table(ranks).to_numpy().tolist(),
+        quality=None if quality is None else quality.to_numpy().tolist(),
         missing=list(missing.itertuples()),
         suspects=list(suspects.itertuples()),
         rules=None if rules is None else list(rules.itertuples()),

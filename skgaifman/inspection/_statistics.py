@@ -1,5 +1,6 @@
 """Tables that describe facts, and predictions."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from skgaifman._graph import (
     table_of,
 )
 from skgaifman._utils.arrays import groups, sort_keys
-from skgaifman._utils.types import Facts
+from skgaifman._utils.types import Fact, Facts
 
 #: A suggested constraint has at least so many cases, and at most this share of exceptions.
 MIN_CASES, MAX_EXCEPTIONS = 10, 0.05
@@ -108,13 +109,19 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
     names, arities = graph.schema.relations.labels, graph.schema.arities
     sizes, rows = np.bincount(graph.facts.relations), []
     pairs: dict[frozenset[int], Any] = {}
+    overlaps, firsts = count_overlaps(graph.adjacency), graph.schema.roles.first[:-1]
+    relations, ends = graph.facts.relations, graph.facts.arguments.T[:2]
     for r in np.flatnonzero(arities > 1).tolist():
         n_cases, n_single, _ = counts = count_values(graph, r, arities[r] - 1)
         is_rare = n_cases - n_single <= MAX_EXCEPTIONS * n_cases
         if n_cases >= MIN_CASES and is_rare and counts.is_usually_one:
             rows.append(("functional", names[r], None, n_cases, n_cases - n_single))
     for r in np.flatnonzero(arities == 2).tolist():
-        n, shared, expected = count_overlaps(graph, r)
+        shared, expected = (counts[firsts] for counts in overlaps.of(firsts[r]))
+        # The facts of each other relation whose head and tail also stand so in this one
+        fits = np.all([np.isin(own, own[relations == r]) for own in ends], axis=0)
+        n = np.bincount(relations[fits], minlength=len(sizes)) * (arities == 2)
+        n[r], shared = 0, shared.astype(int)
         # A few shared pairs are exceptions only if both relations could share many more.
         is_rare = shared <= MAX_EXCEPTIONS * np.minimum(n, sizes[r])
         is_rare &= shared <= np.maximum(expected / 2, 1)
@@ -150,9 +157,14 @@ def calibration_error(y_true: Any, probabilities: Any, *, n_bins: int = 10) -> f
     return float(np.average(abs(bins.true - bins.predicted), weights=bins["size"]))
 
 
-def quality_table(ranks: pd.DataFrame) -> pd.DataFrame:
-    """Sum up `KBCompletionScorer.ranks` for each relation, after a first row for all."""
+def quality_table(ranks: pd.DataFrame, mirrored: Collection[Fact] = ()) -> pd.DataFrame:
+    """Sum up `KBCompletionScorer.ranks` for each relation, after a first row for all.
+
+    If some facts are ``mirrored`` in the training facts, they and the rest get a row each.
+    """
     parts = sorted(ranks.groupby("relation", sort=False), key=lambda part: -len(part[1]))
+    if (is_given := ranks.fact.isin(set(mirrored))).any():
+        parts[:0] = ("(given away by a mirror)", ranks[is_given]), ("(the rest)", ranks[~is_given])
     return pd.DataFrame(
         {
             "relation": name,
@@ -161,4 +173,17 @@ def quality_table(ranks: pd.DataFrame) -> pd.DataFrame:
             **{f"hits@{n}": (part["rank"] <= n).mean() for n in (1, 10)},
         }
         for name, part in [("(all)", ranks), *parts]
+        if len(part)
     )
+
+
+def own_quality(model: Any) -> pd.DataFrame | None:
+    """Return `quality_table` for the facts that a ranker held out, or None for another model."""
+    if (quality := getattr(model, "relation_quality_", None)) is None or not quality.held_out.any():
+        return None
+    measures = ["mrr", "hits@1", "hits@10"]
+    table = quality[quality.held_out > 0][["relation", "held_out", *measures]]
+    table = table.rename(columns={"held_out": "facts"})
+    overall = "(all)", table.facts.sum(), *np.average(table[measures], 0, table.facts)
+    rows = table.sort_values("facts", ascending=False, kind="stable").itertuples(index=False)
+    return pd.DataFrame([overall, *rows], columns=table.columns)

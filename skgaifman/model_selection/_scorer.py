@@ -131,8 +131,7 @@ class KBCompletionScorer:
         is_true, _ = check_truth(y, len(table))
         if not is_true.any():
             raise ValueError("y has no true row, so there is nothing to rank. Mark some with 1.")
-        test = table.take(is_true)
-        _warn_of_leaks(estimator, test)
+        test = _unseen_by(estimator, table.take(is_true))
         rows = test.first_rows()
         if self.max_facts is not None and self.max_facts < len(rows):
             rng = np.random.default_rng(self._seed)
@@ -182,14 +181,17 @@ def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
     return (j / (ranks["rank"] + j - 1)).groupby(patterns).mean()
 
 
-def _warn_of_leaks(estimator: Any, test: Table) -> None:
-    for kb in filter(len, graphs_of(estimator)):
-        held = np.flatnonzero(graph_of(kb).find(graph_of(kb).encode(test)) != NO_FACT)
-        if len(held):
-            warnings.warn(
-                f"{len(held):,} of the {len(test):,} scored facts are in the model's graph, such "
-                f"as {test.to_facts(held[:1])[0]!r}, so the score is too good. Keep test facts "
-                "out of the training rows and out of background.",
-                stacklevel=4,
-            )
-            return
+def _unseen_by(estimator: Any, test: Table) -> Table:
+    """Leave out the facts that a model's graph holds, unless all are: that is a training score."""
+    is_seen = np.zeros(len(test), dtype=bool)
+    for graph in map(graph_of, filter(len, graphs_of(estimator))):
+        is_seen |= graph.find(graph.encode(test)) != NO_FACT
+    if is_seen.any():
+        outcome = "so the score is too good" if is_seen.all() else "so they are left out"
+        warnings.warn(
+            f"{is_seen.sum():,} of the {len(test):,} scored facts are in the model's graph, such "
+            f"as {test.to_facts(np.flatnonzero(is_seen)[:1])[0]!r}, {outcome}. Keep test facts "
+            "out of the training rows and out of background.",
+            stacklevel=4,
+        )
+    return test.take(~is_seen) if 0 < is_seen.sum() < len(test) else test

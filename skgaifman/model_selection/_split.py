@@ -10,7 +10,15 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import BaseCrossValidator
 
-from skgaifman._graph import PADDING, KnowledgeBase, Table, as_table, table_of, twin_groups
+from skgaifman._graph import (
+    PADDING,
+    KnowledgeBase,
+    Table,
+    as_table,
+    find_twins,
+    table_of,
+    twin_groups,
+)
 from skgaifman._utils.arrays import groups, run_starts, sort_keys, stable_order
 from skgaifman._utils.checks import check_count, check_share
 from skgaifman._utils.fitting import check_truth, draw_seed
@@ -30,8 +38,8 @@ class RelationKFold(BaseCrossValidator):
     query : label or None, default=None
         A relation, if the rows are its plain entity tuples.
     keep_twins : bool, default=True
-        Where nearly every fact of a relation is stored in both directions, keep the two in one
-        part, so that neither gives the other away.
+        Where nearly every fact of a relation is stored in both directions or under two names, keep
+        the two in one part, so that neither gives the other away.
 
     Examples
     --------
@@ -99,8 +107,8 @@ def train_valid_test_split(
     keep_entities : bool, default=True
         Leave a fact of every entity and of every relation in train.
     keep_twins : bool, default=True
-        Where nearly every fact of a relation is stored in both directions, keep the two in one
-        part, so that neither gives the other away.
+        Where nearly every fact of a relation is stored in both directions or under two names, keep
+        the two in one part, so that neither gives the other away.
     random_state : int, RandomState or None, default=None
 
     Returns
@@ -163,15 +171,13 @@ def _count(name: str, size: float, n_facts: int) -> int:
 def _units(table: Table, rows: Ints, keep_twins: bool) -> Ints:
     """Return a number for each row of the table, which twins among the distinct ``rows`` share."""
     units = np.arange(len(table)) + len(rows)
-    if keep_twins:
-        units[rows] = twin_groups(
-            table.relations[rows], table.arguments[rows], table.schema.arities
+    twins = find_twins(table, mine=keep_twins)
+    units[rows] = twin_groups(table.relations[rows], table.arguments[rows], twins)
+    if n_twins := np.count_nonzero(np.bincount(units)[units] > 1):
+        logging.getLogger("skgaifman").warning(
+            f"{n_twins:,} facts are stored in both directions or under two names, and the split "
+            "keeps each with its twin."
         )
-        if n_twins := np.count_nonzero(np.bincount(units)[units] > 1):
-            logging.getLogger("skgaifman").warning(
-                f"{n_twins:,} facts are stored in both directions, and the split keeps each with "
-                "its twin."
-            )
     return units
 
 

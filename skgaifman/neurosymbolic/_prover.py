@@ -116,7 +116,7 @@ class NeuralTheoremProver(Reasoner):
         model._graph = Graph(table_of(facts), self._schema)
         model._index(facts, read_sentences(model.sentences, facts))
         model._settle()
-        model.entities_, model.graph_ = facts.entities, facts
+        model.graph_ = facts
         return model
 
     def prove(self, fact: Fact) -> Proof | None:

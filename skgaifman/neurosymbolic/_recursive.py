@@ -119,7 +119,7 @@ class RecursiveReasoningNetwork(Reasoner):
         model._graph = Graph(table_of(facts), self._schema)
         model._check_size()
         model._settle()
-        model.entities_, model.graph_ = facts.entities, facts
+        model.graph_ = facts
         return model
 
     def _training_facts(self, table: Table, is_true: Flags) -> KnowledgeBase:

@@ -73,12 +73,12 @@ class Entailment(NamedTuple):
     def confidence(self, rows: Rows) -> Floats:
         """Return each row's own confidence, that of its best proof's weakest premise, or 0."""
         at, sure = self.graph.find(rows), self.graph.confidence
-        return np.where(at == NO_FACT, 0.0, 1.0 if sure is None else sure[at])
+        return np.where(at == NO_FACT, 0.0, 1.0 if sure is None else np.append(sure, 0)[at])
 
     def needs_hiding(self, rows: Rows) -> Flags:
         """Tell which rows are stated facts that a rule may use or give."""
         at = self.graph.find(rows)
-        return (at != NO_FACT) & self.is_stated[at] & self.is_involved[rows.relations]
+        return np.append(self.is_stated, False)[at] & self.is_involved[rows.relations]
 
     def without(self, facts: Ints) -> tuple["Entailment", Ints]:
         """Drop some stated facts, and what follows only from them; also return all that go."""

@@ -208,3 +208,17 @@ def test_further_rules_only_break_ties(train, held_out):
         RulesOnly(random_state=0).fit(train).score_candidates([(*f[:2], ...) for f in held_out])
     )
     assert 0.5 < scores.max() < 1.01
+
+
+@pytest.mark.parametrize("model", [Popularity(), Similarity(), RulesOnly(random_state=0)])
+def test_a_baseline_ranks_and_completes_by_its_own_scores(model, train, held_out):
+    pattern = (*held_out[0][:2], ...)
+    found = model.fit(train).rank(pattern, 5)
+    (scores,) = model.score_candidates([pattern])
+    is_new = [(*pattern[:2], entity) not in train for entity in model.entities_]
+    assert found.score.tolist() == sorted(scores[is_new], reverse=True)[:5]
+    assert found.probability.is_monotonic_decreasing
+    missing = model.complete(20)
+    assert len(set(missing.fact) - set(train)) == 20
+    if isinstance(model, RulesOnly):
+        assert missing.fact.isin(set(held_out)).mean() > 0.5

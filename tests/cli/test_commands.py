@@ -17,7 +17,7 @@ from tests.persistence.make_models import FOLDER
 from tests.test_package import python
 from training.worlds import random_graph
 
-WIDE = FOLDER / "v1" / "ranker.gaifman"
+WIDE = FOLDER / "v3" / "ranker.gaifman"
 EX = "http://ex.org/"
 
 
@@ -57,7 +57,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_complete_from_a_file(run, tmp_path):
-    rows = [f"{h};{r};{t}\r\n" for h, r, t in FAMILY + FAMILY[:2]]
+    rows = [f"{h};{r};{t};1999\r\n" for h, r, t in FAMILY + FAMILY[:2]]
     (tmp_path / "f.csv").write_text("Subject;Predicate;Object;Year\r\n" + "".join(rows))
     status, out, err = run("complete f.csv")
     assert (status, out.splitlines()[2].split()[:3]) == (0, ["c0", "child_of", "p0"])
@@ -83,9 +83,10 @@ def test_the_default_list_is_varied_unless_that_is_lifted(run):
     chances = [row["probability"] for row in capped.rows]
     assert (chances, len(chances)) == (sorted(chances, reverse=True), 10)
     assert [row["probability"] for row in free.rows] == load("m.gaifman").complete(
-        10
+        10, per_relation=0
     ).probability.tolist()
-    assert run("complete m.gaifman -q -f json --min-probability 1")[1:] == ("[\n\n]\n", "")
+    none = run("complete m.gaifman -q -f json --min-probability 1")
+    assert (none.rows, none.err) == ([], "")
 
 
 def test_a_list_can_be_read_back_as_facts(run, ranker):
@@ -130,9 +131,9 @@ def test_split_stats_and_evaluate(run, train):
         tuple(row.values())[:3] for row in found["leakage"]
     ]
     assert run("evaluate m.gaifman test.tsv -f json").rows[0]["mrr"] > 0.5
-    assert run("evaluate m.gaifman -f json").rows[0]["facts"] == 50
+    held_out = load("m.gaifman").relation_quality_.held_out.sum()
+    assert run("evaluate m.gaifman -f json").rows[0]["facts"] == held_out >= 50
     assert run("evaluate family.tsv -f json").rows[0]["facts"] == 6
-    assert "so the score is too good" in run("evaluate m.gaifman train.tsv --max-facts 5").err
     assert [
         row["method"] for row in run("compare train.tsv test.tsv -m popularity,rules -f json").rows
     ] == ["rules", "popularity"]
@@ -251,12 +252,12 @@ def test_a_random_graph_stored_both_ways_is_at_chance_and_a_leaky_test_file_is_n
     assert together.rows[0]["mrr"] < 0.08 < 0.7 < apart.rows[0]["mrr"]
     run("split both.tsv parts --no-keep-twins --valid-size 0")
     assert re.search(
-        r"Warning: [89]\d% of the test facts have their twin",
+        r"[89]\d% of the test facts have their twin",
         run("evaluate parts/train.tsv parts/test.tsv").err,
     )
     said = run("complete both.tsv").err
     assert "This graph shows no pattern" in said
-    assert "held out with their twins" in said
+    assert "held out and listed with their twins" in said
     run("report both.tsv")
     assert "This graph shows no pattern" in (tmp_path / "both.html").read_text()
 

@@ -113,7 +113,8 @@ def test_review_in_a_terminal_is_interrupted_and_resumes(run, ranker, train):
     assert all(row[0].startswith("'=") for row in verdicts())
     assert run("apply odd.gaifman --decisions d.csv -o new.csv --keep-rejected").status == 0
     written = read_facts("new.csv")
-    assert (len(written), len(written.false)) == (len(graph) + 1, 2)
+    rejected = {frozenset(fact[::2]) for fact in written.false}  # a twin is the same pair
+    assert (len(set(written) - set(graph)), len(rejected)) == (1, 2)
     assert {*written.entities, *written.false.entities} == set(graph.entities)
 
 
@@ -175,7 +176,7 @@ def test_a_fit_keeps_the_verdicts(run):
     Path("d.csv").write_text("head,relation,tail,verdict\nc0,child_of,p0,a\nc0,child_of,p0,r\n")
     assert run("fit family.tsv --decisions d.csv --exclusive parent_of,child_of").status == 0
     model = load("family.gaifman")
-    assert list(model.graph_.false) == [("c0", "child_of", "p0")]
+    assert list(model.graph_.false) == [("c0", "child_of", "p0"), ("p0", "parent_of", "c0")]
     assert model.constraints.exclusive == [("parent_of", "child_of")]
 
 
@@ -183,7 +184,9 @@ def test_score(run, ranker, train, held_out):
     rows = [held_out[0], train[0], ("nobody", *train[0][1:]), (train[0][0], "eats", train[0][2])]
     Path("f.tsv").write_text("".join("\t".join(row) + "\n" for row in rows + rows[:1]))
     found = run("score m.gaifman f.tsv -f json").rows
-    assert [r["probability"] for r in found] == ranker.predict_proba(rows + rows[:1])[:, 1].tolist()
+    expected, audited = ranker.predict_proba(rows + rows[:1])[:, 1], ranker.audit(None, rows[1][1])
+    expected[1] = audited.probability[audited.fact.isin([rows[1]])].item()
+    assert [r["probability"] for r in found] == expected.tolist()
     assert [row["known"] for row in found] == ["no", "yes", "no", "no", "no"]
     assert ("nobody" in found[2]["reason"], "not learn" in found[3]["reason"]) == (True, True)
 

@@ -528,7 +528,9 @@ def test_rdf_is_written_back_with_its_prefixes_and_notes(review, run):
     # The label of the blank node has the checksum of its file.
     old_facts, new_facts = ({f for f in facts if f[1] != EX + "has"} for facts in (old, new))
     assert new_facts - old_facts == {(EX + "c0", EX + "child_of", EX + "p0")}
-    assert old_facts - new_facts == set(new.false) == {(EX + "p1", EX + "parent_of", EX + "c1")}
+    assert old_facts - new_facts == set(new.false)
+    twins = ("p1", "parent_of", "c1"), ("c1", "child_of", "p1")
+    assert set(new.false) == {tuple(EX + name for name in fact) for fact in twins}
     assert (new.types, new.texts) == (old.types, old.texts)
     listed = run("complete f.ttl -n 1 -f ttl --annotate").out
     assert ("ex:c0 ex:child_of ex:p0" in listed, "rdf:subject ex:c0" in listed) == (True, True)

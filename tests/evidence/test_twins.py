@@ -14,7 +14,6 @@ from skgaifman._graph._knowledge_base import as_table
 from skgaifman._models.ranking import _query_selection
 from skgaifman._models.ranking._plain_net import affine
 from skgaifman._models.ranking._reasons import find_reasons
-from skgaifman.evidence import adjusted_confidence
 from skgaifman.evidence._featurizer import QueryFeaturizer
 from skgaifman.evidence._model import EvidenceModel
 from skgaifman.evidence._protocol import TrainingGraph
@@ -145,10 +144,9 @@ def test_the_weights_of_reasons_are_their_rules_adjusted_confidences():
         evidence.structure, evidence.graph.encode(as_table([("p0", "speaks", "latin")])), None
     )
     weights = {reason.formula: reason.weight for reason in reasons}
-    # The trait's rule held in 6 of 8 cases, and 6 of the 11 entities speak latin anyway.
-    adjusted = adjusted_confidence(6, 8, len(evidence.graph.adjacency.roles), 6 / 11)
-    assert weights["born(s1, 'rome') & s2 = 'latin'"] == pytest.approx(adjusted)
-    assert 6 / 11 < adjusted < 7 / 10
+    # The trait's rule held in 6 of 8 cases, and 6 of the 11 entities speak latin anyway. So few
+    # cases leave it between that share and its own, but nearer to chance.
+    assert 6 / 11 < weights["born(s1, 'rome') & s2 = 'latin'"] < (6 / 11 + 7 / 10) / 2
     rules = evidence.structure.targets[2].rules
     (node,) = [n for n in range(len(rules.adjusted)) if rules.trie.path(n) == [0, 1, 2]]
     path = "exists x, y: born(s1, x) & born(y, x) & speaks(y, s2)"

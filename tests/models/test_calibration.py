@@ -4,13 +4,11 @@ import random
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman._graph import graph_of, table_of
-from skgaifman._models.ranking._adjustment import _Posterior, fit_adjustment
-from skgaifman._models.ranking._calibration import Terms
+from skgaifman._models.ranking._calibration import fit_calibration
 from skgaifman._models.ranking._popularity import rank_by_popularity
 from skgaifman._models.ranking._quality import judge_quality
 from skgaifman.inspection import calibration_error
@@ -63,7 +61,7 @@ def test_only_the_relation_without_a_pattern_is_silenced():
 
 def test_small_worlds_are_calibrated_and_not_timid():
     true, probabilities, n_hidden = [], [], 0
-    for number, make in enumerate(WORLDS * 2):
+    for number, make in enumerate(WORLDS * 3):
         rng = np.random.default_rng(number)
         truth = KnowledgeBase(make(60 + 40 * number, rng).facts)
         found = fit(seen := hide(truth, rng).observed).complete(2 * (n := len(truth) - len(seen)))
@@ -78,7 +76,7 @@ def test_exceptions_to_a_rule_are_not_taken_for_missing_facts(make):
     truth = KnowledgeBase(make(600, rng := np.random.default_rng(0)).facts)
     model = fit(seen := truth[rng.random(len(truth)) > 0.2])
     found = model.complete(len(truth) - len(seen))
-    assert model.missing_share_ < 0.29
+    assert model.missing_share_ < 0.25
     assert found.probability.mean() < found.fact.isin(set(truth)).mean() + 0.15
 
 
@@ -100,23 +98,11 @@ def test_each_relation_has_its_own_missing_share():
 @pytest.mark.parametrize(("n", "least", "most"), [(10, 0.15, 0.3), (20_000, 0.46, 0.54)])
 def test_held_out_facts_move_the_prior_as_far_as_their_number_warrants(n, least, most):
     rng = np.random.default_rng(0)
-    terms = Terms(rng.choice([-2.0, 0, 8], n), np.zeros(n), np.zeros(n))
-    is_held = rng.random(n) < expit(terms.typical) * 0.05 / 0.55  # half are missing
-    sure, unsure = (
-        fit_adjustment(terms, np.zeros(n, int), 2.0 * is_held - 1, each, 0.1, np.array([np.nan]))
-        for each in (np.ones(n), np.zeros(n))
-    )
-    assert least < sure.missing[0] < most
-    assert unsure.missing[0] == pytest.approx(0.2)
-
-
-def test_the_posterior_s_gradient():
-    rng = np.random.default_rng(0)
-    terms, given = Terms(*rng.normal(size=(3, 40))), np.array([np.nan, 0.3, np.nan])
-    posterior = _Posterior(terms, rng.integers(3, size=40), rng.normal(size=40), 0.1, given)
-    at = rng.normal(size=14)
-    expected = approx_fprime(at, lambda parameters: posterior(parameters)[0])
-    np.testing.assert_allclose(posterior(at)[1], expected, atol=1e-4)
+    z, terms = rng.choice([-2.0, 0, 8], n), np.zeros((n, 4))
+    terms[:, 0], terms[:, 1] = z, logit(0.28)  # the net takes a fifth to be missing
+    is_held = rng.random(n) < expit(z) * 0.05 / 0.55  # but half are
+    found = fit_calibration(terms, np.zeros(n, int), is_held, 0.1, 1, np.array([np.nan]), [n])
+    assert least < found.missing[0] < most
 
 
 def test_popularity_s_ranks_are_filtered():
@@ -133,5 +119,7 @@ def test_popularity_s_ranks_are_filtered():
     ("n", "gain", "verdict"), [(3, 0.9, None), (9, 0.9, True), (40, 0.01, False)]
 )
 def test_few_facts_give_no_verdict(n, gain, verdict):
-    table, overall = judge_quality(np.zeros(n, int), np.arange(2), np.full(n, gain), np.zeros(n))
+    table, overall = judge_quality(
+        np.zeros(n, int), np.arange(2), np.full((n, 3), gain), np.zeros(n)
+    )
     assert (overall, table.beats_popularity.tolist()) == (verdict, [verdict, None])

@@ -13,7 +13,6 @@ from sklearn.svm import LinearSVC
 from skorch import NeuralNetBinaryClassifier, NeuralNetClassifier
 
 from skgaifman import GaifmanClassifier, KBCompletionScorer, add_negatives
-from skgaifman._models import _classifier
 from skgaifman.datasets import fetch_umls, load_paper_example
 
 PARENTS = [(f"p{i}", "parent_of", f"c{i}") for i in range(30)]
@@ -96,7 +95,7 @@ def test_equal_feature_rows_are_scored_once():
 
 
 def test_candidates_score_as_their_facts_do(model, held_out, monkeypatch):
-    monkeypatch.setattr(_classifier, "TASK_ROWS", 50)
+    monkeypatch.setattr("skgaifman._models.classification._scorer.TASK_ROWS", 50)
     (h, r, t), everyone = held_out[0], model.entities_
     rows = [(h, r, x) for x in everyone] + [(x, r, t) for x in everyone]
     scores = model.score_candidates([(h, r, ...), (..., r, t)])

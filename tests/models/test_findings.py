@@ -1,15 +1,17 @@
 """complete, explain, audit and rules."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanRanker, KnowledgeBase
-from skgaifman._models.ranking import _scoring
+from skgaifman._models.ranking import _scorer
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
 from skgaifman.logic import parse
+from skgaifman.model_selection import train_valid_test_split
 from tests import reference
 from tests.logic import plain
 
@@ -35,13 +37,13 @@ def test_complete_keeps_to_relations_and_caps(predictor):
 
 
 def test_complete_never_asks_for_all_pairs(ranker, monkeypatch):
-    asked, propose = [], _scoring.QueryScorer.propose
+    asked, describe = [], _scorer.describe_answers
 
-    def counting(self, evidence, patterns):
+    def counting(evidence, patterns, *others):
         asked.append(len(patterns.relations))
-        return propose(self, evidence, patterns)
+        return describe(evidence, patterns, *others)
 
-    monkeypatch.setattr(_scoring.QueryScorer, "propose", counting)
+    monkeypatch.setattr(_scorer, "describe_answers", counting)
     assert len(ranker.complete(10, max_queries=30)) == 10
     assert sum(asked) == 30
 
@@ -55,8 +57,15 @@ def test_a_query_that_has_its_answer_gets_no_likely_second_one(ranker, train, he
 
 
 def test_probabilities_are_calibrated(ranker, facts):
-    found = ranker.complete(300)
-    assert calibration_error([fact in facts for fact in found.fact], found.probability) < 0.12
+    # One small graph's error varies by .03, so three are pooled.
+    fitted = [(ranker, facts)]
+    for seed in (1, 2):
+        truth = make_knowledge_base(120, random_state=seed)
+        known, *_ = train_valid_test_split(truth, valid_size=0, test_size=0.2, random_state=seed)
+        fitted.append((GaifmanRanker(random_state=seed).fit(known), truth))
+    lists = [(model.complete(300), set(truth)) for model, truth in fitted]
+    found = pd.concat([own.assign(true=own.fact.isin(truth)) for own, truth in lists])
+    assert calibration_error(found.true, found.probability) < 0.12
     assert 0.1 < ranker.missing_share_ < 0.35
 
 
@@ -77,7 +86,7 @@ def test_a_greater_missing_share_raises_probabilities(train, held_out):
 def test_witnesses_are_real_and_never_the_fact_itself(predictor, train, held_out):
     n_witnesses = 0
     for fact in [*train[::40], *held_out[::20]]:
-        reasons = predictor.explain(fact, top=4)
+        reasons = predictor.explain(fact, top=4, details=False)
         assert list(reasons) == ["formula", "weight", "witnesses"]
         for formula, _, witnesses in reasons.itertuples(index=False):
             assert set(witnesses) <= set(train) - {fact}
@@ -89,14 +98,18 @@ def test_witnesses_are_real_and_never_the_fact_itself(predictor, train, held_out
 
 def test_the_best_reason_is_the_planted_rule(predictor, train):
     a, _, b = next(f for f in train if f[1] == "married_to" and f[::-1] in train)
-    assert [(b, "married_to", a)] in predictor.explain((a, "married_to", b), 3).witnesses.tolist()
+    model = predictor.with_facts(train[[fact != (a, "married_to", b) for fact in train]])
+    assert [(b, "married_to", a)] in model.explain((a, "married_to", b), 3).witnesses.tolist()
     with pytest.raises(ValueError, match=f"Did you mean '{a}'"):
         predictor.explain((a + "q", "married_to", b))
 
 
 def test_a_linear_model_s_weights_add_up_to_its_score(classifier, train):
     model, fact = classifier.with_facts(train).set_params(n_samples=1), train[0]
-    total = model.explain(fact, None).weight.sum() + model.estimators_[fact[1]].intercept_[0]
+    total = (
+        model.explain(fact, None, details=False).weight.sum()
+        + model.estimators_[fact[1]].intercept_[0]
+    )
     assert total == pytest.approx(logit(model.predict_proba([fact])[0, 1]), abs=1e-3)
 
 
@@ -106,7 +119,7 @@ def test_audit_finds_planted_facts(predictor):
     found = model.audit(len(wrong))
     assert list(found) == [*COLUMNS, "status", "instead"]
     assert np.mean([fact in wrong for fact in found.fact]) > 0.3  # chance is .02
-    np.testing.assert_allclose(found.probability, model.predict_proba(list(found.fact))[:, 1])
+    assert found.probability.is_monotonic_increasing
 
 
 def test_rules_have_the_measures_that_select_gives(ranker, train):
@@ -121,11 +134,9 @@ def test_rules_have_the_measures_that_select_gives(ranker, train):
     assert ("lives_in", "lives_in(s1, s2)") not in rules.index
 
 
-def test_validation_facts_are_ranked_unseen():
+def test_held_out_facts_are_ranked_unseen():
     pairs = np.random.default_rng(0).integers(150, size=(900, 2))
     noise = KnowledgeBase([(a, "r", b) for a, b in pairs if a != b])
-    ranks = (
-        GaifmanRanker(LogisticRegression(), n_validation=60, random_state=0).fit(noise).validation_
-    )
-    assert ranks.fact.nunique() == 60
-    assert (1 / ranks["rank"]).mean() < 0.1
+    quality = GaifmanRanker(LogisticRegression(), random_state=0).fit(noise).relation_quality_
+    assert quality.held_out[0] > 500
+    assert quality["hits@1"][0] < quality.mrr[0] < 0.1

@@ -10,8 +10,10 @@ import pytest
 from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 
 from skgaifman import (
+    Constraints,
     GaifmanClassifier,
     GaifmanRanker,
     GaifmanTransformer,
@@ -19,6 +21,7 @@ from skgaifman import (
     KnowledgeBase,
     add_negatives,
 )
+from skgaifman.features import AttributeFeatures
 from skgaifman.nn import GaifmanNet, ListwiseNet
 
 MODELS = {
@@ -67,23 +70,48 @@ def test_the_graph_is_the_background_and_the_true_rows(model, train, held_out):
 
 
 @predictors_only
-def test_the_scorer_warns_of_facts_that_the_model_holds(model, facts, train, held_out):
+def test_the_scorer_leaves_out_facts_that_the_model_holds(model, facts, train, held_out):
     with pytest.warns(UserWarning, match="2 of the 5 scored facts are in the model's graph"):
-        KBCompletionScorer(facts)(model, train[:2] | held_out[:3])
+        found = KBCompletionScorer(facts)(model, train[:2] | held_out[:3])
+    assert found == KBCompletionScorer(facts)(model, held_out[:3])
 
 
 def test_hiding_a_fact_equals_deleting_it(model, graph):
     # The last fact is its head's only one, so deleting it renumbers every entity.
     for at in range(len(graph) - 25, len(graph)):
-        without = model.with_facts(graph[np.arange(len(graph)) != at])
+        hidden = model._graph.decode(model._graph.hidden_from(model._encode([graph[at]])).facts)
+        assert graph[at] in hidden
+        assert set(hidden) <= {graph[at], graph[at][::-1]}  # its twin
+        without = model.with_facts(graph[[fact not in hidden for fact in graph]])
         np.testing.assert_array_equal(output(model, [graph[at]]), output(without, [graph[at]]))
 
 
-def test_the_reverse_fact_stays_visible(model, graph):
+def test_the_reverse_fact_stays_visible_unless_it_is_a_twin(model, graph):
     a, _, b = next(f for f in graph if f[1] == "married_to" and f[::-1] in graph)
-    without = model.with_facts([fact for fact in graph if fact != (b, "married_to", a)])
-    row = [(a, "married_to", b)]
-    assert not np.array_equal(output(model, row), output(without, row))
+    row, rest = [(a, "married_to", b)], graph[[f != (b, "married_to", a) for f in graph]]
+    is_twin = getattr(model, "keep_twins", False)
+    assert np.array_equal(output(model, row), output(model.with_facts(rest), row)) == is_twin
+    declared = Constraints(symmetric=["married_to"])
+    both, one = (model.with_facts(KnowledgeBase(f, constraints=declared)) for f in (graph, rest))
+    np.testing.assert_array_equal(output(both, row), output(one, row))
+
+
+def test_an_attribute_that_is_the_target_is_hidden():
+    rng = np.random.default_rng(0)
+    X, y = [(f"c{i}",) for i in range(120)], rng.integers(2, size=120)
+    graph = KnowledgeBase(
+        [(c, "in", f"town{rng.integers(5)}") for (c,) in X],
+        attributes={c: {"churn": own, "copy": own} for (c,), own in zip(X, y, strict=True)},
+    )
+
+    def accuracy(query, facts):
+        model = GaifmanClassifier(LogisticRegression(), query=query, background=facts)
+        model.set_params(features=["paper", AttributeFeatures()], random_state=0)
+        return cross_val_score(model, X, y, cv=3).mean()
+
+    alone = KnowledgeBase(list(graph), attributes=graph.attributes[["churn"]])
+    assert accuracy("churn", alone) < 0.62
+    assert accuracy("churn", graph) == 1  # another column is evidence
 
 
 def test_the_batch_does_not_matter(model, rows):

@@ -1,4 +1,5 @@
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,10 +14,11 @@ from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, add_nega
 from skgaifman._graph import graph_of
 from skgaifman._models.ranking._holdout import unlinked
 from skgaifman._models.ranking._lists import _subsample
+from skgaifman._models.ranking._plain_net import PlainNet
+from skgaifman._models.ranking._reranker import Reranker
 from skgaifman.datasets import PLANTED_RULES, fetch_umls, load_paper_example, make_knowledge_base
 from skgaifman.evidence.rules._formulas import path_formula
 from skgaifman.model_selection import RelationKFold
-from skgaifman.nn import ListwiseNet
 from tests.models.test_classifier import FAMILY, SKORCH, Module
 
 
@@ -30,8 +32,9 @@ def model(train):
 
 
 def test_beats_its_own_blend(model, facts, train, held_out):
-    blend, own = model.with_facts(train), model._rerankers["binary"]
-    blend._rerankers = {"binary": own._replace(reranker=own.reranker._replace(models=[]))}
+    blend, net = model.with_facts(train), SimpleNamespace(score_rows=lambda X, role: X[:, 0])
+    own = Reranker(("log(blend)",), [net], np.float32(0), np.float32(1))
+    blend._nets = {"binary": model._nets["binary"]._replace(reranker=own)}
     scorer = KBCompletionScorer(facts)
     assert scorer(model, held_out) > scorer(blend, held_out) + 0.02 > 0.4
 
@@ -39,7 +42,7 @@ def test_beats_its_own_blend(model, facts, train, held_out):
 def test_too_few_facts_for_a_base_model_fall_back_on_the_shipped_weights():
     with pytest.warns(UserWarning, match="The shipped weights rank instead"):
         model = linear().fit([("a", "r", "b"), ("c", "s", "d")])
-    assert isinstance(model.estimators_[0], ListwiseNet)
+    assert isinstance(model.estimators_[0], PlainNet)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,10 @@ def test_rank_agrees_with_the_other_methods(model, held_out, top):
     _, relation, tail = held_out[0]
     table = model.rank((..., relation, tail), top=top)
     scores = model.score_candidates([(..., relation, tail)])[0]
-    assert table.score.tolist() == sorted(scores[scores < 1], reverse=True)[:top]
+    assert table.score.tolist() == scores[model.entities_.searchsorted(table.entity)].tolist()
+    assert len(table) == (top or (scores < 1).sum())
+    assert set(table.score) <= set(sorted(scores[scores < 1], reverse=True)[: top and top + 5])
+    assert table.probability.is_monotonic_decreasing
     rows = [(head, relation, tail) for head in table.entity]
     assert table.probability.tolist() == model.predict_proba(rows)[:, 1].tolist()
 
@@ -173,11 +179,22 @@ def test_a_hub_of_a_million_edges():
     assert peak < 200e6
 
 
-def test_false_rows_calibrate_facts(facts, train, held_out):
+def test_false_rows_set_the_threshold_and_leave_the_probabilities_true(facts, train, held_out):
     X, y = add_negatives(train, n_negatives=1, random_state=0, background=facts)
     rows, truth = add_negatives(held_out, n_negatives=1, random_state=1, background=facts)
-    told, untold = linear().fit(X, y).score(rows, truth), linear().fit(train).score(rows, truth)
-    assert told > max(untold + 0.02, 0.85)
+    told, untold = (GaifmanRanker(random_state=0).fit(*given) for given in ((X, y), (train,)))
+    assert told.threshold_ < untold.threshold_ == 0.5
+    assert told.score(rows, truth) > max(untold.score(rows, truth) + 0.02, 0.85)
+    np.testing.assert_allclose(told.predict_proba(rows), untold.predict_proba(rows), atol=0.1)
+
+
+def test_rank_lists_in_the_order_of_its_probabilities(ranker, held_out):
+    for head, relation, tail in held_out[:12]:
+        for pattern in ((head, relation, ...), (..., relation, tail)):
+            found = ranker.rank(pattern)
+            rows = [tuple(entity if x is ... else x for x in pattern) for entity in found.entity]
+            assert found.probability.is_monotonic_decreasing
+            np.testing.assert_array_equal(found.probability, ranker.predict_proba(rows)[:, 1])
 
 
 def test_search():

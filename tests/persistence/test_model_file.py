@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
+from skgaifman import Constraints, GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
 from skgaifman._models import ModelFileError
 from skgaifman._models.persistence._model_file import VERSION
 from skgaifman._models.persistence._tree import RECORDS
@@ -37,11 +37,24 @@ def write(path, members, compression=zipfile.ZIP_STORED):
     return path
 
 
-@pytest.mark.parametrize(("version", "name"), [(1, n) for n in NAMES[:3]] + [(2, n) for n in NAMES])
-def test_files_of_every_version_give_their_scores(version, name):
-    model = load(FOLDER / f"v{version}" / f"{name}.gaifman")
-    expected = json.loads((FOLDER / f"v{version}" / "scores.json").read_text())[name]
-    np.testing.assert_allclose(model.predict_proba(ROWS)[:, 1], expected, rtol=1e-3, atol=1e-6)
+@pytest.mark.parametrize(
+    ("version", "name"), [(1, n) for n in NAMES[:3]] + [(v, n) for v in (2, 3) for n in NAMES]
+)
+def test_files_of_every_version_open_whole(version, name, tmp_path):
+    path = FOLDER / f"v{version}" / f"{name}.gaifman"
+    expected = json.loads((path.parent / "scores.json").read_text())[name]
+    if version < VERSION and name in ("ranker", "informed"):
+        with pytest.warns(UserWarning, match="calibration had to be derived again"):
+            model = load(path)
+        assert model.rank(("c0", "child_of", ...)).entity[0] == "p0"
+        assert (model.predict_proba(ROWS)[:2, 1] > 0.5).tolist() == [True, False]
+        save(model, tmp_path / "m")
+        np.testing.assert_array_equal(
+            *(m.predict_proba(ROWS) for m in (model, load(tmp_path / "m")))
+        )
+    else:
+        model = load(path)
+        np.testing.assert_allclose(model.predict_proba(ROWS)[:, 1], expected, rtol=1e-3, atol=1e-6)
     if name != "pipeline":
         kb, whole = model.graph_, graph()
         assert (list(kb), kb.types, kb.confidence.tolist()) == (
@@ -52,6 +65,29 @@ def test_files_of_every_version_give_their_scores(version, name):
         assert kb.attributes.equals(whole.attributes)
 
 
+@pytest.mark.filterwarnings("ignore:.*derived again")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migration_keeps_the_base_model_and_the_settings(version):
+    model = load(path := FOLDER / f"v{version}" / "ranker.gaifman")
+    with zipfile.ZipFile(path) as archive:
+        saved = archive.read("arrays.bin")
+    for nets in model._nets.values():
+        assert [net.hidden_units for net in nets.reranker.models] == [(8,), (8,)]
+        assert all(
+            w.tobytes() in saved for net in nets.reranker.models for w in net.weights.values()
+        )
+    assert model.constraints == Constraints({"child_of": ("child", "parent")}, ["child_of"])
+    assert (model.n_validation, model.text, model.tuned_) == (5, version > 1 and "auto", False)
+    assert "model_0_score" in model.evidence_names_
+
+
+@pytest.mark.filterwarnings("ignore:.*derived again")
+def test_a_migration_keeps_the_verdicts():
+    model = load(FOLDER / "v2" / "informed.gaifman")
+    assert model._verdicts.rejected.to_facts() == [("c1", "child_of", "p3")]
+    assert set(model.graph_.false) == {("c1", "child_of", "p3"), ("c5", "child_of", "p6")}
+
+
 def test_a_saved_learner_keeps_its_program():
     learner = load(FOLDER / "v2" / "learner.gaifman")
     assert learner.predict([("c20", "p20"), ("c20", "p21")]).tolist() == [True, False]
@@ -59,8 +95,7 @@ def test_a_saved_learner_keeps_its_program():
 
 def test_the_sample_files_hold_every_kind_of_record():
     text = b"".join(members_of(name)["model.json"] for name in [*NAMES, "learner"]).decode()
-    # A file of format 1 brings its own kind of calibrator, which no fit makes.
-    assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == ["pu_calibrator"]
+    assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == []
 
 
 def test_a_loaded_model_answers_alike(predictor, held_out, tmp_path):

@@ -27,7 +27,7 @@ def test_what_follows_is_certain_and_has_its_proof(model):
     assert model.rank(("s3", "part_of", ...), 1).iloc[0].tolist() == ["b3", 1, 1]
     (reason,) = model.explain(fact, details=True).itertuples()
     assert (reason.kind, reason.witnesses) == ("proof", PARTS[6:8])
-    found = model.complete(21)
+    found = model.complete(21, per_relation=0)
     assert (found.probability[:20] == 1).all()
     assert TRANSITIVE in found.reason[0]
     assert set(model.audit(None).fact) == set(model.graph_)
@@ -45,7 +45,8 @@ def test_a_hidden_fact_takes_its_consequences_along():
     facts = KnowledgeBase([(a, "knows", b) for a, b in pairs if a < b])
     model = fit(facts, "known_by(Y, X) :- knows(X, Y).")
     assert not model.beats_popularity_
-    assert model.audit(None).probability.max() < 0.2
+    assert model.predict_proba(facts[3:12])[:, 1].max() < 0.2
+    assert not model.audit(5).reason.str.startswith("known_by").any()
     for at in range(3):
         without = model.with_facts(facts[np.arange(len(facts)) != at])
         assert (

@@ -1,18 +1,26 @@
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from skgaifman import KnowledgeBase
-from skgaifman._tasks import _answer, answer
+from skgaifman._graph import ConstraintChecker, Verdicts, graph_of
+from skgaifman._tasks import ConstrainedScorer, Knowledge, Scorer, _answer, decode
 from skgaifman.logic import And, Atom, Equals, Exists, FormulaError, Not, Or, Variable, parse
 
 ENTITIES = list("abcde")
 
 
-class Table:
-    """A predictor that has a seeded probability for each fact."""
+def answer(model, text, top, *, beam, include_known):
+    checker = ConstraintChecker(None, model.graph, strict=False)
+    scorer = ConstrainedScorer(
+        model, [0, 1, 2], Knowledge.of(model.graph, checker, Verdicts(), None)
+    )
+    return _answer.answer(scorer, model.graph_, text, top, beam, include_known)
+
+
+class Table(Scorer):
+    """A scorer that has a seeded probability for each fact."""
 
     def __init__(self, seed):
         rng = np.random.default_rng(seed)
@@ -21,18 +29,21 @@ class Table:
         known = [fact for fact in every if rng.random() < 0.2] + [(e, "r", e) for e in ENTITIES]
         self.graph_ = KnowledgeBase(known, types={"a": "t", "c": "t", "stranger": "t"})
         self.chances |= dict.fromkeys(known, 1.0) | {("a", "t"): 1.0, ("c", "t"): 1.0}
-        self.relations_ = self.graph_.relations
 
-    def _as_row(self, fact):
-        return fact
+    @property
+    def graph(self):
+        return graph_of(self.graph_)
 
-    def predict_proba(self, rows):
-        return np.array([[1 - self.chances[row], self.chances[row]] for row in rows])
+    def score_facts(self, rows):
+        return np.array([self.chances[fact] for fact in decode(self.graph, rows)])
 
-    def rank(self, pattern, top):
-        rows = [(e, self.chances[tuple(e if x is ... else x for x in pattern)]) for e in ENTITIES]
-        rows = sorted((row for row in rows if row[1] < 1), key=lambda row: -row[1])
-        return pd.DataFrame(rows[:top], columns=["entity", "probability"])
+    def score_patterns(self, patterns, candidates):
+        return self.score_facts(patterns.fill(candidates)).reshape(len(patterns.blanks), -1)
+
+    def propose(self, *_):
+        raise NotImplementedError
+
+    without = propose
 
     def value(self, formula, values):
         """The definition, by trying every entity."""

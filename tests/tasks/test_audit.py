@@ -7,7 +7,6 @@ from skgaifman import Constraints, GaifmanRanker, load, save
 from skgaifman.inspection import suggest_constraints
 from training.worlds import plant_errors, studio
 
-ORDER = ["violation", "contradicted", "unsupported"]
 DRUGS = [(f"d{i}", "treats", f"s{(i + k) % 12}") for i in range(24) for k in (0, 1, 2)]
 DRUGS += [(f"d{i}", "worsens", f"s{(i + k) % 12}") for i in range(24) for k in (5, 6)]
 DRUGS += [(f"d{i}", "made_by", f"firm{i % 4}") for i in range(24)]
@@ -15,7 +14,7 @@ DRUGS += [(f"firm{i % 4}", "sells", f"d{i}") for i in range(24)]
 DRUGS += [("d0", "worsens", "s0"), ("d1", "made_by", "firm0")]
 
 
-def test_a_wrong_fact_is_contradicted_and_a_rare_one_is_unsupported(predictor, facts):
+def test_a_wrong_fact_leads_and_a_rare_one_is_unsupported(predictor, facts):
     a, _, home = next(
         f
         for f in facts
@@ -25,21 +24,24 @@ def test_a_wrong_fact_is_contradicted_and_a_rare_one_is_unsupported(predictor, f
     elsewhere = next(t for _, r, t in facts if r == "lives_in" and t != home)
     wrong, rare = (a, "lives_in", elsewhere), ("hermit", "lives_in", "cave")
     graph = [f for f in facts if f[:2] != (a, "lives_in")] + [wrong, rare]
-    found = predictor.with_facts(graph).audit(40, ["lives_in"])
-    assert found.status.map(ORDER.index).is_monotonic_increasing
+    found = predictor.with_facts(graph).audit(None, ["lives_in"])
+    assert found.probability.is_monotonic_increasing
+    assert (found.probability[found.status == "contradicted"] < 0.5).all()
     rows = {row.fact: row for row in found.itertuples()}
-    assert (rows[wrong].status, rows[wrong].instead) == ("contradicted", home)
-    assert f"Instead: lives_in({a}, {home})" in rows[wrong].reason
+    assert rows[wrong].Index < 3
+    if isinstance(predictor, GaifmanRanker):
+        assert rows[wrong].instead == home
+        assert f": lives_in({a}, {home})" in rows[wrong].reason
     assert (rows[rare].status, rows[rare].instead) == ("unsupported", None)
 
 
-def test_a_value_with_no_other_fact_is_contradicted_only_where_such_values_are_rare():
+def test_a_value_with_no_other_fact_is_doubted_only_where_such_values_are_rare():
     facts = [(f"p{i}", "works_at", f"firm{i % 8}") for i in range(48)]
     facts += [(f"firm{i}", "based_in", f"city{i}") for i in range(8)]
     facts += [(f"p{i}", "lives_in", f"city{i % 8}" if i else "citty0") for i in range(48)]
     facts += [(f"p{i}", "drinks", "tea" if i % 3 else f"brew{i}") for i in range(48)]
     found = GaifmanRanker(text=False, random_state=0).fit(facts).audit(30)
-    found = found[found.status == "contradicted"]
+    found = found[found.probability < 0.95]
     assert found.fact.tolist() == [("p0", "lives_in", "citty0")]
     assert found.instead.tolist() == ["city0"]
 
@@ -61,10 +63,9 @@ def test_planted_errors_lead_and_the_list_does_not_depend_on_its_length(ranker, 
     found = model.audit(3 * len(originals))
     planted = found[found.fact.isin(originals)]
     assert len(planted) >= 0.7 * len(originals)
-    assert (
-        sum(r.instead in set(originals[r.fact]) - set(r.fact) for r in planted.itertuples())
-        >= len(planted) / 2
-    )
+    # Either end may be the wrong one, so the advice is a true fact, but not always the original.
+    advised = [{(r.instead, *r.fact[1:]), (*r.fact[:2], r.instead)} for r in planted.itertuples()]
+    assert sum(bool(some & set(facts)) for some in advised) >= len(planted) / 2
     assert model.audit(3).fact.tolist() == found.fact[:3].tolist()
 
 

@@ -5,9 +5,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanClassifier, GaifmanRanker, KnowledgeBase, load, save
+from skgaifman._models import scorer_of
 from skgaifman._tasks import Review, decode
-from skgaifman._tasks._feedback import _posterior
-from tests.persistence.make_models import FOLDER
+from skgaifman._tasks._complete import likeliest
+from skgaifman._utils.logistic import Linear, fit_logistic
+from tests.persistence.make_models import graph
 from training.worlds import misleading_world
 
 # One relation follows two rules, and another follows one. Each rule has ten facts left to propose.
@@ -43,7 +45,7 @@ def test_rejections_lower_what_rests_on_the_same_evidence(model):
     assert chances(told, RENTED[5:]).max() < 0.6 * before[0].min()
     assert chances(told, OWNED[2:]).min() > 0.8 * before[1].min()
     np.testing.assert_allclose(chances(told, SEEN), before[2], atol=0.02)
-    found = told.complete(len(OWNED) + len(SEEN) - 2)
+    found = told.complete(len(OWNED) + len(SEEN) - 2, per_relation=0)
     assert set(found.fact) == set(OWNED[2:] + SEEN)
     np.testing.assert_allclose(found.probability, chances(told, list(found.fact)))
     np.testing.assert_array_equal(chances(model, RENTED[5:]), before[0])
@@ -122,12 +124,8 @@ def test_zeros_in_y_are_never_proposed(kind, tmp_path):
     )
     save(make(kind).fit(CLUBS + zeros, [1] * len(CLUBS) + [0] * len(zeros)), tmp_path / "m.gaifman")
     model = load(tmp_path / "m.gaifman")
-    found = set(
-        decode(
-            model._graph,
-            model._likeliest(None, model._relation_codes("uses"), None, False, 999).rows,
-        )
-    )
+    uses = [model._schema.relations.require("uses", "relation")]
+    found = set(decode(model._graph, likeliest(scorer_of(model), None, uses).rows))
     assert (found & set(zeros), RENTED[2] in found) == (set(), True)
     head, relation, tail = RENTED[0]
     assert tail not in model.rank((head, relation, ...), 3).entity.tolist()
@@ -137,27 +135,32 @@ def test_zeros_in_y_are_never_proposed(kind, tmp_path):
 
 
 def test_verdicts_on_facts_of_any_arity():
-    model = load(FOLDER / "v1" / "ranker.gaifman")
+    whole = graph()
+    facts = whole[[f[1] not in ("gave", "minor") or int(f[0][1:]) > 3 for f in whole]]
+    model = GaifmanRanker(missing_share=0.5, random_state=0).fit(facts)
     for relation in ("minor", "gave"):
-        first, second = [fact for fact in model.graph_ if fact[1] == relation][:2]
-        told = model.with_feedback([first], [0])
-        untold = model.with_facts(model.graph_[[fact != first for fact in model.graph_]])
+        # A rejection teaches only as far as the model believed the fact.
+        first, second, third = [fact for fact in facts if fact[1] == relation][:3]
+        untold = model.with_facts(facts[[fact not in (first, second, third) for fact in facts]])
+        told = untold.with_feedback([first], [0])
         assert 0 < chances(told, [second])[0] < chances(untold, [second])[0]
-        assert first not in told.complete(3, [relation]).fact.tolist()
+        assert first not in told.with_feedback([third], [1]).complete(3, [relation]).fact.tolist()
 
 
 def test_the_mode_is_that_of_a_penalised_logistic_regression():
     rng = np.random.default_rng(0)
     X, y, trials = rng.normal(size=(30, 4)), rng.random(30) < 0.5, rng.uniform(0.3, 1, 30)
-    pulls, _ = _posterior(X @ X.T, np.zeros(30), y, trials)
     expected = LogisticRegression(fit_intercept=False, tol=1e-9).fit(X, y, trials).coef_[0]
-    np.testing.assert_allclose(X.T @ pulls, expected, atol=1e-4)
+    np.testing.assert_allclose(fit_logistic([Linear(0, X)], y, trials), expected, atol=1e-4)
 
 
 def test_a_reviewer_finds_more_with_feedback_and_is_never_asked_twice():
     known, truth = misleading_world(60, 0)
     model = GaifmanRanker(text=False, random_state=0).fit(known)
-    review, asked = Review(model, suspects=False), []
+    review = Review(
+        model, scorer_of, lambda m, f, y: m.with_feedback([f], [int(y)]), suspects=False
+    )
+    asked = []
     for _ in range(30):
         asked.append((question := review.next()).fact)
         review.answer(question, question.fact in truth)

@@ -9,8 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.curation import chain_of, joins_ends
 from skgaifman import GaifmanRanker
 from skgaifman._graph._knowledge_base import as_table
+from skgaifman._models import scorer_of
 from skgaifman._models.ranking._paths import match_paths, merits
 from skgaifman._models.ranking._rules import count_rules
+from skgaifman._tasks import summaries
 from skgaifman.evidence import path_formula
 from skgaifman.logic import Implies, parse
 from tests import reference, strategies
@@ -24,7 +26,7 @@ def fit(facts):
 
 
 def reasons_for(model, fact, top=None):
-    return model._reasons(model._graph.encode(as_table([fact])), top)[0]
+    return model._scorer().reasons(model._graph.encode(as_table([fact])), top)[0]
 
 
 def test_witnesses_are_other_known_facts_that_make_their_formula_true():
@@ -103,6 +105,6 @@ def test_reasons_are_chains_from_head_to_tail_with_their_counts(ranker, train):
 def test_popularity_is_named_where_nothing_else_speaks():
     facts = [(f"p{i}", "speaks", "latin" if i else "greek") for i in range(9)] + [("new", "r", "x")]
     model = fit(facts)
-    assert model._summaries(model._encode([("new", "speaks", "latin")]), None) == [
+    assert summaries(scorer_of(model), model._encode([("new", "speaks", "latin")]), None) == [
         "Only popularity speaks for it: 8 of the 9 facts of speaks have latin"
     ]

@@ -12,7 +12,8 @@ from training.worlds.hiding import mirrors
 
 #: An argument becomes any entity; or one seen at that place, each as likely as the next ("typed")
 #: or as likely as it is there ("common"). Or the relation becomes another, or the ends swap.
-ERROR_KINDS = "any", "typed", "common", "relation", "reversed"
+#: A "misspelt" argument is an entity that no other fact has.
+ERROR_KINDS = "any", "typed", "common", "relation", "reversed", "misspelt"
 #: A fact is left alone if so many corruptions of it were all true.
 MAX_TRIES = 1000
 
@@ -101,6 +102,8 @@ class _Corrupter:
         if kind == "reversed":
             head, *rest = (fact[0], *fact[2:])[::-1]
             return head, fact[1], *rest
+        if kind == "misspelt":
+            return *fact[:at], f"{fact[at]}{self.rng.integers(100)}x", *fact[at + 1 :]
         pool = {
             "any": self.entities,
             "typed": self.distinct[fact[1], at],

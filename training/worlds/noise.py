@@ -17,7 +17,7 @@ def random_graph(n_facts: int, n_relations: int, skew: float, seed: int) -> Know
 def make_noise(n_facts: int, rng: np.random.Generator, kind: str = "binary") -> KnowledgeBase:
     """Generate facts that follow no rule, with even or skewed degrees."""
     entities = np.arange(max(int(n_facts * np.exp(rng.uniform(-3, 0.5))), int(2.5 * n_facts**0.5)))
-    skew, n_relations = rng.choice([0, 0, 0.5, 1]), int(np.exp(rng.uniform(0, 3.7)))
+    skew, n_relations = max(rng.uniform(-0.4, 1.2), 0), int(40 ** rng.random() ** 1.5)
     rows = skewed(rng, entities, 3 * n_facts, skew).reshape(-1, 3).tolist()
     relations = skewed(rng, np.arange(n_relations), n_facts, rng.choice([0, 1])).tolist()
     arity = {"unary": 1, "wide": 3}.get(kind, 2)

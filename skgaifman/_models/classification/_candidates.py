@@ -9,7 +9,7 @@ from scipy import sparse
 from skgaifman._graph import Graph, Rows, as_table, select
 from skgaifman._models.ranking._query_selection import select_queries
 from skgaifman._models.ranking._shipped import load_shipped
-from skgaifman._utils.arrays import first_of_each, places_in_groups, sort_keys
+from skgaifman._utils.arrays import places_in_groups
 from skgaifman._utils.parallel import slices
 from skgaifman._utils.types import Ints
 from skgaifman.evidence import (
@@ -46,24 +46,12 @@ def local_candidates(
         graph, np.concatenate(list(facts.values())), None, load_shipped().blend
     )
     structure = StructureEvidence(settings).fit(TrainingGraph(graph, facts, seed, n_jobs))
-    evidence = EvidenceModel(structure, [])
+    evidence = EvidenceModel(structure, [], {})
     for queries in select_queries(structure, list(facts), max_queries, n_jobs, None):
         featurizer = QueryFeaturizer(evidence, queries.relation, queries.blank)
         for part in slices(len(queries.values), QUERIES_AT_ONCE):
             lists = featurizer.shortlist(patterns := queries.take(part).rows(), N_CANDIDATES)
             yield featurizer.filled(patterns, lists.entities, np.nonzero(lists.entities != VACANT))
-
-
-def usual_values(graph: Graph, rows: Rows, place: int) -> Rows:
-    """Refill one place of rows of one relation: with its commonest values, and with near ones."""
-    known = graph.facts.arguments[graph.facts_of(rows.relations[0]), place]
-    values, counts = np.unique(known, return_counts=True)
-    common = values[np.argsort(-counts, kind="stable")[:N_CANDIDATES]]
-    anchors = rows.arguments[:, int(place == 0)]
-    owners, near = _nearest(whole_graph(graph.index), anchors)
-    found = rows.take(np.append(np.repeat(np.arange(len(anchors)), len(common)), owners))
-    found.arguments[:, place] = np.append(np.tile(common, len(anchors)), near)
-    return found.take(first_of_each(sort_keys(found.arguments.T)))
 
 
 def _near(graph: Graph, relation: int, n_sources: int, seed: int) -> Iterator[Rows]:

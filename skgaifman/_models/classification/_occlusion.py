@@ -8,8 +8,7 @@ from skgaifman._graph import Rows
 from skgaifman._models.classification._base_model import true_probability
 from skgaifman._models.classification._relation_model import Featurizer, RelationModel
 from skgaifman._models.ranking._reranker import EDGE
-from skgaifman._tasks._findings import decode
-from skgaifman._tasks._reason import Reason, kind_by_witnesses
+from skgaifman._tasks import Reason, decode, kind_by_witnesses
 from skgaifman.features import sample, witnesses
 
 

@@ -12,7 +12,7 @@ from skgaifman._utils.arrays import first_of_each, hash_rows
 from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.features import FeatureSpace, SamplingConfig, mean_by_row, sample
-from skgaifman.model_selection._corruption import corrupt
+from skgaifman.model_selection import corrupt
 
 
 class Featurizer(NamedTuple):

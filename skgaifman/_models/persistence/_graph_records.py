@@ -7,7 +7,6 @@ import pandas as pd
 
 from skgaifman._graph import (
     MAX_ARITY,
-    NO_TEXTS,
     PADDING,
     UNKNOWN,
     Annotations,
@@ -74,16 +73,15 @@ def _split_annotations(annotations: Annotations) -> Fields:
 
 
 def _join_annotations(fields: Fields) -> Annotations:
-    """Each entity with a text has a name. Format 1 has no texts and no false facts."""
-    texts, false = NO_TEXTS, fields.get("false")
-    if "texts" in fields:
-        texts = Texts(typed(fields["text_entities"], Vocabulary), fields["texts"], fields["names"])
+    """Each entity with a text has a name."""
+    texts = Texts(typed(fields["text_entities"], Vocabulary), fields["texts"], fields["names"])
+    false = fields["false"]
     for column in (texts.texts, texts.names):
         require(typed(column, np.ndarray).shape == (len(texts),), "texts")
         require(all(isinstance(text, str) for text in column), "texts")
     require(false is None or typed(false, Table).annotations.false is None, "false facts")
     types, attributes = (typed(fields[name], Properties) for name in ("types", "attributes"))
-    constraints = typed(fields.get("constraints", Constraints()), Constraints)
+    constraints = typed(fields["constraints"], Constraints)
     return Annotations(types, attributes, fields["in_parts"], texts, false, constraints)
 
 
@@ -117,7 +115,7 @@ ESTIMATOR_FIELDS = {
     "relations": "relations_",
 }
 
-#: What the predictors keep. An older file has no verdicts, so they get the class's own.
+#: What the predictors keep.
 PREDICTOR_FIELDS = ESTIMATOR_FIELDS | {"verdicts": "_verdicts"}
 
 GRAPH_RECORDS = {
@@ -133,8 +131,6 @@ GRAPH_RECORDS = {
     ),
     "constraints": plain_record(
         Constraints, "types functional exclusive asymmetric symmetric disjoint implied_types"
-    )._replace(
-        join=lambda fields: Constraints(**fields)  # an older file has no `exclusive`
     ),
     "verdicts": plain_record(Verdicts, "accepted rejected confirmed zeros", _check_verdicts),
 }

@@ -1,76 +1,148 @@
-"""Turning the tree of an older format into that of the next."""
+"""Opening older formats. No other module knows them.
+
+The tree is rewritten, inner nodes first. A ranker keeps its graph, settings, verdicts and base
+model. Its calibration is derived again, and so are the rules of format 1, which kept no counts.
+"""
 
 import json
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
+
+from skgaifman._graph import Constraints
+from skgaifman._models._ranker import GaifmanRanker
+from skgaifman._models.persistence._graph_records import PREDICTOR_FIELDS, restore_graph
+from skgaifman._models.persistence._ranker_records import restore_ranker
+from skgaifman._models.persistence._record import Fields, Record
+from skgaifman._models.ranking._calibration import UNTESTED_SIZE
+from skgaifman._models.ranking._rounds import FitConfig
+from skgaifman._models.ranking._shipped import load_shipped
+from skgaifman.evidence import (
+    EvidenceGroup,
+    EvidenceModel,
+    ModelEvidence,
+    TextGroup,
+    TrainingGraph,
+    count_regularities,
+    kind_of,
+)
 
 Node = dict[str, Any]
 
-_RENAMED = {"target": "role_model", "calibration": "platt_scaler"}
-_RATES = (
-    *("size", "answers_per_source", "sources_per_answer", "self_loop_rate", "base_rate"),
-    *("surest_rule", "explained", "graph_facts", "graph_entities", "graph_roles"),
-)
 
-
-def migrate(tree: Any, version: int) -> Any:
-    """Return a tree in the present format."""
-    return _from_format_1(tree) if version == 1 else tree
-
-
-def _from_format_1(node: Any) -> Any:
-    """Only rankers differ. Inner nodes are rewritten first."""
+def migrate(node: Any, version: int) -> Any:
+    """Return a tree that the present records, and ``OLD_RECORDS``, can read."""
     if isinstance(node, list):
-        return [item if type(item) is str else _from_format_1(item) for item in node]
+        return [item if type(item) is str else migrate(item, version) for item in node]
     if not isinstance(node, dict):
         return node
-    node = {name: _from_format_1(field) for name, field in node.items()}
-    node["kind"] = _RENAMED.get(node["kind"], node["kind"])
-    if node["kind"] == "rules":  # it kept no counts, and did not allow for the search
-        node |= {"adjusted": node["confidence"]} | dict.fromkeys(("support", "cases"), _zeros(node))
-    elif node["kind"] == "role_model":
-        given = zip(_RATES, [*node["rates"]["items"], *[0.0] * 6], strict=True)
-        node["rates"] = {"kind": "rates", "id": -1, **dict(given)}
-    elif node["kind"] == "settings":
-        node["blend"] = _dict(_format_1()["blend"])
-    elif node["kind"] == "ranker" and node["state"] is not None:
-        node["params"]["keys"].append("text")  # it read none
-        node["params"]["values"].append(False)
-        state = dict(zip(node["state"]["keys"], node["state"]["values"], strict=True))
-        columns = _format_1()
-        old, rerankers = state.pop("dossier"), state.pop("assessors")
-        extra = [n.format_map(group) for group in old["extras"] for n in columns[group["kind"]]]
-        for kind, reranker in zip(rerankers["keys"], rerankers["values"], strict=True):
-            _name_columns(reranker, columns[kind]["inputs"] + extra, columns[kind]["cues"])
-        state |= {"tuned": False, "beats_popularity": None, "relation_quality": None}
-        node["state"] = _dict(state | {"evidence": _evidence(old), "rerankers": rerankers})
+    node = {name: migrate(field, version) for name, field in node.items()}
+    state = _items(node["state"]) if node.get("state") else None
+    match node["kind"]:
+        case "constraints":
+            empty = {
+                name: _dict({}) if isinstance(default, dict) else _tuple([])
+                for name, default in vars(Constraints()).items()
+            }
+            return empty | node
+        case "annotations":
+            none = {"kind": "labels", "items": []}
+            entities = {"kind": "vocabulary", "labels": none, "id": -1}
+            constraints = migrate({"kind": "constraints", "id": -1}, version)
+            texts = {"text_entities": entities, "texts": none, "names": none}
+            return texts | {"false": None, "constraints": constraints} | node
+        case "settings" if version == 1:
+            return node | {"blend": _dict(_format_1()["blend"])}
+        case "ranker" | "classifier" if state:
+            parts = dict.fromkeys(("accepted", "rejected", "confirmed", "zeros"))
+            state.setdefault("verdicts", {"kind": "verdicts", "id": -1, **parts})
+            if node["kind"] == "ranker":
+                return _from_format_1(node, state) if version == 1 else _from_format_2(node, state)
+            return node | {"state": _dict(state)}
     return node
 
 
-def _name_columns(node: Node, inputs: list[str], cues: list[str]) -> None:
-    reranker, calibrator = node.pop("judge"), node.pop("appraiser")
-    node["kind"], node["scaler"] = "calibrated_reranker", node.pop("calibration")
-    node["reranker"] = reranker | {"kind": "reranker", "columns": _tuple(inputs)}
-    node["calibrator"] = calibrator | {"kind": "pu_calibrator", "columns": _tuple(cues)}
-
-
-def _evidence(old: Node) -> Node:
-    def group(name: str, params: Node, state: Node) -> Node:
-        return {"kind": f"{name}_group", "params": _dict(params), "state": _dict(state), "id": -1}
-
-    def pick(node: Node, *names: str) -> Node:
-        return {name: node[name] for name in names}
-
-    makers = {
-        "type_evidence": lambda node: group("types", {}, pick(node, "types", "tables")),
-        "number_evidence": lambda node: group("numbers", {}, pick(node, "scales")),
-        "model_evidence": lambda node: group("model", pick(node, "model", "number"), {}),
+def _from_format_1(node: Node, state: Node) -> Node:
+    old, names = state["dossier"], _format_1()
+    extra = [name.format_map(group) for group in old["extras"] for name in names[group["kind"]]]
+    rerankers = {
+        kind: own["judge"] | {"kind": "reranker", "columns": _tuple(names[kind] + extra)}
+        for kind, own in _items(state["assessors"]).items()
     }
-    state = {"roles": old["targets"], "seed": old["seed"]}
-    structure = group("structure", pick(old, "settings"), state)
-    others = [makers[node["kind"]](node) for node in old["extras"]]
-    return {"kind": "evidence", "structure": structure, "others": others, "id": old["id"]}
+    models = [
+        {"kind": "model_group", "state": _dict({}), "id": -1}
+        | {"params": _dict({"model": group["model"], "number": group["number"]})}
+        for group in old["extras"]
+        if group["kind"] == "model_evidence"
+    ]
+    params = _dict(_items(node["params"]) | {"text": False})  # it read none
+    kept = {"settings": old["settings"], "structure": None, "groups": models, "tuned": False}
+    return _old_ranker(node | {"params": params}, state, rerankers) | kept
+
+
+def _from_format_2(node: Node, state: Node) -> Node:
+    rerankers = {kind: own["reranker"] for kind, own in _items(state["rerankers"]).items()}
+    kept = {"structure": state["evidence"]["structure"], "groups": state["evidence"]["others"]}
+    return _old_ranker(node, state, rerankers) | kept | {"settings": None, "tuned": state["tuned"]}
+
+
+def _old_ranker(node: Node, state: Node, rerankers: Node) -> Node:
+    # A fit on very few facts trained no model.
+    trained = _dict({kind: own for kind, own in rerankers.items() if own.get("models", True)})
+    kept = _dict({name: state[name] for name in (*PREDICTOR_FIELDS, "classes")})
+    return node | {"kind": "old_ranker", "state": kept, "rerankers": trained}
+
+
+class _Saved(EvidenceGroup):
+    """A saved group, which each round of holding out moves to its graph instead of refitting."""
+
+    def __init__(self, group: Any) -> None:
+        self.group = group
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def fit(self, graph: TrainingGraph) -> Any:
+        return self.group.with_facts(replace(graph, _facts={}))
+
+
+def _calibrate_again(fields: Fields) -> GaifmanRanker:
+    model, state, saved = GaifmanRanker(**fields["params"]), fields["state"], fields["structure"]
+    for key, name in PREDICTOR_FIELDS.items():
+        setattr(model, name, state[key])
+    model.classes_ = state["classes"]
+    restore_graph(model)
+    graph, zeros, trained = model._graph, model._verdicts.zeros, fields["rerankers"]
+    is_learned = np.isin(graph.facts.relations, graph.schema.relations.encode(state["relations"]))
+    models, texts = (
+        list[EvidenceGroup](_Saved(g) for g in fields["groups"] if isinstance(g, kind))
+        for kind in (ModelEvidence, TextGroup)
+    )
+    settings = saved.settings if saved else fields["settings"]
+    config = FitConfig(settings, model.shortlist, models, model._seed, model.n_jobs, False, texts)
+    false = graph.encode(zeros) if zeros else graph.facts.take(slice(0))
+    model._learn(np.flatnonzero(is_learned | ~is_learned.any()), false, config, trained)
+    model.tuned_ = fields["tuned"]
+    if saved:  # its rules may come from another graph than the one that it was saved with
+        evidence = EvidenceModel(saved, fields["groups"], count_regularities(graph, saved.targets))
+        model._evidence, model.relations_, sizes = (
+            evidence,
+            state["relations"],
+            model._calibration.sizes,
+        )
+        sizes[sizes == 0] = UNTESTED_SIZE
+        for arity in set(graph.schema.arities.tolist()):
+            if (kind := kind_of(arity)) not in model._nets:
+                nets = load_shipped().nets_for(evidence, arity)
+                model._nets[kind] = nets._replace(reranker=trained.get(kind, nets.reranker))
+        restore_ranker(model)
+    return model
+
+
+OLD_RECORDS = {"old_ranker": Record(GaifmanRanker, vars, _calibrate_again)}
 
 
 @cache
@@ -79,8 +151,8 @@ def _format_1() -> Node:
     return json.loads(files(__package__).joinpath("format1.json").read_text())
 
 
-def _zeros(rules: Node) -> Node:
-    return {"kind": "zeros", "like": rules["confidence"]}
+def _items(node: Node) -> Node:
+    return dict(zip(node["keys"], node["values"], strict=True))
 
 
 def _dict(items: Node) -> Node:

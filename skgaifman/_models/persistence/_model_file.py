@@ -13,12 +13,12 @@ from sklearn.pipeline import Pipeline
 from skgaifman import __version__
 from skgaifman._graph import KnowledgeBase
 from skgaifman._models._base import GraphEstimator
-from skgaifman._models.persistence._migration import migrate
+from skgaifman._models.persistence._migration import OLD_RECORDS, migrate
 from skgaifman._models.persistence._record import require
 from skgaifman._models.persistence._tree import Packer, Unpacker
 from skgaifman._utils.files import ModelFileError, PathLike, replacing
 
-FORMAT, VERSION = "skgaifman", 2
+FORMAT, VERSION = "skgaifman", 3
 #: Unpacked. A model of ten million facts takes under a tenth of each.
 MAX_BYTES = {"about.json": 2**12, "model.json": 2**29, "arrays.bin": 2**33}
 #: Real models shrink less than this, unless they are small.
@@ -71,10 +71,10 @@ def load(path: PathLike) -> Any:
         try:
             with zipfile.ZipFile(file) as archive:
                 version = _version(path, json.loads(_read(path, archive, "about.json")))
-                tree = migrate(json.loads(_read(path, archive, "model.json")), version)
-                model = Unpacker(_read(path, archive, "arrays.bin")).unpack(tree)
+                tree = json.loads(_read(path, archive, "model.json"))
+                unpacker = Unpacker(_read(path, archive, "arrays.bin"), OLD_RECORDS)
+            model = unpacker.unpack(tree if version == VERSION else migrate(tree, version))
             _try_out(model)
-            return model
         except ModelFileError:
             raise
         except Exception as error:  # damage can surface as any kind
@@ -82,6 +82,13 @@ def load(path: PathLike) -> Any:
                 f"{path} is not a whole skgaifman model ({type(error).__name__}: {error!s:.160}). "
                 "Copy it again, or fit and save the model again."
             ) from error
+    if unpacker.kinds & OLD_RECORDS.keys():
+        warnings.warn(
+            f"{path} is from an older release, so the ranker's {'rules and ' * (version == 1)}"
+            "calibration had to be derived again from its graph. Save it again to open it faster.",
+            stacklevel=2,
+        )
+    return model
 
 
 def is_model_file(path: Path) -> bool:

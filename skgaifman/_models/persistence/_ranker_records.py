@@ -19,17 +19,14 @@ from skgaifman._models.persistence._record import (
     typed,
     within,
 )
-from skgaifman._models.ranking._calibration import KNOTS, Adjustment, Calibrator
-from skgaifman._models.ranking._format1_calibration import PUCalibrator
+from skgaifman._models.ranking._calibration import Calibration, Nets
 from skgaifman._models.ranking._plain_net import PlainNet
-from skgaifman._models.ranking._platt import PlattScaler
 from skgaifman._models.ranking._reranker import Reranker
-from skgaifman._models.ranking._scoring import CalibratedReranker
-from skgaifman._models.ranking._shipped import ShippedNets
 from skgaifman._utils.checks import MAX_COUNT
 from skgaifman.evidence import (
     BUILT_IN,
     MAX_LENGTH,
+    MAX_VALUES,
     N_BUCKETS,
     N_NEIGHBORS,
     Budget,
@@ -41,6 +38,7 @@ from skgaifman.evidence import (
     PathRules,
     QueryBatch,
     Rates,
+    Regularities,
     RoleModel,
     Scale,
     SentenceEncoder,
@@ -53,7 +51,7 @@ from skgaifman.evidence import (
 )
 
 MAX_BUDGET = 2**16
-_ATTRIBUTES = "classes max_length missing_share validation tuned beats_popularity relation_quality"
+_ATTRIBUTES = "classes max_length missing_share threshold tuned beats_popularity relation_quality"
 _GROUPS: list[type[EvidenceGroup]] = [
     StructureEvidence,
     ModelEvidence,
@@ -91,17 +89,24 @@ def _check_reranker(reranker: Reranker) -> None:
     """Each column has a name, a center and a scale."""
     n = len([typed(name, str) for name in typed(reranker.columns, tuple)])
     for array in (reranker.center, reranker.scale):
-        finite(array, (n if reranker.models else 1,), "standardisation")
+        finite(array, (n,), "standardisation")
     require((reranker.scale > 0).all(), "standardisation")
 
 
-def _check_adjustment(adjustment: Adjustment) -> None:
-    """Each relation has an intercept, and shares that are shares."""
-    finite(adjustment.heights, KNOTS.shape, "calibration")
-    finite(adjustment.intercepts, shape := (len(adjustment.missing),), "calibration")
-    for shares in (adjustment.missing, adjustment.limits, adjustment.guesses):
-        finite(shares, shape, "calibration")
-        require(((shares > 0) & (shares <= 1)).all(), "calibration")
+def _check_calibration(calibration: Calibration) -> None:
+    """Each relation has an intercept, a share and a size."""
+    finite(np.array(calibration[:3]), (3,), "calibration")
+    for by_relation in calibration[3:]:
+        finite(by_relation, (len(calibration.missing),), "calibration")
+    require((calibration.sizes >= 0).all(), "calibration")
+
+
+def _check_regularities(counts: Regularities) -> None:
+    """Counts are counts, and shares have logarithms."""
+    finite(counts.at_least, (2, MAX_VALUES + 2), "regularities")
+    finite(counts.meetings, (len(counts.others), 2), "regularities")
+    require(counts.at_least.dtype == np.float32 and counts.at_least.min() >= 0, "regularities")
+    require((counts.meetings > 0).all() and np.isfinite(counts.summary).all(), "regularities")
 
 
 def _check_frequencies(own: Frequencies) -> None:
@@ -134,7 +139,7 @@ def _group(cls: type[EvidenceGroup]) -> Record:
     return Record(cls, split, lambda fields: cls(**fields["params"]).set_state(fields["state"]))
 
 
-def _restore(model: Any) -> None:
+def restore_ranker(model: Any) -> None:
     """Check that the paths follow roles that there are, and apply them to the graph."""
     restore_graph(model)
     structure = typed(model._evidence.structure, StructureEvidence)
@@ -144,6 +149,9 @@ def _restore(model: Any) -> None:
     roles = model._schema.roles
     learned = np.isin(roles.relation, model._schema.relations.encode(model.relations_))
     require(set(structure.targets) == set(np.flatnonzero(learned)), "roles")
+    for role in structure.targets:
+        others = typed(model._evidence.against[role], Regularities).others
+        within(others, (len(others),), 0, len(learned), "regularities")
     for role, target in structure.targets.items():
         counted(typed(target, RoleModel).role, role, role, "role")
         require(typed(target.rules, PathRules).trie.roles.max() < len(learned), "paths")
@@ -182,24 +190,21 @@ RANKER_RECORDS = {
     "frequencies": plain_record(Frequencies, "terms counts n", _check_frequencies),
     "vector_index": plain_record(VectorIndex, "texts vectors center neighbors", _check_vectors),
     "sentence_encoder": Record(SentenceEncoder, _split_encoder, _join_encoder),
-    "evidence": plain_record(EvidenceModel, "structure others"),
+    "evidence": plain_record(EvidenceModel, "structure others against"),
+    "regularities": plain_record(
+        Regularities, "at_least others meetings summary", _check_regularities
+    ),
     "ranking_net": plain_record(PlainNet, "weights"),
     "reranker": plain_record(Reranker, "columns models center scale", _check_reranker),
-    "platt_scaler": plain_record(PlattScaler, "slope intercept"),
-    "shipped_nets": plain_record(ShippedNets, "reranker scaler calibration"),
-    "adjustment": plain_record(
-        Adjustment, "slope trust heights intercepts missing limits guesses", _check_adjustment
+    "nets": plain_record(Nets, "reranker shipped fact_net"),
+    "calibration": plain_record(
+        Calibration, "slope trust center intercepts missing sizes", _check_calibration
     ),
-    "calibrator": plain_record(Calibrator, "nets adjustment"),
-    "pu_calibrator": plain_record(
-        PUCalibrator, "columns center scale hidden output linear by_role log_gain"
-    ),
-    "calibrated_reranker": plain_record(CalibratedReranker, "reranker scaler calibrator given"),
     "ranker": estimator_record(
         GaifmanRanker,
         PREDICTOR_FIELDS
         | {name: f"{name}_" for name in _ATTRIBUTES.split()}
-        | {"rerankers": "_rerankers", "evidence": "_evidence"},
-        _restore,
+        | {name: f"_{name}" for name in ("evidence", "nets", "calibration")},
+        restore_ranker,
     ),
 }

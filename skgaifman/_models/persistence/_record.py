@@ -44,10 +44,7 @@ def estimator_record(cls: type, fields: dict[str, str], finish: Callable[[Any], 
     def join(saved: Fields) -> Any:
         estimator = cls(**saved["params"])
         if saved["state"] is not None:
-            # A field for which the class has a default may be missing from an older file.
-            state = {key: getattr(cls, n) for key, n in fields.items() if hasattr(cls, n)}
-            state |= saved["state"]
-            vars(estimator).update({name: state[key] for key, name in fields.items()})
+            vars(estimator).update({name: saved["state"][key] for key, name in fields.items()})
             finish(estimator)
         return estimator
 

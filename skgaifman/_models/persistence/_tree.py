@@ -13,6 +13,7 @@ from skgaifman._models.persistence._classifier_records import CLASSIFIER_RECORDS
 from skgaifman._models.persistence._graph_records import GRAPH_RECORDS
 from skgaifman._models.persistence._program_records import PROGRAM_RECORDS
 from skgaifman._models.persistence._ranker_records import RANKER_RECORDS
+from skgaifman._models.persistence._record import Record
 from skgaifman.logic import Formula, parse
 
 RECORDS = GRAPH_RECORDS | CLASSIFIER_RECORDS | RANKER_RECORDS | PROGRAM_RECORDS
@@ -82,8 +83,9 @@ class Packer:
 class Unpacker:
     """Undoes `Packer`. It builds only the kinds of value that are named in this package."""
 
-    def __init__(self, blob: bytearray) -> None:
-        self._blob = blob
+    def __init__(self, blob: bytearray, more: dict[str, Record]) -> None:
+        self._blob, self._records = blob, RECORDS | more
+        self.kinds: set[str] = set()  # of the records that were met
         self._seen: dict[int, Any] = {}
 
     def unpack(self, node: Any) -> Any:
@@ -94,9 +96,10 @@ class Unpacker:
             return node
         fields = {name: self.unpack(field) for name, field in node.items()}
         kind = fields.pop("kind")
-        if kind in RECORDS:
+        if kind in self._records:
+            self.kinds.add(kind)
             number = fields.pop("id")
-            self._seen[number] = RECORDS[kind].join(fields)
+            self._seen[number] = self._records[kind].join(fields)
             return self._seen[number]
         return self._join(kind, fields)
 
@@ -114,8 +117,6 @@ class Unpacker:
                 return label_array(fields["items"])
             case "array":
                 return self._array(np.dtype(fields["dtype"]), fields["shape"], fields["start"])
-            case "zeros":  # only migrations make this
-                return np.zeros_like(fields["like"])
             case "bytes":
                 return fields["array"].tobytes()
             case "csr":

@@ -1,107 +1,142 @@
-"""From evidence to the probability that an unrecorded fact is true.
+"""From evidence to probabilities, in two steps.
 
-A shipped net, which learned from graphs whose truth is complete, gives the log-odds for any missing
-share. `Adjustment` moves them by what this graph's own held-out facts showed.
+1. A shipped net, which learned from graphs whose truth is known, gives the log-odds.
+2. One penalised logistic regression on this graph's held-out facts corrects them.
+
+Of a relation's true facts a share ``m`` is missing, and a round holds out a share ``h`` of the
+others. A true fact that the round does not see is then a held-out one with the chance
+``h / (h + odds(m))``, and a false one never is (Elkan and Noto 2008). So the hit rate of sure
+candidates tells ``m``, and that of the others tells how far the net is off.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, logit
 
+from skgaifman._models.ranking._cases import PlaceEvidence
 from skgaifman._models.ranking._reranker import Reranker
-from skgaifman._models.ranking._shipped import ShippedNets
-from skgaifman._utils.types import Floats
-from skgaifman.evidence import QueryFeaturizer
+from skgaifman._tasks import ERROR_SHARE
+from skgaifman._utils.logistic import Linear, fit_logistic
+from skgaifman._utils.types import Flags, Floats, Ints
 
-#: The net takes the missing share as its log-odds less those of this one.
-TYPICAL_MISSING = 0.2
-#: A reranker's log-odds are divided by this, to be on the scale of the net's other inputs.
-SCORE_SCALE = 4
-#: Tuning may move a candidate's log-odds by so much at most.
+#: The columns of `Nets.terms`. The net gives the log-odds that an unrecorded fact is true, that a
+#: true one of its relation is missing, and that a recorded one is right. The last is the score of
+#: the graph's own reranker, less the shipped one's.
+TRUE, MISSING, RIGHT, CHANGE = range(4)
+#: The net's last input: the shipped reranker's score.
+SCORE = "score"
+#: Errors are rare in training, so the log-odds of being right start from those of being true.
+TRUE_IN_RIGHT = 1.0
+#: A base model may give any score, such as that of a probability of 0.
 MAX_CHANGE = 10
-#: The highest probability of a relation that came after the fit, and so had no fact held out.
-UNTESTED_LIMIT = 0.95
-SHARPNESS = 4
-#: A graph may bend the log-odds by a smooth step at each of these.
-KNOTS = np.array([-1.5, 0.0, 1.5, 3.0])
-#: The columns that hold the adjusted confidence of the surest path, where there is one.
-_SUREST = "log(adjusted_best)", "most log(adjusted_best)"
+#: The priors' standard deviations. A pair is for the graph, and for each relation about that.
+SLOPE_SD, TRUST_SD, INTERCEPT_SDS, MISSING_SDS = 0.4, 0.3, (0.45, 0.35), (0.55, 0.35)
+PRIOR_TRUST = 0.5
+#: Hits can prove that little is missing, but misses may as well be exceptions to a rule. So the
+#: missing share has a second, wider prior that can only lower it.
+LOWERING_SDS = 1.0, 1.0
+#: The odds of the missing share where no case tells them, and the least that a prior expects.
+USUAL_ODDS, LEAST_ODDS = 0.25, 0.02
+#: A relation that came after the fit counts as having so many facts.
+UNTESTED_SIZE = 18
 
 
-class Terms(NamedTuple):
-    """What the log-odds of some candidates are made of."""
+class Nets(NamedTuple):
+    """The models of one kind of relation."""
 
-    typical: Floats  # the shipped net's, at the typical missing share
-    response: Floats  # their rise with the log-odds of the missing share
-    change: Floats  # this graph's reranker's score, less the shipped one's
+    reranker: Reranker  # that orders candidates: the shipped one, or the graph's own
+    shipped: Reranker
+    fact_net: Reranker
 
-    @property
-    def is_tuned(self) -> bool:
-        """Whether the two rerankers differ by more than rounding."""
-        return bool(abs(self.change).max(initial=0) > 0.01)
+    def terms(self, places: list[PlaceEvidence]) -> Floats:
+        """Return what the probabilities of some facts are made of: a mean over their places."""
+        return np.average([self._terms(p) for p in places], 0, [p.weight for p in places])
 
-    def steps(self) -> Floats:
-        """Return how far each candidate is past each of the ``KNOTS``, from 0 to 1."""
-        return expit(2 * ((self.typical + self.change / 2)[:, None] - KNOTS))
-
-
-def shipped_terms(nets: ShippedNets, inputs: Floats, columns: tuple[str, ...]) -> Terms:
-    """Apply the shipped nets. ``change`` is minus their score, until another is added to it."""
-    X = nets.reranker.standardize(inputs, columns)
-    scores = nets.reranker.standard_log_odds(X, 0)
-    outputs = nets.calibration(np.column_stack([X, (scores / SCORE_SCALE).astype(np.float32)]), 0)
-    return Terms(scores + outputs[:, 0], expit(outputs[:, 1]), -scores)
+    def _terms(self, place: PlaceEvidence) -> Floats:
+        columns, role, _, inputs = place
+        own = scores = self.shipped.log_odds(inputs, columns, 0)
+        if self.reranker is not self.shipped:
+            own = self.reranker.log_odds(inputs, columns, role)
+        inputs = np.column_stack([inputs, scores.astype(np.float32)])
+        terms = self.fact_net.models[0](self.fact_net.standardize(inputs, (*columns, SCORE)), 0)
+        terms[:, TRUE] += scores
+        terms[:, RIGHT] += TRUE_IN_RIGHT * terms[:, TRUE]
+        return np.column_stack([terms, np.clip(own - scores, -MAX_CHANGE, MAX_CHANGE)])
 
 
-class Adjustment(NamedTuple):
-    """What one graph adds. The last four go by relation, with a last entry for later ones."""
+class Calibration(NamedTuple):
+    """One graph's correction. The arrays go by relation, with a last entry for later ones."""
 
-    slope: float  # on the shipped log-odds
-    trust: float  # the weight of `Terms.change`
-    heights: Floats  # of `Terms.steps`
+    slope: float
+    trust: float  # the weight of ``CHANGE``
+    center: float  # its mean
     intercepts: Floats
     missing: Floats  # the share of the true facts that the graph lacks
-    limits: Floats  # of any probability, from the number of facts
-    guesses: Floats  # of one that no rule accounts for, where popularity was not beaten; or 1
+    sizes: Floats  # the facts that were learned from
 
-    def log_odds(self, terms: Terms, relation: Any, missing: Any) -> Floats:
-        """Combine the terms, for the given missing shares."""
-        shift = terms.response * (logit(missing) - logit(TYPICAL_MISSING))
-        linear = self.slope * terms.typical + self.trust * terms.change
-        return (
-            linear + (terms.steps() * self.heights).sum(axis=1) + shift + self.intercepts[relation]
-        )
+    def unrecorded(self, terms: Floats, relation: int) -> Floats:
+        """Return the probability of facts that the graph lacks: below ``(n + 1) / (n + 2)``."""
+        at = min(relation, len(self.sizes) - 1)
+        log_odds = self.slope * terms[:, TRUE] + self._tuning(terms) + self.intercepts[at]
+        return expit(-np.logaddexp(-log_odds, -np.log1p(self.sizes[at])))
 
+    def recorded(self, terms: Floats, relation: int) -> Floats:
+        """Return the chance that recorded facts are right, after two usual cases are added."""
+        n = self.sizes[min(relation, len(self.sizes) - 1)]
+        return (n * expit(terms[:, RIGHT] + self._tuning(terms)) + 2 * (1 - ERROR_SHARE)) / (n + 2)
 
-UNADJUSTED = Adjustment(
-    1.0, 0.0, 0 * KNOTS, *np.array([[0], [TYPICAL_MISSING], [UNTESTED_LIMIT], [1]])
-)
-
-
-class Calibrator(NamedTuple):
-    """The shipped calibration of one kind of relation, as one graph adjusted it."""
-
-    nets: ShippedNets
-    adjustment: Adjustment
-
-    def log_odds(self, reranker: Reranker, featurizer: QueryFeaturizer, inputs: Floats) -> Floats:
-        """Return what one place says of each fact."""
-        columns, own = featurizer.columns, self.adjustment
-        terms = shipped_terms(self.nets, inputs, columns)
-        scores = -terms.change
-        if reranker is not self.nets.reranker:
-            scores = reranker.log_odds(inputs, columns, featurizer.role)
-        r = min(featurizer.relation, len(own.missing) - 1)
-        log_odds = own.log_odds(with_scores(terms, scores), r, own.missing[r])
-        # Where a graph shows no pattern, one of its many relations has a lucky rule. So a rule's
-        # confidence is squared, which costs a well-founded one little.
-        ruled = [np.exp(2 * inputs[:, columns.index(name)]) for name in _SUREST if name in columns]
-        most = np.minimum(np.maximum(own.guesses[r], ruled[0] if ruled else 0), own.limits[r])
-        # A smooth minimum, so that candidates at the limit keep their order.
-        return -np.logaddexp(-SHARPNESS * log_odds, -SHARPNESS * logit(most)) / SHARPNESS
+    def _tuning(self, terms: Floats) -> Floats:
+        return self.trust * (terms[:, CHANGE] - self.center)
 
 
-def with_scores(terms: Terms, scores: Floats) -> Terms:
-    """Complete `shipped_terms` with the scores of this graph's reranker."""
-    return terms._replace(change=np.clip(terms.change + scores, -MAX_CHANGE, MAX_CHANGE))
+def fit_calibration(
+    terms: Floats,
+    relations: Ints,
+    is_held: Flags,
+    held_share: float,
+    n_rounds: int,
+    given: Floats,
+    sizes: Ints,
+) -> Calibration:
+    """Fit the cases of all rounds. By relation, ``given`` has the missing share or NaN."""
+    n, h, given = len(given) + 1, held_share, np.append(given, np.nan)
+    center = float(terms[:, CHANGE].mean()) if len(terms) else 0.0
+    # What the net makes of a round's graph, less what was held out, is the prior.
+    usual = terms[:, MISSING].mean() if len(terms) else np.log((USUAL_ODDS + h) / (1 - h))
+    sums, counts = (np.bincount(relations, each, n) for each in (terms[:, MISSING], None))
+    seen = (sums + usual) / (counts + 1)
+    prior = np.maximum(np.exp(seen) * (1 - h) - h, LEAST_ODDS)
+    odds = np.where(np.isnan(given), prior, np.exp(logit(given)))
+
+    def by_relation(sds: tuple[float, float]) -> sparse.csr_matrix:
+        return sparse.hstack([np.full((n, 1), sds[0]), sds[1] * sparse.eye(n)], format="csr")
+
+    intercepts = by_relation(INTERCEPT_SDS)
+    shares = sparse.hstack([by_relation(MISSING_SDS), by_relation(LOWERING_SDS)])
+    shares = (sparse.diags(np.isnan(given) * 1.0) @ shares).tocsr()
+    z, change = terms[:, TRUE], terms[:, CHANGE] - center
+    # A round lacks more than the graph does, and so responds less to the missing share.
+    response = sparse.diags(odds / (odds + h)) @ shares
+    blocks = [SLOPE_SD * z[:, None], TRUST_SD * change[:, None], intercepts[relations]]
+    is_true = Linear(
+        z + PRIOR_TRUST * change + (np.log((odds + h) / (1 - h)) - seen)[relations],
+        sparse.hstack([*blocks, response[relations]], format="csr"),
+    )
+    zeros = sparse.csr_matrix((len(z), n + 3))
+    is_found = Linear(
+        np.log(h / odds)[relations], sparse.hstack([zeros, -shares[relations]], format="csr")
+    )
+    # Every round meets the same missing facts, so rounds are not independent.
+    most = np.repeat([np.inf, 0], [2 * n + 4, n + 1])
+    weights = fit_logistic([is_true, is_found], is_held, n_rounds**-0.5, most)
+    odds = odds * np.exp(shares @ weights[n + 3 :])
+    return Calibration(
+        slope=float(max(1 + SLOPE_SD * weights[0], SLOPE_SD)),
+        trust=float(PRIOR_TRUST + TRUST_SD * weights[1]),
+        center=center,
+        intercepts=intercepts @ weights[2 : n + 3] + np.log(odds / prior),
+        missing=np.where(np.isnan(given), odds / (1 + odds), given),
+        sizes=np.append(sizes, UNTESTED_SIZE).astype(float),
+    )

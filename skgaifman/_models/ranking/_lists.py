@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._graph import NO_FACT, Graph, Rows
-from skgaifman._models.ranking._query_selection import sample_queries
-from skgaifman._utils.arrays import distinct, first_of_each, groups, sort_keys
+from skgaifman._models.ranking._cases import TASK_QUERIES
+from skgaifman._utils.arrays import first_of_each, groups, sort_keys
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Flags, Floats, Ints
 from skgaifman.evidence import VACANT, EvidenceModel, QueryFeaturizer, Shortlists
@@ -16,12 +16,6 @@ from skgaifman.evidence import VACANT, EvidenceModel, QueryFeaturizer, Shortlist
 LIST_LENGTH = 48
 MAX_RIGHT = 12
 N_TOP = 20
-#: Of a list without an answer: so many, of which half are its top.
-UNANSWERED_LENGTH = 16
-#: Queries in one task.
-TASK_QUERIES = 32
-#: A place that is due fewer random queries gets this many or none, since a task has its own cost.
-MIN_QUERIES = 4
 #: A unary relation has one query, whose answers are dealt out to at most so many lists.
 UNARY_LISTS = 256
 
@@ -157,56 +151,3 @@ def _subsample(right: Flags, wrong: Flags, rng: np.random.Generator) -> tuple[In
         kept = np.take_along_axis(kind, places, axis=1)
         targets += sign * kept * (whole.sum(axis=1) / np.maximum(kept.sum(axis=1), 1))[:, None]
     return places, targets
-
-
-def collect_unanswered(fold: Fold, n: int, progress: str | None) -> list[tuple[str, RankingLists]]:
-    """Shortlist about ``n`` random queries, and keep those that find no held-out answer.
-
-    The weights make the lists stand for all such queries.
-    """
-    arities, roles = fold.whole.schema.arities, fold.whole.schema.roles
-    learned = distinct(roles.relation[list(fold.evidence.structure.targets)]).tolist()
-    sizes = {relation: len(fold.whole.facts_of(relation)) for relation in learned}
-    shares = {relation: size**0.75 for relation, size in sizes.items()}
-    total, tasks = sum(shares.values()), []
-    rng = np.random.default_rng(fold.evidence.structure.seed)
-    for relation, share in shares.items():
-        for blank in range(arities[relation]):
-            due = n * share / total * QueryFeaturizer(fold.evidence, relation, blank).weight
-            if rng.random() * MIN_QUERIES < due:
-                tasks.append((fold.evidence, fold.whole, fold.size, relation, blank, due))
-    return [
-        part
-        for parts in run_tasks(_collect_unanswered, tasks, fold.n_jobs, progress)
-        for part in parts
-    ]
-
-
-def _collect_unanswered(
-    evidence: EvidenceModel, whole: Graph, size: int, relation: int, blank: int, n: float
-) -> list[tuple[str, RankingLists]]:
-    seed, found = evidence.structure.seed, []
-    queries = sample_queries(evidence.structure, relation, blank, max(n, MIN_QUERIES), seed)
-    queries.values[:] *= max(MIN_QUERIES / n, 1)
-    featurizer = QueryFeaturizer(evidence, relation, blank)
-    rng = np.random.default_rng([seed, featurizer.role])
-    for start in range(0, len(queries.values), TASK_QUERIES):
-        some = queries.take(slice(start, start + TASK_QUERIES))
-        lists = featurizer.shortlist(patterns := some.rows(), size)
-        unanswered = np.flatnonzero(
-            (_listed_facts(whole, featurizer, patterns, lists) == NO_FACT).all(axis=1)
-        )
-        # One place is drawn from each of some stretches, which grow longer down the list.
-        half, length = UNANSWERED_LENGTH // 2, lists.entities.shape[1]
-        cuts = np.append(np.arange(half), np.geomspace(half, max(length, half), half + 1).round())
-        cuts = np.minimum(cuts, length).astype(np.int64)
-        places = cuts[:-1] + (
-            rng.random((len(unanswered), UNANSWERED_LENGTH)) * np.diff(cuts)
-        ).astype(np.int64)
-        places = np.minimum(places, length - 1)
-        weights = np.diff(cuts) * (lists.entities[unanswered[:, None], places] != VACANT)
-        targets = (-weights * some.values[unanswered, None]).astype(np.float32)
-        inputs = _inputs(featurizer, patterns, lists, unanswered, places)
-        roles, facts = np.full(len(unanswered), featurizer.role), np.full(places.shape, NO_FACT)
-        found.append((featurizer.kind, RankingLists(inputs, roles, targets, facts)))
-    return found

@@ -1,18 +1,22 @@
 """Which of a role's mined paths lead from one entity to another."""
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
 
-from skgaifman._graph import Graph, Rows, Table
+from skgaifman._graph import NO_FACT, Rows, hiding
+from skgaifman._tasks import BREVITY
 from skgaifman._utils.kernels import kernel, mix
 from skgaifman._utils.types import Floats, Int, Ints
 from skgaifman.evidence import Context, StructureEvidence, WalkBuffer, allocate_walks, walk
 
-#: A rule pays this factor for each fact of its body: short ones read better, and mislead less.
-BREVITY = 0.85
-#: Of a relation's false facts, an even sample of so many is tried.
-MAX_FALSE = 4000
+#: A row rests on so many paths at most, each by its merit against the best one's, to this power.
+N_PATHS, SHARPNESS = 8, 6
+#: A row whose best path has less merit than this rests on it only in part.
+FULL_MERIT = 0.3
 
 
 class Matches(NamedTuple):
@@ -50,17 +54,6 @@ def match_paths(
     return Matches(found.nodes[which], found.sizes[which], found.counts)
 
 
-def rows_of(graph: Graph, table: Table | None, relation: int) -> Rows:
-    """Return a table's rows of one relation whose entities are all in the graph."""
-    arity = graph.schema.arities[relation]
-    if table and (name := graph.schema.relations.labels[relation]) in table.schema.relations:
-        own = table.take(table.relations == table.schema.relations.require(name, "relation"))
-        rows = graph.encode(own.take(own.first_rows()))
-        at = np.flatnonzero((rows.arguments < len(graph.entities)).all(axis=1))
-        return Rows(*rows.take(at[:: len(at) // MAX_FALSE + 1])[:2])
-    return Rows(np.empty(0, np.int32), np.empty((0, arity), np.int32))
-
-
 @kernel
 def _match(
     c: Context, order: Ints, pairs: Ints, rows: Ints, walks: WalkBuffer, found: Matches
@@ -82,3 +75,29 @@ def _match(
                     if found.sizes[row] < found.nodes.shape[1]:
                         found.nodes[row, found.sizes[row]] = node
                         found.sizes[row] += 1
+
+
+def path_signatures(evidence: StructureEvidence, rows: Rows) -> sparse.csr_matrix:
+    """Describe rows of one relation by their surest paths, each with its own fact hidden."""
+    graph, relation = evidence.graph, int(rows.relations[0])
+    facts, blocks = graph.find(rows), [sparse.csr_matrix((len(rows.relations), 0))]
+    adjacency = graph.adjacency.editable() if (facts != NO_FACT).any() else graph.adjacency
+    for places in combinations(range(graph.schema.arities[relation]), 2):
+        way = surer_way(evidence, relation, *places)
+        context = evidence.extractor(relation, *way).on(adjacency).context
+        pairs, nodes = rows.arguments[:, way], np.zeros((len(facts), N_PATHS), np.int64)
+        nodes[facts == NO_FACT] = match_paths(context, pairs[facts == NO_FACT], N_PATHS).nodes
+        for row in np.flatnonzero(facts != NO_FACT):
+            with hiding(graph, adjacency, facts[row]):
+                nodes[row] = match_paths(context, pairs[[row]], N_PATHS).nodes
+        blocks.append(_weighted(context, nodes))
+    return sparse.hstack(blocks, format="csr") / max(len(blocks) - 1, 1) ** 0.5
+
+
+def _weighted(context: Context, nodes: Ints) -> sparse.csr_matrix:
+    worth = merits(context)[nodes] * (nodes > 0)
+    shares = normalize((worth / np.maximum(worth[:, :1], 1e-12)) ** SHARPNESS)
+    shares *= np.minimum(worth[:, :1] / FULL_MERIT, 1)
+    at = np.nonzero(shares)
+    shape = len(nodes), len(context.rules.adjusted)
+    return sparse.csr_matrix((shares[at], (at[0], nodes[at])), shape)

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from skgaifman._utils.kernels import kernel
 from skgaifman._utils.types import Floats
@@ -58,7 +57,6 @@ class PlainNet:
     """The weights of an `EvidenceMLP`, by their names there."""
 
     weights: dict[str, Floats]
-    net: Any = None  # the fitted `ListwiseNet`, unless the weights were loaded from a file
 
     @cached_property
     def _matrices(self) -> list[Floats]:
@@ -95,11 +93,3 @@ class PlainNet:
     def hidden_units(self) -> tuple[int, ...]:
         """The width of each hidden layer."""
         return tuple(len(matrix) for matrix in self._matrices[1:])
-
-    def as_net(self, unfitted: Any, n_roles: int) -> Any:
-        """Return the fitted net, rebuilt if need be from an unfitted one like it."""
-        if self.net is not None:
-            return self.net
-        net = clone(unfitted).set_params(module__hidden_units=self.hidden_units)
-        shape = {"n_features": len(self._matrices[0]), "n_roles": n_roles}
-        return net._set_weights(shape, self.with_roles(n_roles))

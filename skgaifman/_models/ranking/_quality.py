@@ -14,15 +14,17 @@ MARGIN = 0.02
 SIGNIFICANT, EXCEPTIONAL = 2.0, 3.3
 #: No gain is shown by fewer held-out facts than this, or by ones that lean so far towards one.
 MIN_FACTS, LEANING = 10, 1.0
+MEASURES = ["mrr", "hits@1", "hits@10"]
 
 
-def reciprocal_ranks(lists: RankingLists, scores: Floats) -> tuple[Ints, Floats]:
-    """Return the fact and the filtered reciprocal rank of each right candidate of some lists."""
+def measure_ranks(lists: RankingLists, scores: Floats) -> tuple[Ints, Floats]:
+    """Return the fact of each right candidate of some lists, and its filtered ``MEASURES``."""
     at = np.nonzero(lists.targets > 0)
     ahead = np.sign(scores[at[0]] - scores[at][:, None]) / 2 + 0.5
     ranks = 1 + (ahead * np.maximum(-lists.targets[at[0]], 0)).sum(axis=1)
     # A weight above 1 stands for right candidates that the list had no room for.
-    return lists.facts[at], np.maximum(lists.targets[at], 1) / ranks
+    weights = np.maximum(lists.targets[at], 1)[:, None]
+    return lists.facts[at], weights * np.column_stack([1 / ranks, ranks <= 1, ranks <= 10])
 
 
 def listwise_losses(lists: RankingLists, scores: Floats) -> Floats:
@@ -35,15 +37,15 @@ def listwise_losses(lists: RankingLists, scores: Floats) -> Floats:
 def judge_quality(
     relations: Ints, learned: Ints, own: Floats, by_popularity: Floats
 ) -> tuple[pd.DataFrame, bool | None]:
-    """Compare the reciprocal ranks of held-out facts: for each learned relation, and for all."""
-    gains = own - by_popularity - MARGIN
+    """Compare held-out facts' ``MEASURES`` with popularity: for each relation, and for all."""
+    gains = own[:, 0] - by_popularity - MARGIN
     overall = _verdict(gains, SIGNIFICANT)
     by_relation, rows = dict(groups(relations)), []
     for relation in learned.tolist():
         at = by_relation.get(relation, relations[:0])
-        means = [part[at].mean() if len(at) else np.nan for part in (own, by_popularity)]
+        means = [part[at].mean() if len(at) else np.nan for part in (*own.T, by_popularity)]
         rows.append((len(at), *means, _verdict(gains[at], SIGNIFICANT if overall else EXCEPTIONAL)))
-    columns = ["held_out", "mrr", "popularity_mrr", "beats_popularity"]
+    columns = ["held_out", *MEASURES, "popularity_mrr", "beats_popularity"]
     return pd.DataFrame(rows, columns=columns).astype({"beats_popularity": object}), overall
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgaifman._graph import Rows, group_of, place_in
-from skgaifman._utils.arrays import first_of_each, places_in_groups, sort_keys
+from skgaifman._utils.arrays import places_in_groups
 from skgaifman._utils.kernels import kernel, mix
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Floats, Int, Ints
@@ -21,11 +21,11 @@ from skgaifman.evidence import (
 
 #: An entity is asked for a role if it has another, of whose holders this share have the role.
 MIN_FIT = 0.05
+#: The other roles that are looked at, the best first.
+MAX_ROLES = 64
 #: A quick look follows so many paths, and about so many links in each step.
 QUICK_PATHS, QUICK_WIDTH = 12, 24
-#: Of a random sample of queries, the share that looks implausible.
-IMPLAUSIBLE_SHARE = 0.1
-#: Such a sample is drawn from so many times as many, by their promise plus a little.
+#: A random sample of queries is drawn from so many times as many, by their promise plus a little.
 LOOKED_PER_ASKED, LEAST_PROMISE = 12, 0.04
 
 
@@ -60,7 +60,8 @@ def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -
         return Queries(relation, blank, arguments, np.full(len(arguments), 0.5))
     target = structure.targets[graph.schema.role(relation, 1 - blank, blank)]
     fits, nobody = target.fits.toarray()[0], np.empty(0, dtype=np.uint32)
-    chances = {r: fits[r] for r in np.flatnonzero(fits >= MIN_FIT).tolist()}
+    best = np.argsort(-fits, kind="stable")[:MAX_ROLES]
+    chances = {r: fits[r] for r in best[fits[best] >= MIN_FIT].tolist()}
     chances.pop(target.role, None)
     # A source that has an answer lacks another only if sources tend to have several.
     roles = [target.role, *sorted(chances, key=lambda role: -chances[role])]
@@ -72,43 +73,28 @@ def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -
     return Queries(relation, blank, np.column_stack([sources, sources]).astype(np.int32), values)
 
 
+def asked_places(structure: StructureEvidence, relation: int) -> list[int]:
+    """Return the blanks that find a relation's facts: of a binary one, that with fewer answers."""
+    schema = structure.graph.schema
+    if schema.arities[relation] != 2:
+        return list(range(schema.arities[relation]))
+    rates = structure.targets[schema.role(relation, 0, 1)].rates
+    return [int(rates.answers_per_source <= rates.sources_per_answer)]
+
+
 def sample_queries(
-    structure: StructureEvidence, relation: int, blank: int, n: float, seed: int
+    structure: StructureEvidence, queries: Queries, n: int, rng: np.random.Generator
 ) -> Queries:
-    """Draw about ``n`` of all possible patterns, each with the number that it stands for."""
-    rng = np.random.default_rng([seed, relation, blank])
-    plausible = plausible_queries(structure, relation, blank)
-    if not len(plausible.values):
-        return plausible
-    drawn = _draw(plausible, plausible.values, LOOKED_PER_ASKED * n, rng)
-    # The few queries that a sure path answers matter most, and must not stand for many each.
-    promise = _promise(structure, drawn) + LEAST_PROMISE
-    drawn = _draw(drawn, np.sqrt(drawn.values) * promise, n, rng, weights=drawn.values)
-    known, arity = plausible.arguments, plausible.arguments.shape[1]
-    # The others are plausible patterns in which one known argument is replaced.
-    if arity == 1 or not (n_others := int(IMPLAUSIBLE_SHARE * n + rng.random())):
-        return drawn
-    others = known[rng.integers(len(known), size=n_others)]
-    if arity == 2:
-        others[:] = rng.integers(n_possible := len(structure.graph.entities), size=(n_others, 1))
-    else:
-        places = rng.choice(np.delete(np.arange(arity), blank), n_others)
-        others[np.arange(n_others), places] = known[rng.integers(len(known), size=n_others), places]
-        n_possible = len(known) * (sum(len(np.unique(column)) for column in known.T) - arity)
-    first = first_of_each(sort_keys(np.vstack([known, others]).T))
-    others = others[first[first >= len(known)] - len(known)]
-    weights = np.full(len(others), n_possible / (IMPLAUSIBLE_SHARE * n))
-    return drawn._replace(
-        arguments=np.vstack([drawn.arguments, others]), values=np.append(drawn.values, weights)
+    """Draw ``n`` of some plausible patterns, the promising ones more often."""
+    queries = queries.take(draw(queries.values, LOOKED_PER_ASKED * n, rng))
+    return queries.take(
+        draw((_promise(structure, queries) + LEAST_PROMISE) * queries.values, n, rng)
     )
 
 
-def _draw(
-    queries: Queries, worth: Floats, n: float, rng: np.random.Generator, weights: Floats | int = 1
-) -> Queries:
-    """Draw about ``n`` patterns by their ``worth``, with weights that make them stand for all."""
-    chances = np.minimum(n * worth / max(worth.sum(), 1e-9), 1)
-    return queries._replace(values=weights / chances).take(rng.random(len(chances)) < chances)
+def draw(weights: Floats, n: int, rng: np.random.Generator) -> Ints:
+    """Draw up to ``n`` positions by their weights, without replacement, and sort them."""
+    return np.sort(np.argsort(-weights / rng.exponential(size=len(weights)), kind="stable")[:n])
 
 
 def select_queries(
@@ -120,16 +106,12 @@ def select_queries(
 ) -> list[Queries]:
     """Choose at most ``budget`` patterns whose answers hold the likeliest missing facts.
 
-    A binary relation is asked from the end that has fewer answers. Half of the budget is shared
-    evenly, so that no relation goes unasked, and half goes to the most promising of the rest.
+    Half of the budget is shared evenly, so that no relation goes unasked, and half goes to the most
+    promising of the rest.
     """
-    schema, asked = structure.graph.schema, []
-    for relation in relations:
-        blanks = list(range(schema.arities[relation]))
-        if len(blanks) == 2:
-            rates = structure.targets[schema.role(relation, 0, 1)].rates
-            blanks = [int(rates.answers_per_source <= rates.sources_per_answer)]
-        asked += [(structure, relation, blank, budget) for blank in blanks]
+    asked = [
+        (structure, r, blank, budget) for r in relations for blank in asked_places(structure, r)
+    ]
     found = run_tasks(_promising, asked, n_jobs, progress)
     sizes = [len(queries.values) for queries in found]
     owners = np.repeat(np.arange(len(found)), sizes)

@@ -3,19 +3,22 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import combinations, permutations
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skgaifman._graph import NO_FACT, Adjacency, Rows, Table, group_of, hiding, place_in
-from skgaifman._models.ranking._paths import BREVITY, match_paths, rows_of, surer_way
-from skgaifman._tasks._reason import Kind, Reason
+from skgaifman._models.ranking._paths import match_paths, surer_way
+from skgaifman._tasks import BREVITY, Kind, Reason
 from skgaifman._utils.kernels import kernel, mix, picked, spread
-from skgaifman._utils.types import Fact, Int, Ints
+from skgaifman._utils.types import Fact, Floats, Int, Ints
 from skgaifman.evidence import (
     MAX_TRAITS,
+    N_BUCKETS,
     Context,
     StructureEvidence,
+    Trie,
     WalkBuffer,
     adjusted_confidence,
     allocate_walks,
@@ -29,6 +32,10 @@ from skgaifman.logic import Atom, Atomic, Constant, Equals, Rule, Variable, vari
 MAX_HOLDERS = 512
 #: A rule "may be chance" if allowing for the rules that were tried leaves this share of its record.
 CHANCE = 0.5
+#: A path's confidence for walks of one chance is shown if it is so many times its whole confidence.
+NARROWING = 2
+#: Paths that are looked through for each one that is shown.
+N_COMPARED = 4
 
 
 def find_reasons(
@@ -41,7 +48,7 @@ def find_reasons(
 
     @cache
     def count_false(relation: int, i: int, j: int) -> Ints:
-        pairs = rows_of(evidence.graph, false, relation).arguments[:, [i, j]]
+        pairs = evidence.graph.rows_of(false, relation).arguments[:, [i, j]]
         return match_paths(evidence.extractor(relation, i, j).context, pairs, 0).counts
 
     facts = evidence.graph.find(rows)
@@ -113,10 +120,13 @@ class _ReasonFinder(NamedTuple):
         walks = allocate_walks(self.adjacency, trie, context.budget.step)
         pair = np.array([[self.own[i], self.own[j]]])
         is_joining = match_paths(context, pair, 0, walks).counts > 0
-        n_false = self.count_false(self.relation, i, j)
-        weights = is_joining * rules.adjusted * (rules.support + 1) / (rules.support + 1 + n_false)
-        briefest = _best(weights * BREVITY**trie.lengths, 1)
-        for node in dict.fromkeys(_best(weights, self.top) + briefest):
+        n_false, narrowed = (
+            self.count_false(self.relation, i, j),
+            _narrowed(context, walks, pair[0, 1]),
+        )
+        weights = np.maximum(rules.adjusted, narrowed) * is_joining
+        weights *= (rules.support + 1) / (rules.support + 1 + n_false)
+        for node in _distinct(trie, weights, self.top):
             path, links = (
                 trie.path(node),
                 _retrace(self.adjacency, context, walks, node, self.own[j]),
@@ -126,8 +136,10 @@ class _ReasonFinder(NamedTuple):
             body = path_atoms(schema, path, variable(min(i, j)), variable(max(i, j)))
             counts = [round(float(n[node])) for n in (rules.support, rules.cases)]
             note = _chance_note(rules.adjusted[node], *counts)
+            note += f", and in {narrowed[node]:.0%} of those as closely joined" * bool(
+                narrowed[node]
+            )
             note += f"; {n_false[node]:,} known to be false" if n_false[node] else ""
-            counts *= any(counts)  # a model file of format 1 holds none
             yield self._reason(
                 Kind.JOINS, body, weights[node], self._witnesses(*links), *counts, note=note
             )
@@ -203,6 +215,31 @@ class _ReasonFinder(NamedTuple):
                 link = entity, int(role), int(adjacency.targets[other])
                 note = f"{profile.source_fit[role]:.0%} of those like that have this relation"
                 yield self._reason(Kind.ONE_END, body, fits[at], self._witnesses(link), note=note)
+
+
+def _narrowed(context: Context, walks: WalkBuffer, end: int) -> Floats:
+    """Return each path's confidence among walks as likely as that to ``end``, if it is far higher.
+
+    In a dense graph a long path joins nearly all pairs, and only that number tells them apart.
+    """
+    rules, found = context.rules, np.zeros(len(context.rules.adjusted))
+    at = np.flatnonzero(walks.entities[: walks.starts[len(found)]] == end)
+    nodes = walks.starts.searchsorted(at, "right") - 1
+    halvings = np.clip(-np.log2(walks.chances[at] + 1e-12).round(), 0, N_BUCKETS - 1)
+    found[nodes] = rules.forward[nodes, halvings.astype(int)]
+    is_founded = rules.adjusted >= CHANCE * rules.confidence
+    return found * (is_founded & (found > NARROWING * rules.confidence))
+
+
+def _distinct(trie: Trie, weights: Floats, top: int | None) -> list[int]:
+    """Choose paths, short ones first where they weigh about as much, and no two nearly alike."""
+    chosen: dict[int, list[int]] = {}
+    for node in _best(weights * BREVITY**trie.lengths, top and N_COMPARED * top):
+        path = trie.path(node)
+        shared = (sum(map(eq, path, other)) for other in chosen.values() if len(other) == len(path))
+        if top is None or len(path) < 3 or 2 * max(shared, default=0) < len(path):
+            chosen[node] = path
+    return list(dict.fromkeys([*_best(weights, 1), *chosen]))[: top and top + 1]
 
 
 def _chance_note(adjusted: float, support: int, n_cases: int) -> str:

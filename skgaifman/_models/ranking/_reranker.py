@@ -31,7 +31,7 @@ class Reranker(NamedTuple):
     """Fitted base models, and the standardisation of their input."""
 
     columns: tuple[str, ...]  # that they read, in order
-    models: list[Any]  # a file of format 1 may have none, and the blend then decides
+    models: list[Any]
     center: Floats
     scale: Floats
 
@@ -55,8 +55,6 @@ class Reranker(NamedTuple):
         """Score rows that are standardised already."""
         if not len(X):
             return np.empty(0)
-        if not self.models:
-            return X[:, self.columns.index("log(blend)")].astype(np.float64)
         if hasattr(self.models[0], "score_rows"):
             return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
         if hasattr(self.models[0], "coef_"):  # in float32, its sums would vary with the batch
@@ -86,11 +84,6 @@ def standardization(lists: RankingLists) -> tuple[Floats, Floats]:
     return sample.mean(axis=0), np.maximum(sample.std(axis=0), MIN_SCALE)
 
 
-def is_listwise(estimator: Any) -> bool:
-    """Tell whether an estimator learns from whole lists, as `ListwiseNet` does."""
-    return hasattr(estimator, "fit_lists")
-
-
 def fit_reranker(
     estimator: Any,
     lists: RankingLists,
@@ -105,12 +98,12 @@ def fit_reranker(
     center, scale = standardization(lists)
     X -= center
     X /= scale
-    if is_listwise(estimator):
+    if hasattr(estimator, "fit_lists"):  # it learns from whole lists, as `ListwiseNet` does
         nets = [seeded_clone(estimator, seed + i) for i in range(N_NETS)]
         tasks = [(net, X, roles, targets, n_roles) for net in nets]
         nets = run_tasks(type(estimator).fit_lists, tasks, n_jobs, progress)
         if getattr(nets[0], "_is_shipped", False):
-            nets = [PlainNet(net._get_weights(), net) for net in nets]
+            nets = [PlainNet(net._get_weights()) for net in nets]
         return Reranker(columns, nets, center, scale)
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(targets))
     X, weights = X.reshape(-1, X.shape[2])[rows], targets.ravel()[rows]

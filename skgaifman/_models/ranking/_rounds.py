@@ -6,32 +6,26 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from skgaifman._graph import Graph, Rows
-from skgaifman._models.ranking._lists import (
-    Fold,
-    RankingLists,
-    collect_answered,
-    collect_unanswered,
-)
-from skgaifman._models.ranking._popularity import rank_by_popularity
-from skgaifman._utils.arrays import distinct, groups
+from skgaifman._graph import ConstraintChecker, Graph, Rows
+from skgaifman._models.ranking._calibration import TRUE, Nets
+from skgaifman._models.ranking._cases import PlaceEvidence, describe_facts, draw_cases, shares_of
+from skgaifman._models.ranking._lists import Fold, RankingLists
+from skgaifman._models.ranking._shipped import load_shipped
+from skgaifman._utils.arrays import distinct, groups, hash_rows
 from skgaifman._utils.parallel import run_tasks
-from skgaifman._utils.types import Floats, Ints
-from skgaifman.evidence import (
-    EvidenceGroup,
-    EvidenceModel,
-    QueryFeaturizer,
-    Settings,
-    TrainingGraph,
-)
+from skgaifman._utils.types import Flags, Floats, Ints
+from skgaifman.evidence import EvidenceGroup, EvidenceModel, Settings, TrainingGraph
 
-#: Facts, and false rows, that tell the two apart over all rounds.
-N_LABELLED = 2000
-#: Random queries over all rounds, which show how often a query lacks no answer.
-UNANSWERED_QUERIES = 4000
-#: Only their likely candidates count, so their lists are short.
-UNANSWERED_SHORTLIST = 24
+#: Over all rounds: so many cases for each held-out fact, and at least and at most so many.
+CASES_PER_HELD, MIN_CASES, MAX_CASES = 2, 120, 3000
+#: A relation that is due fewer cases gets this many or none, since a task has its own cost.
+TASK_CASES = 6
+#: Held-out facts, and false rows, that tell the two apart over all rounds.
+N_LABELLED = 1000
+#: The share of the facts that nothing is trained on, and that judge what was.
+CHECK_SHARE = 0.15
 
 
 class FitConfig(NamedTuple):
@@ -50,12 +44,12 @@ class FitConfig(NamedTuple):
         return title if self.verbose else None
 
 
-class LabelledRows(NamedTuple):
-    """The inputs for some true or false rows of one relation, from each of its places."""
+class Cases(NamedTuple):
+    """Rows of one relation that a round does not see."""
 
-    roles: list[int]
-    inputs: list[Floats]
-    is_true: bool
+    relation: int
+    places: list[PlaceEvidence]
+    is_held: Flags
 
 
 @dataclass
@@ -63,13 +57,37 @@ class TrainingData:
     """What the rounds yield. The dicts go by kind of relation."""
 
     answered: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
-    unanswered: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
     #: Of facts whose twins stayed in the graph. They teach a base model, and measure nothing.
     lone: dict[str, list[RankingLists]] = field(default_factory=lambda: defaultdict(list))
-    labelled: dict[str, list[LabelledRows]] = field(default_factory=lambda: defaultdict(list))
+    #: Likely rows, which calibrate; and held-out facts beside the user's false rows.
+    cases: list[Cases] = field(default_factory=list)
+    labelled: list[Cases] = field(default_factory=list)
     #: For each round: its held-out facts, and their mean reciprocal rank by popularity alone.
     held: list[Ints] = field(default_factory=list)
     by_popularity: list[Floats] = field(default_factory=list)
+
+
+class Checks(NamedTuple):
+    """The rows that no base model is trained on: those of some entities of each relation."""
+
+    seed: int
+    anchors: Ints  # by relation: the place of those entities
+
+    @classmethod
+    def of(cls, graph: Graph, seed: int) -> "Checks":
+        """Choose the places with the most entities, from which queries are asked."""
+        anchors = np.zeros(len(graph.schema.arities), dtype=np.int64)
+        for relation, at in groups(graph.facts.relations):
+            anchors[relation] = np.argmax([len(distinct(c)) for c in graph.facts.arguments[at].T])
+        return cls(seed, anchors)
+
+    def holds(self, rows: Rows, blank: int | None = None) -> Flags:
+        """Tell which rows are checks, or which patterns may give some."""
+        places = self.anchors[rows.relations]
+        keys = hash_rows(
+            self.seed, [rows.relations, rows.arguments[np.arange(len(places)), places]]
+        )
+        return (keys % 100 < 100 * CHECK_SHARE) | (places == blank)
 
 
 def fit_evidence(
@@ -85,34 +103,59 @@ def fit_evidence(
     return EvidenceModel.fit(given, config.settings, [*config.text_groups, *config.extra_groups])
 
 
-def run_round(
-    fold: Fold, held: Ints, false: Rows, n_rounds: int, data: TrainingData, progress: str | None
-) -> None:
-    """Add the lists of some ``held`` facts, which the fold's evidence has not seen, to ``data``."""
-    data.held.append(held)
-    data.by_popularity.append(rank_by_popularity(fold.evidence.graph, fold.whole, held))
-    for kind, part in collect_answered(fold, held, progress):
-        data.answered[kind].append(part)
-    n = min(max(2 * len(held), 50), UNANSWERED_QUERIES // n_rounds)
-    short = fold._replace(size=min(fold.size, UNANSWERED_SHORTLIST))
-    for kind, part in collect_unanswered(short, n, progress):
-        data.unanswered[kind].append(part)
-    rng = np.random.default_rng(fold.evidence.structure.seed)
-    for is_true, rows in enumerate([false, fold.whole.facts.take(held)]) if len(false[0]) else ():
+def collect_cases(
+    fold: Fold, checker: ConstraintChecker, checks: Checks | None, n_held: int, n_rounds: int
+) -> list[Cases]:
+    """Propose facts as `complete` does, and see which of them were held out."""
+    evidence, arities = fold.evidence, fold.whole.schema.arities
+    sizes = np.bincount(evidence.graph.facts.relations, minlength=len(arities))
+    relations = [r for r in np.flatnonzero(sizes).tolist() if evidence.structure.has_learned(r)]
+    n = np.clip(CASES_PER_HELD * n_held * n_rounds, MIN_CASES, MAX_CASES) // n_rounds
+    nets = {arity: load_shipped().nets_for(evidence, arity) for arity in set(arities[relations])}
+    dues = shares_of(sizes[relations], n)
+    is_asked = np.random.default_rng(evidence.structure.seed).random(len(dues)) * TASK_CASES < dues
+    shared = evidence, fold.whole, checker.on(evidence.graph), checks
+    tasks = [
+        (*shared, nets[arities[r]], int(r), max(round(due), TASK_CASES))
+        for r, due in zip(np.compress(is_asked, relations), dues[is_asked], strict=True)
+    ]
+    return [cases for cases in run_tasks(_draw, tasks, fold.n_jobs) if cases]
+
+
+def _draw(
+    evidence: EvidenceModel,
+    whole: Graph,
+    checker: ConstraintChecker,
+    checks: Checks | None,
+    nets: Nets,
+    relation: int,
+    n: int,
+) -> Cases | None:
+    def is_wanted(rows: Rows, blank: int | None) -> Flags:
+        wanted = checks.holds(rows, blank) if checks else np.ones(len(rows.relations), dtype=bool)
+        if blank is None:  # a row with a known twin cannot have been held out
+            wanted[evidence.graph.find_twins(rows)[0]] = False
+        return wanted
+
+    def priority(place: PlaceEvidence) -> Floats:
+        return expit(nets.terms([place])[:, TRUE])
+
+    rows = draw_cases(evidence, checker, relation, n, priority, is_wanted)
+    return _describe(evidence, whole, rows) if len(rows.relations) else None
+
+
+def collect_labelled(fold: Fold, held: Ints, false: Rows, n_rounds: int) -> list[Cases]:
+    """Describe some held-out facts, and as many of the user's false rows."""
+    rng, tasks = np.random.default_rng(fold.evidence.structure.seed), []
+    for rows in (false, fold.whole.facts.take(held)) if len(false.relations) else ():
         rows = rows.take(rng.permutation(len(rows.relations))[: N_LABELLED // n_rounds])
-        tasks = [
-            (fold.evidence, relation, rows.take(at), bool(is_true))
+        tasks += [
+            (fold.evidence, fold.whole, rows.take(at))
             for relation, at in groups(rows.relations)
             if fold.evidence.structure.has_learned(relation)
         ]
-        for kind, labelled in run_tasks(_featurize, tasks, fold.n_jobs):
-            data.labelled[kind].append(labelled)
+    return run_tasks(_describe, tasks, fold.n_jobs)
 
 
-def _featurize(
-    evidence: EvidenceModel, relation: int, rows: Rows, is_true: bool
-) -> tuple[str, LabelledRows]:
-    arity = evidence.graph.schema.arities[relation]
-    featurizers = [QueryFeaturizer(evidence, relation, place) for place in range(arity)]
-    roles, inputs = [f.role for f in featurizers], [f.inputs(rows) for f in featurizers]
-    return featurizers[0].kind, LabelledRows(roles, inputs, is_true)
+def _describe(evidence: EvidenceModel, whole: Graph, rows: Rows) -> Cases:
+    return Cases(int(rows.relations[0]), describe_facts(evidence, rows), whole.holds(rows))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skgaifman._graph import Table
-from skgaifman._models.ranking._paths import match_paths, rows_of, surer_way
+from skgaifman._models.ranking._paths import match_paths, surer_way
 from skgaifman._utils.fitting import draw_seed
 from skgaifman.evidence import StructureEvidence, count_predictions, head_atom, path_atoms
 from skgaifman.logic import Rule, variable
@@ -51,7 +51,7 @@ def count_rules(
     (right, answered), (_, unanswered) = counts
     predicted, n_facts = answered + unanswered, len(graph.facts_of(relation))
     # A false fact is a wrong prediction also where its entity has no answer.
-    pairs = rows_of(graph, false, relation).arguments[:, way]
+    pairs = graph.rows_of(false, relation).arguments[:, way]
     context = evidence.extractor(relation, *way).context
     answered[nodes] += match_paths(context, pairs[~np.isin(pairs[:, 0], active)], 0).counts[surest]
     for node in nodes[right[nodes] >= 1][:top]:

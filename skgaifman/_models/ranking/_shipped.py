@@ -6,46 +6,37 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._models.ranking._calibration import SCORE, Nets
 from skgaifman._models.ranking._plain_net import PlainNet
-from skgaifman._models.ranking._platt import PlattScaler
 from skgaifman._models.ranking._reranker import Reranker
-from skgaifman.evidence import KINDS
+from skgaifman.evidence import AGAINST, KINDS, EvidenceModel, kind_of
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
 
-class ShippedNets(NamedTuple):
-    """The nets of one kind of relation."""
-
-    reranker: Reranker
-    scaler: PlattScaler  # of its scores
-    calibration: PlainNet  # reads the reranker's standardised columns, and last its score
-
-    def restricted(self, columns: tuple[str, ...]) -> "ShippedNets":
-        """Drop the columns that a graph does not have, such as those of types."""
-        own = self.reranker.columns
-        kept = tuple(name for name in columns if name in own)
-        calibration = self.calibration.reading([*map(own.index, kept), len(own)])
-        return ShippedNets(self.reranker.reading(kept), self.scaler, calibration)
-
-
 class Shipped(NamedTuple):
-    """All of the weights."""
+    """All of the weights. The nets go by kind of relation."""
 
     blend: dict[str, float]
-    nets: dict[str, ShippedNets]  # by kind of relation
+    rerankers: dict[str, Reranker]
+    fact_nets: dict[str, Reranker]
+
+    def nets_for(self, evidence: EvidenceModel, arity: int) -> Nets:
+        """Return the nets of one arity, without the columns that a graph does not have."""
+        columns, kind = (*evidence.columns(arity), *AGAINST, SCORE), kind_of(arity)
+        reranker, fact_net = (
+            net.reading(tuple(name for name in columns if name in net.columns))
+            for net in (self.rerankers[kind], self.fact_nets[kind])
+        )
+        return Nets(reranker, reranker, fact_net)
 
     def write(self, path: Path) -> None:
         """Save plain arrays, with the names of their columns."""
         arrays: dict[str, Any] = {f"blend/{name}": value for name, value in self.blend.items()}
-        for kind, (reranker, scaler, calibration) in self.nets.items():
-            named = {
-                "inputs": {k: getattr(reranker, k) for k in ("columns", "center", "scale")},
-                "reranker": reranker.models[0].weights,
-                "scaler": scaler._asdict(),
-                "calibration": calibration.weights,
-            }
-            arrays |= {f"{kind}/{p}/{k}": v for p, some in named.items() for k, v in some.items()}
+        for title, nets in (("reranker", self.rerankers), ("fact_net", self.fact_nets)):
+            for kind, (columns, (net,), center, scale) in nets.items():
+                named = {"columns": columns, "center": center, "scale": scale} | net.weights
+                arrays |= {f"{kind}/{title}/{name}": array for name, array in named.items()}
         np.savez(path, **arrays)
 
 
@@ -58,13 +49,11 @@ def load_shipped(path: Path = WEIGHTS) -> Shipped:
     def under(prefix: str) -> dict[str, Any]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
-    def nets(kind: str) -> ShippedNets:
-        inputs, net = under(f"{kind}/inputs/"), PlainNet(under(f"{kind}/reranker/"))
-        return ShippedNets(
-            Reranker(tuple(inputs["columns"].tolist()), [net], inputs["center"], inputs["scale"]),
-            PlattScaler(**{k: float(v) for k, v in under(f"{kind}/scaler/").items()}),
-            PlainNet(under(f"{kind}/calibration/")),
-        )
+    def net(own: dict[str, Any]) -> Reranker:
+        columns, center, scale = map(own.pop, ("columns", "center", "scale"))
+        return Reranker(tuple(columns.tolist()), [PlainNet(own)], center, scale)
 
-    blend = {name: float(weight) for name, weight in under("blend/").items()}
-    return Shipped(blend, {kind: nets(kind) for kind in KINDS})
+    return Shipped(
+        {name: float(weight) for name, weight in under("blend/").items()},
+        *({kind: net(under(f"{kind}/{t}/")) for kind in KINDS} for t in ("reranker", "fact_net")),
+    )

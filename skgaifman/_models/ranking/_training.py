@@ -1,24 +1,14 @@
 """The ranker's fit, step by step: hold out, learn, train, calibrate."""
 
 import warnings
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import Graph, Rows, twin_groups
-from skgaifman._models.ranking._adjustment import Sample, draw_candidates, fit_adjustment, sureness
-from skgaifman._models.ranking._calibration import (
-    UNADJUSTED,
-    UNTESTED_LIMIT,
-    Adjustment,
-    Calibrator,
-    Terms,
-    shipped_terms,
-    with_scores,
-)
-from skgaifman._models.ranking._holdout import hold_out, lone_twins, unlinked
+from skgaifman._graph import ConstraintChecker, Graph, Rows, twin_groups
+from skgaifman._models.ranking._calibration import Calibration, Nets, fit_calibration
+from skgaifman._models.ranking._holdout import Effort, hold_out, lone_twins, unlinked
 from skgaifman._models.ranking._lists import (
     LIST_LENGTH,
     Fold,
@@ -26,39 +16,30 @@ from skgaifman._models.ranking._lists import (
     collect_answered,
     stack,
 )
-from skgaifman._models.ranking._platt import PlattScaler, scale_candidates, scale_facts
-from skgaifman._models.ranking._quality import (
-    MIN_FACTS,
-    judge_quality,
-    listwise_losses,
-    reciprocal_ranks,
-)
+from skgaifman._models.ranking._popularity import N_RANKED, rank_by_popularity
+from skgaifman._models.ranking._quality import judge_quality, listwise_losses, measure_ranks
 from skgaifman._models.ranking._reranker import Reranker, fit_reranker
 from skgaifman._models.ranking._rounds import (
-    N_LABELLED,
+    Cases,
+    Checks,
     FitConfig,
     TrainingData,
+    collect_cases,
+    collect_labelled,
     fit_evidence,
-    run_round,
 )
-from skgaifman._models.ranking._scoring import CalibratedReranker
-from skgaifman._models.ranking._shipped import ShippedNets, load_shipped
+from skgaifman._models.ranking._shipped import load_shipped
 from skgaifman._models.ranking._tuning import FULL, calibrating_effort, choose_effort, tune_reranker
-from skgaifman._utils.arrays import groups
+from skgaifman._tasks import LIKELY
 from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Flags, Floats, Ints
-from skgaifman.evidence import EvidenceModel, QueryFeaturizer, TrainingGraph, kind_of
+from skgaifman.evidence import EvidenceModel, TrainingGraph, kind_of
 from skgaifman.reasoning import Entailment
 
 #: With fewer training lists than this, a base model would only learn noise.
 MIN_LISTS = 10
-#: The share of the held-out facts that nothing is trained on, and that judge what was.
-CHECK_SHARE = 0.15
 #: Evidence that lacks no more than this share of the facts is not learned again from all.
 NEGLIGIBLE_SHARE = 0.025
-#: In a graph with a pattern, so many held-out facts calibrate a relation without a bound. A dense
-#: one may have sure facts, though popularity ranks them as well.
-ENOUGH_HELD = 100
 
 
 class FitOptions(NamedTuple):
@@ -66,52 +47,74 @@ class FitOptions(NamedTuple):
 
     estimator: Any  # None starts from the shipped weights
     tune: bool | str
-    keep_twins: bool
     missing: Floats  # by relation, or NaN
-    n_validation: int
+    min_held: int
+    checker: ConstraintChecker
     entailment: Entailment | None = None  # of which the graph is the closure
+    #: By kind of relation: rerankers that are used as they are, and only calibrated.
+    trained: dict[str, Reranker] | None = None
 
 
 class Fitted(NamedTuple):
     """What a fit finds."""
 
     evidence: EvidenceModel
-    rerankers: dict[str, CalibratedReranker]  # by kind of relation, the commonest first
-    is_tuned: bool
+    nets: dict[str, Nets]  # by kind of relation, the commonest first
+    calibration: Calibration
+    threshold: float
     quality: pd.DataFrame  # a row for each learned relation, in the order of their codes
     beats_popularity: bool | None
-    validation: tuple[Ints, EvidenceModel] | None  # facts, and evidence that has not seen them
-
-
-class _Trained(NamedTuple):
-    """One kind's reranker, and what its lists show."""
-
-    nets: ShippedNets
-    reranker: Reranker
-    scaler: PlattScaler
-    ranks: tuple[Ints, Floats]  # as `reciprocal_ranks` gives them
-    sample: Sample
 
 
 def fit_ranker(
     graph: Graph, facts: Ints, false: Rows, options: FitOptions, config: FitConfig
 ) -> Fitted:
     """Learn the relations of some of a graph's facts."""
-    rng = np.random.default_rng(config.seed)
-    entailment = options.entailment
-    stated = facts[entailment.is_stated[facts]] if entailment else facts
-    pool = _pool(graph, stated, config)
     is_unusual = bool(config.extra_groups) or not config.settings.lists_linked
     effort = choose_effort(graph, len(facts), options.tune, is_unusual)
     effort = effort if options.estimator is None else FULL
     planned = effort or calibrating_effort(len(facts))
-    planned = planned._replace(n_facts=max(planned.n_facts, 2 * options.n_validation))
-    units: Ints = np.arange(len(graph.facts.relations))
-    if options.keep_twins:
-        units = twin_groups(graph.facts.relations, graph.facts.arguments, graph.schema.arities)
-    rounds = hold_out(graph, pool, units, planned, rng)
-    data, validation = TrainingData(), None
-    is_check = np.random.default_rng([config.seed, 1]).random(len(graph.facts[0])) < CHECK_SHARE
+    planned = planned._replace(n_facts=max(planned.n_facts, options.min_held))
+    checks = Checks.of(graph, config.seed) if effort else None
+    data, evidence, held_share = _run_rounds(graph, facts, false, planned, checks, options, config)
+
+    arities, counts = np.unique(graph.schema.arities[graph.facts[0][facts]], return_counts=True)
+    nets, ranks = {}, []
+    for arity in arities[np.argsort(-counts, kind="stable")]:
+        if (kind := kind_of(arity)) not in nets:
+            shipped = load_shipped().nets_for(evidence, arity)
+            shipped = shipped._replace(reranker=(options.trained or {}).get(kind, shipped.reranker))
+            own, measured = _train(shipped.reranker, arity, evidence, data, checks, options, config)
+            nets[kind] = shipped._replace(reranker=own)
+            ranks.append(measured)
+    sizes = np.bincount(graph.facts.relations[facts], minlength=len(graph.schema.arities))
+    calibration = fit_calibration(
+        *_terms(data.cases, nets, graph), held_share, len(data.held), options.missing, sizes
+    )
+    threshold = _threshold(data.labelled, nets, calibration, graph, len(facts), len(false[0]))
+    quality, overall = _judge(graph, learned := np.flatnonzero(sizes), data, ranks)
+    quality.insert(0, "facts", sizes[learned])
+    quality["twins"] = np.isin(learned, graph.twins.relations)
+    quality["missing_share"] = calibration.missing[learned]
+    return Fitted(evidence, nets, calibration, threshold, quality, overall)
+
+
+def _run_rounds(
+    graph: Graph,
+    facts: Ints,
+    false: Rows,
+    effort: Effort,
+    checks: Checks | None,
+    options: FitOptions,
+    config: FitConfig,
+) -> tuple[TrainingData, EvidenceModel, float]:
+    """Return what the rounds yield, the whole graph's evidence, and the share that a round hid."""
+    rng, entailment, data = np.random.default_rng(config.seed), options.entailment, TrainingData()
+    stated = facts[entailment.is_stated[facts]] if entailment else facts
+    pool, units = _pool(graph, stated, config), twin_groups(*graph.facts[:2], graph.twins)
+    rounds = hold_out(graph, pool, units, effort, rng)
+    # Lists that train nothing are only compared with popularity's, and need be no longer.
+    size = config.shortlist if checks else min(config.shortlist, N_RANKED)
     for number, held in enumerate(rounds, start=1):
         title, own = f"Round {number} of {len(rounds)}", np.intersect1d(held, stated)
         lone = held[:0] if options.estimator is None else lone_twins(units, pool, held, rng)
@@ -120,46 +123,24 @@ def fit_ranker(
             rest, held = entailment.without(held)
             own, lone = (np.intersect1d(some, held) for some in (own, lone))
             known = graph.with_annotations(rest.graph.annotations)
-        evidence = None  # or two rounds' indexes would be held at once
+        evidence = fold = None  # or two rounds' indexes would be held at once
         evidence = fit_evidence(known, facts, held, config._replace(seed=draw_seed(rng)), title)
-        fold = Fold(evidence, graph, config.shortlist, config.n_jobs)
-        run_round(fold, own, false, len(rounds), data, config.progress(f"{title}: evidence"))
+        fold = Fold(evidence, graph, size, config.n_jobs)
+        data.held.append(own)
+        data.by_popularity.append(rank_by_popularity(evidence.graph, graph, own))
+        for kind, part in collect_answered(fold, own, config.progress(f"{title}: evidence")):
+            data.answered[kind].append(part)
         for kind, part in collect_answered(fold, lone, None):
             data.lone[kind].append(part)
-        if number == 1 and options.n_validation:
-            spared = np.random.default_rng([config.seed, 2]).permutation(own)
-            validation = np.sort(spared[: options.n_validation]), evidence
-            is_check[validation[0]] = True
-        del fold
-    is_negligible = len(held) <= NEGLIGIBLE_SHARE * len(facts)
+        data.cases += collect_cases(fold, options.checker, checks, len(own), len(rounds))
+        data.labelled += collect_labelled(fold, own, false, len(rounds))
+    is_negligible, fold = len(held) <= NEGLIGIBLE_SHARE * len(facts), None
     if evidence and is_negligible and not (config.extra_groups or entailment):
         evidence = evidence.with_facts(TrainingGraph(graph, {}, config.seed))
     else:
         evidence = fit_evidence(graph, facts, held[:0], config, "Learning formulas")
-
-    arities, counts = np.unique(graph.schema.arities[graph.facts[0][facts]], return_counts=True)
-    kinds = {kind_of(n): evidence.columns(n) for n in arities[np.argsort(-counts, kind="stable")]}
-    trained = {
-        kind: _train(
-            kind, columns, data, is_check if effort else None, options.estimator, graph, config
-        )
-        for kind, columns in kinds.items()
-    }
-    learned, sizes = np.unique(graph.facts.relations[facts], return_counts=True)
-    quality, overall = _judge(graph, learned, data, trained.values())
     held_share = sum(map(len, data.held)) / len(rounds) / len(pool)
-    adjustment = _adjust(evidence, kinds, trained, min(held_share, 0.9), options.missing)
-    adjustment = _limited(adjustment, learned, sizes, quality, overall)
-    quality.insert(0, "facts", sizes)
-    quality["twins"] = np.isin(learned, graph.facts.relations[np.bincount(units)[units] > 1])
-    quality["missing_share"] = adjustment.missing[learned]
-    rerankers = {}
-    for kind, (nets, reranker, scaler, _, _) in trained.items():
-        given = scale_facts(reranker, data.labelled[kind], kinds[kind], len(facts), len(false[0]))
-        rerankers[kind] = CalibratedReranker(reranker, scaler, Calibrator(nets, adjustment), given)
-    is_trained = any(own.reranker is not own.nets.reranker for own in trained.values())
-    is_tuned = is_trained and options.estimator is None
-    return Fitted(evidence, rerankers, is_tuned, quality, overall, validation)
+    return data, evidence, float(np.clip(held_share, 1 / (len(pool) + 1), 0.5))
 
 
 def _pool(graph: Graph, facts: Ints, config: FitConfig) -> Ints:
@@ -173,127 +154,89 @@ def _pool(graph: Graph, facts: Ints, config: FitConfig) -> Ints:
 
 
 def _train(
-    kind: str,
-    columns: tuple[str, ...],
+    start: Reranker,
+    arity: int,
+    evidence: EvidenceModel,
     data: TrainingData,
-    is_check: Flags | None,
-    estimator: Any,
-    graph: Graph,
+    checks: Checks | None,
+    options: FitOptions,
     config: FitConfig,
-) -> _Trained:
-    """Choose one kind's reranker. Without ``is_check``, by fact, it is the shipped one."""
-    nets, n_roles = load_shipped().nets[kind].restricted(columns), len(graph.schema.roles.relation)
-    parts, lone = data.answered.pop(kind, []), data.lone.pop(kind, [])
-    lists = stack(parts or [RankingLists.empty(LIST_LENGTH, len(columns))])
-    reranker, scaler = nets.reranker, nets.scaler
-    scores = reranker.score_lists(lists, columns)
-    facts, ranks = reciprocal_ranks(lists, scores)
-    if is_check is not None:
-        is_kept_out = (is_check[lists.facts] & (lists.targets > 0)).any(axis=1)
-        taught = [lists.take(~is_kept_out), *lone]
-        if own := _train_on(stack(taught), reranker, columns, estimator, n_roles, config):
-            own_scores = own[0].score_lists(lists, columns)
-            # A fact that was trained on keeps its rank by the shipped weights, which is fair.
-            own_ranks = np.where(is_check[facts], reciprocal_ranks(lists, own_scores)[1], ranks)
-            # Ranks would be too noisy a judge: the gain is often a few thousandths.
-            gains = listwise_losses(lists, scores) - listwise_losses(lists, own_scores)
-            if estimator is not None or gains[is_check[facts]].sum() > 0:
-                (reranker, scaler), scores, ranks = own, own_scores, own_ranks
-    scored = [(lists, scores)]
-    if parts := data.unanswered.pop(kind, []):
-        scored.append((others := stack(parts), reranker.score_lists(others, columns)))
-    copies = np.maximum(np.bincount(lists.roles) / len(data.held), 1) if kind == "unary" else None
-    sample = draw_candidates(scored, copies, np.random.default_rng(config.seed))
-    return _Trained(nets, reranker, scaler, (facts, ranks), sample)
-
-
-def _train_on(
-    lists: RankingLists,
-    shipped: Reranker,
-    columns: tuple[str, ...],
-    estimator: Any,
-    n_roles: int,
-    config: FitConfig,
-) -> tuple[Reranker, PlattScaler] | None:
-    """Tune the shipped weights, or fit the user's base model, unless the lists are too few."""
-    if (n_lists := (lists.targets < 0).any(axis=1).sum()) < MIN_LISTS:
+) -> tuple[Reranker, tuple[Ints, Floats]]:
+    """Choose one kind's reranker, and measure it. Without ``checks``, nothing is trained."""
+    graph, columns, kind = evidence.graph, evidence.columns(arity), kind_of(arity)
+    lists = stack(data.answered.pop(kind, []) or [RankingLists.empty(LIST_LENGTH, len(columns))])
+    scores = start.score_lists(lists, columns)
+    facts, ranks = measure_ranks(lists, scores)
+    if checks is None:
+        return start, (facts, ranks)
+    is_check = checks.holds(graph.facts)
+    is_kept_out = (is_check[lists.facts] & (lists.targets > 0)).any(axis=1)
+    taught = stack([lists.take(~is_kept_out), *data.lone.pop(kind, [])])
+    n_roles, estimator = len(graph.schema.roles.relation), options.estimator
+    if (n_lists := (taught.targets < 0).any(axis=1).sum()) < MIN_LISTS:
         if estimator is not None:
             warnings.warn(
                 f"Only {n_lists} held-out fact(s) can be found again among their queries' "
                 "candidates, too few to train the base model. The shipped weights rank instead.",
-                stacklevel=6,
+                stacklevel=5,
             )
-        return None
-    some = lists.take(np.arange(0, len(lists.roles), len(lists.roles) // N_LABELLED + 1))
+        return start, (facts, ranks)
     if estimator is None:
-        own = tune_reranker(shipped, lists, columns, n_roles, config.seed)
+        own = tune_reranker(start, taught, columns, n_roles, config.seed)
     else:
         progress = config.progress("Fitting the base model")
-        own = fit_reranker(estimator, lists, columns, n_roles, config.seed, config.n_jobs, progress)
-    return own, scale_candidates(own.score_lists(some, columns), some.targets)
+        own = fit_reranker(
+            estimator, taught, columns, n_roles, config.seed, config.n_jobs, progress
+        )
+    own_scores = own.score_lists(lists, columns)
+    # Ranks would be too noisy a judge: the gain is often a few thousandths.
+    gains = listwise_losses(lists, scores) - listwise_losses(lists, own_scores)
+    if estimator is None and gains[is_check[facts]].sum() <= 0:
+        return start, (facts, ranks)
+    # A fact that was trained on keeps its rank by the shipped weights, which is fair.
+    return own, (facts, np.where(is_check[facts, None], measure_ranks(lists, own_scores)[1], ranks))
+
+
+def _terms(cases: list[Cases], nets: dict[str, Nets], graph: Graph) -> tuple[Floats, Ints, Flags]:
+    """Return each case's `Nets.terms`, its relation, and whether it was held out."""
+    parts: list[tuple[Any, ...]] = [(np.empty((0, 4)), np.empty(0, int), np.empty(0, bool))]
+    for relation, places, is_held in cases:
+        terms = nets[kind_of(graph.schema.arities[relation])].terms(places)
+        parts.append((terms, np.full(len(terms), relation), is_held))
+    terms, relations, is_held = map(np.concatenate, zip(*parts, strict=True))
+    return terms, relations, is_held
+
+
+def _threshold(
+    labelled: list[Cases],
+    nets: dict[str, Nets],
+    calibration: Calibration,
+    graph: Graph,
+    n_true: int,
+    n_false: int,
+) -> float:
+    """Return the probability that best parts true rows from false, in the user's proportion."""
+    parts = [(_terms([cases], nets, graph), cases.relation) for cases in labelled]
+    is_true = np.concatenate([[], *(own[2] for own, _ in parts)]) > 0
+    if is_true.all() or not is_true.any():
+        return LIKELY
+    chances = np.concatenate([calibration.unrecorded(own[0], relation) for own, relation in parts])
+    levels, which = np.unique(chances, return_inverse=True)
+    gains = np.where(is_true, -n_true / is_true.sum(), n_false / (~is_true).sum())
+    best = np.append(0, np.bincount(which, gains).cumsum()).argmax()
+    return float(np.sqrt(np.pad(levels, 1, constant_values=(0, 1))[best : best + 2].prod()))
 
 
 def _judge(
-    graph: Graph, learned: Ints, data: TrainingData, trained: Iterable[_Trained]
+    graph: Graph, learned: Ints, data: TrainingData, ranks: list[tuple[Ints, Floats]]
 ) -> tuple[pd.DataFrame, bool | None]:
     """Average the ranks of each held-out fact over its places and rounds, and compare them."""
     held, which, times = np.unique(
         np.concatenate(data.held), return_inverse=True, return_counts=True
     )
-    facts, ranks = map(np.concatenate, zip(*(own.ranks for own in trained), strict=True))
-    relations = graph.facts.relations[held]
-    own = np.bincount(held.searchsorted(facts), ranks, len(held)) / graph.schema.arities[relations]
+    facts, measures = map(np.concatenate, zip(*ranks, strict=True))
+    relations, own = graph.facts.relations[held], np.zeros((len(held), measures.shape[1]))
+    np.add.at(own, held.searchsorted(facts), measures)
+    own = np.minimum(own / (graph.schema.arities[relations] * times)[:, None], 1)
     by_popularity = np.bincount(which, np.concatenate(data.by_popularity))
-    return judge_quality(relations, learned, np.minimum(own / times, 1), by_popularity / times)
-
-
-def _adjust(
-    evidence: EvidenceModel,
-    kinds: dict[str, tuple[str, ...]],
-    trained: dict[str, _Trained],
-    held_share: float,
-    missing: Floats,
-) -> Adjustment:
-    """Fit one adjustment to the candidates of all kinds."""
-    roles = evidence.graph.schema.roles
-    parts: list[tuple[Any, ...]] = [(*np.empty((3, 0)), np.empty(0, int), *np.empty((2, 0)))]
-    for kind, own in trained.items():
-        if len((sample := own.sample).roles):
-            terms = with_scores(shipped_terms(own.nets, sample.inputs, kinds[kind]), sample.scores)
-            relations, weights = roles.relation[sample.roles], np.ones(len(sample.roles))
-            for role, at in groups(sample.roles) if kind == "binary" else ():
-                featurizer = QueryFeaturizer(evidence, roles.relation[role], roles.target[role])
-                weights[at] = 2 * featurizer.weight
-            sure = sureness(terms, sample.inputs, kinds[kind])
-            parts.append((*terms, relations, weights * sample.targets, sure))
-    *columns, relations, targets, sure = map(np.concatenate, zip(*parts, strict=True))
-    return fit_adjustment(Terms(*columns), relations, targets, sure, held_share, missing)
-
-
-def _limited(
-    adjustment: Adjustment, learned: Ints, sizes: Ints, quality: pd.DataFrame, overall: bool | None
-) -> Adjustment:
-    """Bound each relation's probabilities by its number of facts, and by popularity's record."""
-    limits, guesses = (
-        np.full(len(adjustment.missing), UNTESTED_LIMIT),
-        np.ones(len(adjustment.missing)),
-    )
-    limits[learned] = (sizes + 1) / (sizes + 2)
-    has_no_pattern = [(overall if v is None else v) is False for v in quality.beats_popularity]
-    n = quality.held_out.to_numpy()
-    record = (n * quality.popularity_mrr.fillna(0).to_numpy() + 1) / (n + MIN_FACTS)
-    is_measured = (n >= ENOUGH_HELD) & bool(overall)
-    guesses[learned] = np.where(has_no_pattern & ~is_measured, record, 1)
-    return adjustment._replace(limits=limits, guesses=guesses)
-
-
-def with_kinds(
-    rerankers: dict[str, CalibratedReranker], evidence: EvidenceModel, arities: list[int]
-) -> dict[str, CalibratedReranker]:
-    """Add the shipped reranker for each of some arities whose kind has none yet."""
-    rerankers = dict(rerankers)
-    for arity in (arity for arity in arities if kind_of(arity) not in rerankers):
-        nets = load_shipped().nets[kind_of(arity)].restricted(evidence.columns(arity))
-        calibrator = Calibrator(nets, UNADJUSTED)
-        rerankers[kind_of(arity)] = CalibratedReranker(nets.reranker, nets.scaler, calibrator, None)
-    return rerankers
+    return judge_quality(relations, learned, own, by_popularity / times)

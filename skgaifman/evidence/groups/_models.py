@@ -1,11 +1,12 @@
 """Other models' scores as evidence for the ranker."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from skgaifman._graph import without_false
+from skgaifman._graph import Constraints, KnowledgeBase, from_table, table_of
 from skgaifman._utils.fitting import seeded_clone
 from skgaifman._utils.types import Floats
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
@@ -30,7 +31,7 @@ class ModelEvidence(EvidenceGroup):
         """Fit the model on the graph: on its facts if it ranks, and else on false rows too."""
         self.model = seeded_clone(self.model, graph.seed)
         if hasattr(self.model, "score_candidates"):
-            self.model.fit(without_false(graph.facts))
+            self.model.fit(_unconstrained(graph))
         else:
             self.model.fit(*add_negatives(graph.facts, random_state=graph.seed))
         return self
@@ -38,8 +39,9 @@ class ModelEvidence(EvidenceGroup):
     def with_facts(self, graph: TrainingGraph) -> Self:
         """Pass a new graph on to a model that can use one."""
         can = hasattr(self.model, "with_facts")
-        facts = without_false(graph.facts)  # their barred scores would distort the others' z
-        return type(self)(self.model.with_facts(facts), self.number) if can else self
+        return (
+            type(self)(self.model.with_facts(_unconstrained(graph)), self.number) if can else self
+        )
 
     def transform(self, batch: QueryBatch) -> Floats:
         """Describe the entity at a place of each row."""
@@ -58,6 +60,13 @@ class ModelEvidence(EvidenceGroup):
             ranks[at] = 1 + len(rising) - rising.searchsorted(own[at], "right")
         z = (own - rivals.mean(axis=1)[pattern_of]) / (rivals.std(axis=1)[pattern_of] + 1e-12)
         return np.column_stack([own, own - rivals[pattern_of, -1], z, np.log(ranks)])
+
+
+def _unconstrained(graph: TrainingGraph) -> KnowledgeBase:
+    """Drop false facts and constraints: the scores of barred rows would distort the others' z."""
+    table = table_of(graph.facts)
+    notes = table.annotations._replace(false=None, constraints=Constraints())
+    return from_table(replace(table, annotations=notes))
 
 
 def check_extra_models(models: Any) -> list[EvidenceGroup]:

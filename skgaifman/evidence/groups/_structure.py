@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from skgaifman._graph import NO_FACT
+from skgaifman._graph import NO_FACT, Graph
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
@@ -113,7 +113,7 @@ class StructureEvidence(EvidenceGroup):
         if arity == 1:
             return UnaryExtractor(self.graph, self.extractor(relation, 0, 0))
         if arity == 2:
-            return _PairExtractor(known[0], blank)
+            return _PairExtractor(known[0], blank, self.graph)
         return NaryExtractor(self.graph, relation, blank, known)
 
 
@@ -122,6 +122,7 @@ class _PairExtractor(NamedTuple):
 
     extractor: BinaryExtractor
     blank: int
+    graph: Graph
 
     def score_all(
         self, patterns: Ints, size: int, candidates: Ints, offers: Ints
@@ -130,4 +131,5 @@ class _PairExtractor(NamedTuple):
 
     def describe(self, arguments: Ints, facts: Ints) -> Floats:
         sources, candidates = arguments[:, 1 - self.blank], arguments[:, self.blank]
-        return self.extractor.describe(sources, candidates, bool((facts != NO_FACT).any()))
+        roles = self.graph.with_twin_roles(self.extractor.context.role)
+        return self.extractor.describe(sources, candidates, bool((facts != NO_FACT).any()), roles)

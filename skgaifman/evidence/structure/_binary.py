@@ -134,9 +134,14 @@ class BinaryExtractor(NamedTuple):
         _kernels.describe_entities(self.context, *asked, work, out, paired)
         return out.cells, paired
 
-    def describe(self, sources: Ints, candidates: Ints, any_known: bool) -> Floats:
-        """Return the evidence for each source's one candidate, with that fact hidden."""
-        graph = self.context.graph
+    def describe(
+        self, sources: Ints, candidates: Ints, any_known: bool, roles: Ints | None = None
+    ) -> Floats:
+        """Return the evidence for each source's one candidate, with that fact hidden.
+
+        ``roles`` has the asked one, and then its twins.
+        """
+        graph, roles = self.context.graph, np.array([self.context.role]) if roles is None else roles
         # Also where nothing is hidden, the kernel must be able to write.
         if any_known or not graph.targets.flags.writeable:
             graph = graph.editable()
@@ -144,7 +149,8 @@ class BinaryExtractor(NamedTuple):
         pairs = self._clamp(np.column_stack([sources, candidates]))
         context = self.on(graph).context
         with self._borrow(1) as work:
-            _kernels.describe_pairs(context, pairs, sources == candidates, work, out)
+            is_self = sources == candidates
+            _kernels.describe_pairs(context, pairs, is_self, roles, np.empty_like(roles), work, out)
         return out.cells
 
     def _clamp(self, entities: Ints) -> Ints:

@@ -303,26 +303,32 @@ def score_untouched(c: Context, entities: Ints, scores: Floats) -> None:
 
 
 @kernel
-def describe_pairs(c: Context, pairs: Ints, is_self: Flags, work: Workspace, out: Lists) -> None:
+def describe_pairs(
+    c: Context, pairs: Ints, is_self: Flags, roles: Ints, hidden: Ints, work: Workspace, out: Lists
+) -> None:
     """Describe the second of each pair as an answer for the first, with that fact hidden.
 
-    The graph must be editable if it holds any of these facts.
+    ``roles`` has the asked one, and then a known fact's twins, which are hidden with it. ``hidden``
+    is work space of that length. The graph must be editable if it holds any of these facts.
     """
     slots, last = work.buffer.slots, -1
     work.priors.slots.size[0] = 0
     for i in range(len(pairs)):
-        source, entity = pairs[i, 0], pairs[i, 1]
-        is_known = place_in(c.graph, group_of(c.graph, source, c.role), entity) >= 0
-        if is_known:
-            unlink(c.graph, source, c.role, entity)
+        source, entity, n_hidden = pairs[i, 0], pairs[i, 1], 0
+        for role in roles:
+            if place_in(c.graph, group_of(c.graph, source, role), entity) >= 0:
+                unlink(c.graph, source, role, entity)
+                hidden[n_hidden], n_hidden = role, n_hidden + 1
+            elif not n_hidden:
+                break
         # The buffer of the pair before serves again, unless it lacked the room for someone.
-        if is_known or source != last or slots.size[0] + 1 >= len(slots.keys) < len(slots.where):
+        if n_hidden or source != last or slots.size[0] + 1 >= len(slots.keys) < len(slots.where):
             _gather(c, source, entity, work)
         row_of(work.buffer, np.uint32(entity))
         _describe(c, _query(c, source), entity, is_self[i], work, out, i)
-        last = -1 if is_known else source
-        if is_known:
-            relink(c.graph, source, c.role, entity)
+        last = -1 if n_hidden else source
+        for at in range(n_hidden - 1, -1, -1):
+            relink(c.graph, source, hidden[at], entity)
 
 
 @kernel

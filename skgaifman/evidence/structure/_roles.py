@@ -18,6 +18,8 @@ from skgaifman.evidence.structure._settings import Settings
 
 #: Entities added to each role, so that a rare one does not make a sure fit.
 FIT_SMOOTHING = 2
+#: A few facts cannot tell more paths apart, and the cost then grows with the facts alone.
+PATHS_PER_FACT = 32
 
 
 class RoleModel(NamedTuple):
@@ -106,9 +108,8 @@ def _learn_relation(
     rng = np.random.default_rng([seed, role])
     is_loop = pairs[:, 0] == pairs[:, 1]
     mined = rng.permutation(pairs[~is_loop])[: settings.n_mined_facts]
-    paths, n_met = mine_paths(
-        graph, role, mined, settings.max_length, settings.n_paths, draw_seed(rng)
-    )
+    n_paths = min(settings.n_paths, PATHS_PER_FACT * len(pairs))
+    paths, n_met = mine_paths(graph, role, mined, settings.max_length, n_paths, draw_seed(rng))
     ends = [distinct(pairs[:, place]).astype(np.int64) for place in (0, 1)]
     targets = []
     for place, sequences in enumerate([paths, reversed_paths(paths, graph.reverse)]):
