@@ -185,7 +185,7 @@ def test_false_rows_set_the_threshold_and_leave_the_probabilities_true(facts, tr
     told, untold = (GaifmanRanker(random_state=0).fit(*given) for given in ((X, y), (train,)))
     assert told.threshold_ < untold.threshold_ == 0.5
     assert told.score(rows, truth) > max(untold.score(rows, truth) + 0.02, 0.85)
-    np.testing.assert_allclose(told.predict_proba(rows), untold.predict_proba(rows), atol=0.1)
+    assert abs(told.predict_proba(rows) - untold.predict_proba(rows)).mean() < 0.02
 
 
 def test_rank_lists_in_the_order_of_its_probabilities(ranker, held_out):

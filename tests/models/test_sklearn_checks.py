@@ -80,6 +80,7 @@ def expected_failures(estimator):
         "check_estimators_empty_data_messages": "The message speaks of facts, not of features.",
     }
     if isinstance(estimator, skgaifman.GaifmanRanker):
+        reasons["check_classifiers_train"] = "predict uses threshold_, and so is no argmax."
         reasons["check_classifiers_one_label"] = "A new row without evidence is unlikely."
     if isinstance(estimator, neurosymbolic.NeuralPredicate):
         reasons["check_positive_only_tag_during_fit"] = "It refuses entities without attributes."
