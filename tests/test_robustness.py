@@ -141,6 +141,7 @@ def test_an_install_where_nothing_can_be_written(tmp_path):
 
 
 def test_relations_over_the_same_pairs_keep_few_paths_each():
-    facts = [(f"a{i}", f"r{r}", f"b{i}") for r in range(120) for i in range(3)]
-    model = GaifmanRanker(tune=False, random_state=0).fit(facts)
+    facts = [(f"a{i}", f"r{r}", f"b{i}") for r in range(170) for i in range(3)]
+    model = GaifmanRanker(random_state=0).fit(facts)
+    assert model.relation_quality_.held_out.sum() < len(facts)  # no tuning, and so fewer rounds
     assert max(len(t.rules.trie.roles) for t in model._evidence.structure.targets.values()) <= 97

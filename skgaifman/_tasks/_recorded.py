@@ -43,11 +43,14 @@ class RecordedChances:
 
 
 def _error_share(log_odds: Floats) -> float:
-    """Return the share of errors that some facts' log-odds imply (Saerens et al. 2002)."""
+    """Return the share of errors that some facts' log-odds imply (Saerens et al. 2002).
+
+    It can only fall: in a sparse graph many right facts have no support, and so look like errors.
+    """
     share = ERROR_SHARE
     for _ in range(N_STEPS):
         n_wrong = _wrong(log_odds, share).sum() + ERROR_SHARE * PRIOR_FACTS
-        share = n_wrong / (len(log_odds) + PRIOR_FACTS)
+        share = min(n_wrong / (len(log_odds) + PRIOR_FACTS), ERROR_SHARE)
     return share
 
 

@@ -14,7 +14,8 @@ N_CALIBRATING, SMALL_FACTS, MAX_CALIBRATING_ROUNDS = 1500, 3000, 6
 FULL = Effort(27_000, 10)
 #: ``tune="auto"``. A dense graph gains most from more lists, and is quick to mine again.
 DENSE, SPARSE = Effort(12_000, 10), Effort(6000, 2)
-#: Tuning pays from so many facts on, or from ``MIN_DENSE_FACTS`` with ``DENSITY`` for each entity.
+#: Tuning pays from so many facts on, or from ``MIN_DENSE_FACTS`` with ``DENSITY`` for each entity
+#: and each relation.
 MIN_FACTS, MIN_DENSE_FACTS, DENSITY = 10_000, 500, 10
 #: The passes over the lists, and the pull towards the shipped weights.
 N_EPOCHS, PULL = 6, 0.5
@@ -29,7 +30,8 @@ def choose_effort(graph: Graph, n_facts: int, tune: bool | str, is_unusual: bool
     """
     if tune != "auto":
         return FULL if tune else None
-    is_dense = n_facts >= max(DENSITY * len(graph.entities), MIN_DENSE_FACTS)
+    n_symbols = max(len(graph.entities), len(graph.schema.arities))
+    is_dense = n_facts >= max(DENSITY * n_symbols, MIN_DENSE_FACTS)
     is_wide = graph.schema.arities[graph.facts.relations].mean() > 2
     if is_dense or is_unusual or (is_wide and n_facts >= MIN_DENSE_FACTS):
         return DENSE
