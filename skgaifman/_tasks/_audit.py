@@ -12,9 +12,9 @@ from skgaifman._tasks._constrained import ConstrainedScorer
 from skgaifman._tasks._explain import evidence_on
 from skgaifman._tasks._findings import decode, findings_frame
 from skgaifman._tasks._reason import Kind, Reason, fact_text, summary
-from skgaifman._tasks._scored import LIKELY, ScoredRows
+from skgaifman._tasks._scored import LIKELY
 from skgaifman._tasks._scorer import Scorer
-from skgaifman._utils.arrays import first_of_each, groups
+from skgaifman._utils.arrays import first_of_each, groups, places_in_groups
 from skgaifman._utils.types import Fact, Floats, Ints, Label, Names
 
 #: Values of each place that are tried in place of a doubted fact's.
@@ -107,8 +107,8 @@ def find_suspects(
     order = np.lexsort([right, ~is_broken[at]])
     order = order[np.sort(first_of_each(twin_groups(*rows.take(at[order])[:2], graph.twins)))]
     facts, right, is_broken = facts[at[order]], right[order], is_broken[at[order]]
-    in_order = ScoredRows(graph.facts.take(facts), -np.arange(len(facts), dtype=float))
-    listed = (-in_order.best(top, per_relation).probabilities).astype(int)
+    places = places_in_groups(graph.facts.relations[facts])
+    listed = np.flatnonzero(places < (per_relation or len(facts)))[:top]
     is_doubted = is_broken | (right < DOUBTED)
     better = _alternatives(scorer, facts[is_doubted], facts[listed], right[listed])
     found = []

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from skgaifman._graph import NO_FACT, UNKNOWN, FactSet, Graph, Rows, Table, Verdicts
 from skgaifman._tasks._scored import LIKELY, ScoredRows
 from skgaifman._tasks._scorer import Scorer
 from skgaifman._utils.arrays import groups
-from skgaifman._utils.logistic import Linear, fit_logistic
+from skgaifman._utils.logistic import Linear, finite_logit, fit_logistic
 from skgaifman._utils.types import Flags, Floats, Ints
 
 #: The priors' standard deviations: for the evidence, the whole relation, and each entity.
@@ -25,7 +25,6 @@ EVIDENCE_SD, RELATION_SD, ENTITY_SD = 1.6, 0.8, 0.6
 LISTED = 0.3
 #: The cases of one relation. Each costs a query from each place.
 MAX_CASES = 500
-EDGE = 1e-12
 
 
 class _Correction(NamedTuple):
@@ -72,7 +71,7 @@ class Feedback:
                 X = self._features(scorer.signatures(some), some)
                 shifts = correction.shifts(X, self._graph.find(some))
                 limit = np.maximum(found[at], 1 - 1 / (len(self._graph.facts_of(relation)) + 2))
-                moved = np.minimum(expit(_log_odds(found[at]) + shifts), limit)
+                moved = np.minimum(expit(finite_logit(found[at]) + shifts), limit)
                 found[at] = np.where(shifts == 0, found[at], moved)
         return found
 
@@ -104,7 +103,7 @@ class Feedback:
             return None
         X = self._features(signatures[at], rows.take(at), is_judged[at])
         columns, trials = np.unique(X.indices), np.where(is_judged[at], 1, LISTED)
-        cases = Linear(_log_odds(chances), X[:, columns])
+        cases = Linear(finite_logit(chances), X[:, columns])
         weights = fit_logistic([cases], is_true[at], trials)
         return _Correction(facts[at], columns, cases, is_true[at], trials, weights)
 
@@ -123,10 +122,6 @@ class Feedback:
         parts = values.ravel(), columns.ravel(), np.arange(n + 1) * (arity + 2)
         others = sparse.csr_matrix(parts, (n, arity * span + 2))
         return sparse.hstack([EVIDENCE_SD * signatures, others], format="csr")
-
-
-def _log_odds(probabilities: Floats) -> Floats:
-    return logit(np.clip(probabilities, EDGE, 1 - EDGE))
 
 
 def _sampled(at: Ints, is_judged: np.ndarray) -> Ints:

@@ -86,12 +86,13 @@ class Objections:
         if other == relation and relation in self._checker.asymmetric:
             return Clash(1.0, "{} is asymmetric", True)
         role, theirs = self._graph.schema.roles.first[[relation, other]] + [0, is_reversed]
-        n, shared = self._overlaps.sizes[theirs], int(self._overlaps.of(role)[0][theirs])
+        met, expected = self._overlaps.of(role)
+        n, shared = self._overlaps.sizes[theirs], int(met[theirs])
         if other == relation:
             note = f"{{}} runs one way in {n - shared:,} of {n:,} cases"
             n_following, n = n - shared + is_known, n - is_known
             return Clash((n_following + 1) / (n + 2), note) if is_usual(n_following, n) else None
-        share = lift(shared - is_known, self._overlaps.of(role)[1][theirs])
+        share = lift(shared - is_known, expected[theirs])
         note = f"{{}} goes with {'the reverse of ' * is_reversed}{{}} in {shared:,} of {n:,} cases"
         return Clash(1 - share, note) if share <= SELDOM else None
 

@@ -8,13 +8,14 @@ from scipy.special import expit, logit
 from skgaifman._graph import Rows, find_clashes
 from skgaifman._tasks._outliers import ERROR_SHARE
 from skgaifman._tasks._scorer import Scorer
+from skgaifman._utils.logistic import finite_logit
 from skgaifman._utils.types import Floats
 
 #: The share of facts that look like errors and are right, such as the one track of a playlist.
 ODD_SHARE = 0.001
 #: Facts that show how many errors a graph has. ``ERROR_SHARE`` counts as so many more.
 N_SAMPLED, PRIOR_FACTS = 2000, 50
-N_STEPS, EDGE = 50, 1e-12
+N_STEPS = 50
 
 
 class RecordedChances:
@@ -38,7 +39,7 @@ class RecordedChances:
         facts, n = scorer.graph.find(rows), len(scorer.graph.facts.relations)
         one, other, lifts = (part[np.isin(self._clashes[0], facts)] for part in self._clashes)
         losses = np.log1p(scorer.score_recorded(scorer.graph.facts.take(other)) * (lifts - 1))
-        own = logit(np.clip(scorer.score_recorded(rows), EDGE, 1 - EDGE))
+        own = finite_logit(scorer.score_recorded(rows))
         return own + np.bincount(one, losses, n + 1)[facts]
 
 

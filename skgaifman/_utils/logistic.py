@@ -5,10 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logit
 
 from skgaifman._utils.parallel import serial_blas
 from skgaifman._utils.types import Flags, Floats
+
+#: Probabilities of exactly 0 and 1, as trees give them, are kept this far from the ends.
+EDGE = 1e-12
+
+
+def finite_logit(probabilities: Floats) -> Floats:
+    """Return log-odds that are never infinite."""
+    return logit(np.clip(probabilities, EDGE, 1 - EDGE))
 
 
 class Linear(NamedTuple):

@@ -2,13 +2,12 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit
 
 from skgaifman._graph import Rows
 from skgaifman._models.classification._base_model import true_probability
 from skgaifman._models.classification._relation_model import Featurizer, RelationModel
-from skgaifman._models.ranking._reranker import EDGE
 from skgaifman._tasks import Reason, decode, kind_by_witnesses
+from skgaifman._utils.logistic import finite_logit
 from skgaifman.features import sample, witnesses
 
 
@@ -26,7 +25,7 @@ def weigh_formulas(
     copies.data[copies.indices == np.repeat(np.append(-1, held), X.nnz)] = 0
     copies.eliminate_zeros()
     means = true_probability(model.estimator, copies).reshape(len(held) + 1, -1).mean(axis=1)
-    log_odds = logit(np.clip(means, EDGE, 1 - EDGE))
+    log_odds = finite_logit(means)
     weights, reasons = log_odds[0] - log_odds[1:], []
     for at in np.argsort(-abs(weights), kind="stable")[:top]:
         name = featurizer.space.names[model.columns[held[at]]]

@@ -33,7 +33,7 @@ class ProgramScorer(Scorer):
 
     def score_facts(self, rows: Rows) -> Floats:
         found = np.zeros(len(rows.relations))
-        for scorer, at in self._hiding(rows, np.arange(len(found))):
+        for scorer, at in self._hiding(rows):
             is_open = ~scorer.follows(own := rows.take(at))
             found[at] = scorer._confidences(own)
             found[at[is_open]] = scorer.base.score_facts(own.take(is_open))
@@ -65,7 +65,7 @@ class ProgramScorer(Scorer):
 
     def reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
         found = list[list[Reason]]([] for _ in rows.relations)
-        for scorer, at in self._hiding(rows, np.arange(len(found))):
+        for scorer, at in self._hiding(rows):
             follows = scorer.follows(own := rows.take(at))
             for row, some in zip(
                 at[~follows], scorer.base.reasons(own.take(~follows), top), strict=True
@@ -86,11 +86,11 @@ class ProgramScorer(Scorer):
         rest, _ = self.entailment.without(self.graph.with_twins(facts).facts)
         return ProgramScorer(self.base.on(rest.graph), rest)
 
-    def _hiding(self, rows: Rows, at: Ints) -> Iterator[tuple["ProgramScorer", Ints]]:
+    def _hiding(self, rows: Rows) -> Iterator[tuple["ProgramScorer", Ints]]:
         """Yield scorers, each with the positions of the rows that it may see."""
         is_apart = self.entailment.needs_hiding(rows) & (self.entailment.is_stated.sum() > 1)
-        yield self, at[~is_apart]
-        for row in at[is_apart, None]:
+        yield self, np.flatnonzero(~is_apart)
+        for row in np.flatnonzero(is_apart)[:, None]:
             yield self.without(self.graph.find(rows.take(row))), row
 
     def _parts(self, rows: Rows) -> Ints:

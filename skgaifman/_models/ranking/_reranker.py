@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from skgaifman._models.classification._base_model import (
     fit_base_model,
@@ -15,6 +14,7 @@ from skgaifman._models.ranking._lists import RankingLists
 from skgaifman._models.ranking._plain_net import PlainNet
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.fitting import seeded_clone
+from skgaifman._utils.logistic import finite_logit
 from skgaifman._utils.parallel import run_tasks, slices
 from skgaifman._utils.types import Floats, Ints
 
@@ -23,8 +23,6 @@ N_NETS = 2
 #: A column that hardly varies in training is not blown up, in case it varies on another graph.
 MIN_SCALE = 0.1
 LISTS_AT_ONCE = 256
-#: Probabilities of exactly 0 and 1, as trees give them, are kept this far from the ends.
-EDGE = 1e-12
 
 
 class Reranker(NamedTuple):
@@ -59,7 +57,7 @@ class Reranker(NamedTuple):
             return np.mean([model.score_rows(X, role) for model in self.models], axis=0)
         if hasattr(self.models[0], "coef_"):  # in float32, its sums would vary with the batch
             X = X.astype(np.float64)
-        return logit(np.clip(true_probability(self.models[0], X), EDGE, 1 - EDGE))
+        return finite_logit(true_probability(self.models[0], X))
 
     def score_lists(self, lists: RankingLists, columns: tuple[str, ...]) -> Floats:
         """Score each place of some lists."""
