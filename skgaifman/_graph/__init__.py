@@ -31,6 +31,7 @@ from skgaifman._graph._knowledge_base import (
     target_name,
     without_false,
 )
+from skgaifman._graph._merging import SAME_AS, is_pair, merged, merges_of, renamed
 from skgaifman._graph._patterns import Patterns, encode_patterns
 from skgaifman._graph._regularities import (
     SELDOM,
