@@ -67,4 +67,4 @@ def read_property_graph(
     table = with_nodes(found.table, graph_nodes(source, nodes, wanted))
     how = f"a graph of {len(nodes):,} nodes and {len(edges):,} edges"
     details = found.how.split(", ", 3)[3:]
-    return Found(table, ", with ".join([how, *details]))
+    return found._replace(table=table, how=", with ".join([how, *details]))
