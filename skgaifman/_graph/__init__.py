@@ -12,6 +12,7 @@ from skgaifman._graph._adjacency import (
 from skgaifman._graph._annotations import Properties, parse_attributes, parse_types
 from skgaifman._graph._checker import KNOWN_FALSE, VALID, ConstraintChecker
 from skgaifman._graph._constraints import Constraints, check_constraints
+from skgaifman._graph._dates import Dates
 from skgaifman._graph._disjointness import Disjointness
 from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows

@@ -11,6 +11,7 @@ import pandas as pd
 
 from skgaifman._graph._annotations import NONE, parse_attributes, parse_confidence, parse_types
 from skgaifman._graph._constraints import Constraints, check_constraints
+from skgaifman._graph._dates import parse_dates
 from skgaifman._graph._graph import Graph
 from skgaifman._graph._index import NO_FACT
 from skgaifman._graph._input import parse_rows
@@ -51,6 +52,12 @@ class KnowledgeBase:
         counts them against the rules that predict them. One that is in ``facts`` too is an error.
     constraints : Constraints or None, default=None
         What the source of the facts declares, such as a database's keys. Models obey them unasked.
+    times : array of dates or numbers, or None, default=None
+        When each row happened, or began to hold. A missing one means "always". A fact may recur,
+        and then has a row for each time. A date may be text in any usual spelling.
+    ends : array of dates or numbers, or None, default=None
+        The last time at which each row held. A missing one means that it still holds. Without
+        ``ends``, dated rows are events.
 
     Examples
     --------
@@ -73,8 +80,14 @@ class KnowledgeBase:
         texts: Any = None,
         false: Facts = None,
         constraints: Constraints | None = None,
+        times: Any = None,
+        ends: Any = None,
     ) -> None:
         table = as_table(facts, name="facts")
+        if times is not None or ends is not None:
+            if times is None and table.dates:
+                times = table.dates.shown(table.dates.starts)
+            table = replace(table, dates=parse_dates(times, ends, len(table)))
         if confidence is not None:
             table = replace(table, confidence=parse_confidence(confidence, len(table)))
         given = Annotations(
@@ -117,6 +130,18 @@ class KnowledgeBase:
         return None if self._table.confidence is None else self._table.confidence.copy()
 
     @property
+    def times(self) -> np.ndarray | None:
+        """Each row's time, as ``datetime64`` or a float, with NaT or NaN for "always"; or None."""
+        dates = self._table.dates
+        return None if dates is None else dates.shown(dates.starts)
+
+    @property
+    def ends(self) -> np.ndarray | None:
+        """Each row's end, as `times` has them, or None if all dated rows are events."""
+        dates = self._table.dates
+        return dates.shown(dates.ends) if dates and dates.has_ends else None
+
+    @property
     def types(self) -> dict[Label, list[Label]]:
         """The sorted types of each entity that has any, whether or not it is in a fact."""
         found: dict[Label, list[Label]] = {}
@@ -148,13 +173,28 @@ class KnowledgeBase:
     @property
     def false(self) -> "KnowledgeBase":
         """The facts known to be untrue, which may be none."""
-        none = replace(self._table.take(slice(0)), confidence=None, annotations=Annotations())
+        none = self._table.take(slice(0))
+        none = replace(none, confidence=None, annotations=Annotations(), dates=None)
         return from_table(self._table.annotations.false or none)
 
     @property
     def constraints(self) -> Constraints:
         """What the source declares, which may be nothing."""
         return self._table.annotations.constraints
+
+    def before(self, time: Any) -> "KnowledgeBase":
+        """Return the graph as it stood just before a time: no later row, and no later end.
+
+        Examples
+        --------
+        >>> jobs = [("ada", "works_at", "mill"), ("ada", "works_at", "bank")]
+        >>> then = KnowledgeBase(jobs, times=[2001, 2006], ends=[2005, 2010]).before(2004)
+        >>> list(then), then.ends
+        ([('ada', 'works_at', 'mill')], array([nan]))
+        """
+        if (dates := self._table.dates) is None:
+            return self
+        return from_table(self._table.before(dates.read(time)))
 
     def select(self, formula: str | Formula) -> list[tuple[Label, ...]]:
         """Return the sorted tuples ``(s1, ..., sn)`` of which a formula is true in the whole graph.
@@ -226,7 +266,12 @@ class KnowledgeBase:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, KnowledgeBase):
             return NotImplemented
-        return len(self) == len(other) and set(self) == set(other)
+        return len(self) == len(other) and self._dated_rows() == other._dated_rows()
+
+    def _dated_rows(self) -> set[Any]:
+        if (dates := self._table.dates) is None or dates.is_timeless.all():
+            return set(self)
+        return set(zip(self, dates.starts.tolist(), dates.ends.tolist(), strict=True))
 
     def __hash__(self) -> int:
         return hash((len(self), *self.relations))
@@ -282,7 +327,13 @@ def _consistent(table: Table) -> Table:
 
 def check_disjoint(true: Table, false: Table | None) -> None:
     """Raise if one of some distinct false facts is also among the true ones."""
-    if false and len(both := np.flatnonzero(false.find_in(true))):
+    if not false:
+        return
+    is_true = false.find_in(true)
+    if false.dates and true.dates:  # a fact may be true on one day and false on another
+        keys = false.concatenate(true).dated_keys()
+        is_true &= false.dates.is_timeless | np.isin(keys[: len(false)], keys[len(false) :])
+    if len(both := np.flatnonzero(is_true)):
         more = f", as are {len(both) - 1:,} more" if len(both) > 1 else ""
         raise ValueError(
             f"The fact {false.to_facts(both[:1])[0]!r:.200} is given as both true and false{more}. "

@@ -9,6 +9,7 @@ import pandas as pd
 
 from skgaifman._graph._annotations import NONE, Properties
 from skgaifman._graph._constraints import UNCONSTRAINED, Constraints
+from skgaifman._graph._dates import Dates
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._texts import NO_TEXTS, Texts
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary
@@ -43,6 +44,10 @@ class Annotations(NamedTuple):
             self.constraints | other.constraints,
         )
 
+    def before(self, time: float) -> "Annotations":
+        """Return what was known before a time."""
+        return self._replace(false=(self.false and self.false.before(time)) or None)
+
 
 UNANNOTATED = Annotations()
 
@@ -57,6 +62,7 @@ class Table:
     arguments: Ints  # (n_rows, largest arity)
     confidence: Floats | None = None  # (n_rows,)
     annotations: Annotations = UNANNOTATED
+    dates: Dates | None = None  # with them, a fact has a row for each time that it starts
 
     def __len__(self) -> int:
         return len(self.relations)
@@ -70,8 +76,14 @@ class Table:
         """Return a number per row that sorts by relation, then by arguments."""
         return sort_keys([self.relations, *self.arguments.T])
 
+    def dated_keys(self) -> Ints:
+        """Return what `keys` does, but tell the rows of one fact apart by their starts."""
+        if self.dates is None:
+            return self.keys()
+        return sort_keys([self.keys(), np.unique(self.dates.starts, return_inverse=True)[1]])
+
     def first_rows(self) -> Ints:
-        """Return where each distinct row first stands, in the order of `keys`."""
+        """Return where each distinct fact first stands, in the order of `keys`."""
         return first_of_each(self.keys())
 
     def take(self, rows: Ints | Flags | slice) -> "Table":
@@ -88,11 +100,19 @@ class Table:
             recode(arguments, np.cumsum(used) - 1),
             None if self.confidence is None else self.confidence[rows],
             self.annotations,
+            self.dates and self.dates.take(rows),
         )
 
+    def before(self, time: float) -> "Table":
+        """Keep the rows, the ends and the side information that were known before a time."""
+        table = replace(self, annotations=self.annotations.before(time))
+        if self.dates is None:
+            return table
+        return replace(table, dates=self.dates.known_at(time)).take(self.dates.starts < time)
+
     def distinct(self) -> "Table":
-        """Drop repeats. A fact keeps its first place and its highest confidence."""
-        keys = self.keys()
+        """Drop repeats. A row keeps its first place, its highest confidence and its last end."""
+        keys = self.dated_keys()
         ordered = np.sort(keys)
         repeated = ordered[1:][ordered[1:] == ordered[:-1]]
         if not len(repeated):
@@ -107,8 +127,12 @@ class Table:
             confidence = self.confidence.copy()
             np.maximum.at(confidence, rows[first][copy_of], self.confidence[rows])
             confidence = confidence[kept]
-        relations, arguments = self.relations[kept], self.arguments[kept]
-        return replace(self, relations=relations, arguments=arguments, confidence=confidence)
+        if dates := self.dates:
+            ends = np.where(np.isinf(dates.ends), np.nan, dates.ends)  # any end is news to none
+            np.fmax.at(ends, rows[first][copy_of], ends[rows])
+            dates = replace(dates, ends=np.where(np.isnan(ends), np.inf, ends)).take(kept)
+        own = self.relations[kept], self.arguments[kept]
+        return replace(self, relations=own[0], arguments=own[1], confidence=confidence, dates=dates)
 
     def annotated(self, annotations: Annotations) -> "Table":
         """Add side information, which counts where it differs from the present."""
@@ -132,7 +156,7 @@ class Table:
         return Annotations(false=bare.distinct() if len(self) else None)
 
     def find_in(self, other: "Table") -> Flags:
-        """Tell which of these rows another table has too."""
+        """Tell which of these facts another table has too, at any time."""
         relations = other.schema.encode(self.schema)[self.relations]
         codes = other.entities.encode(self.entities.labels)
         codes[codes == UNKNOWN] = len(other.entities)  # which, unlike UNKNOWN, is no padding
@@ -160,8 +184,11 @@ class Table:
                 [np.ones(len(t)) if t.confidence is None else t.confidence for t in (self, other)]
             )
         annotations = self.annotations.merged(other.annotations)
+        if dates := self.dates or other.dates:
+            own = [t.dates or Dates.always(len(t), dates.is_calendar) for t in (self, other)]
+            dates = own[0].concatenate(own[1])
         return Table(
-            entities, schema, np.concatenate(relations), arguments, confidence, annotations
+            entities, schema, np.concatenate(relations), arguments, confidence, annotations, dates
         )
 
     def to_array(self, rows: Ints | slice = slice(None)) -> Labels:

@@ -11,6 +11,7 @@ from skgaifman._graph import (
     UNKNOWN,
     Annotations,
     Constraints,
+    Dates,
     KnowledgeBase,
     Properties,
     Schema,
@@ -31,6 +32,9 @@ from skgaifman._models.persistence._record import (
     within,
 )
 from skgaifman._utils.checks import MAX_COUNT
+
+_TABLE_FIELDS = "entities", "schema", "relations", "arguments", "confidence", "annotations"
+_DATE_FIELDS = "starts", "ends", "is_calendar"
 
 
 def _check_vocabulary(vocabulary: Vocabulary) -> None:
@@ -64,6 +68,29 @@ def _check_table(table: Table) -> None:
     sure = np.ones(n) if table.confidence is None else table.confidence
     require(sure.shape == (n,) and ((sure >= 0) & (sure <= 1)).all(), "confidences")
     typed(table.annotations, Annotations)
+    if table.dates:
+        _check_dates(table.dates, n)
+
+
+def _check_dates(dates: Dates, n_rows: int) -> None:
+    """Each row has a start and an end, of which only the first may be -inf, and the last inf."""
+    typed(dates.is_calendar, bool)
+    for times in (dates.starts, dates.ends):
+        require(typed(times, np.ndarray).shape == (n_rows,), "dates")
+        require(times.dtype == np.float64, "dates")
+    require((dates.starts < np.inf).all() and (dates.ends > -np.inf).all(), "dates")
+
+
+def _split_table(table: Table) -> Fields:
+    fields = {name: getattr(table, name) for name in _TABLE_FIELDS}
+    return fields | (vars(table.dates) if table.dates else {})
+
+
+def _join_table(fields: Fields) -> Table:
+    dates = Dates(*(fields[name] for name in _DATE_FIELDS)) if "starts" in fields else None
+    table = Table(**{name: fields[name] for name in _TABLE_FIELDS}, dates=dates)
+    _check_table(table)
+    return table
 
 
 def _split_annotations(annotations: Annotations) -> Fields:
@@ -123,9 +150,7 @@ GRAPH_RECORDS = {
     "schema": plain_record(Schema, "relations arities", _check_schema),
     "properties": plain_record(Properties, "entities names pairs values", _check_properties),
     "annotations": Record(Annotations, _split_annotations, _join_annotations),
-    "table": plain_record(
-        Table, "entities schema relations arguments confidence annotations", _check_table
-    ),
+    "table": Record(Table, _split_table, _join_table),
     "knowledge_base": Record(
         KnowledgeBase, lambda kb: {"table": table_of(kb)}, _join_knowledge_base
     ),
