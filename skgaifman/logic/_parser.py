@@ -32,12 +32,13 @@ _GRAMMAR = r"""
       | "exists" names ":" formula -> exists
       | "forall" names ":" formula -> forall
       | "(" formula ")"
-      | (NAME | QUOTED) "(" term ("," term)* ")" -> atom
+      | (NAME | DOTTED | QUOTED) "(" term ("," term)* ")" -> atom
       | term "=" term -> equals
       | term "!=" term -> differs
 names: NAME ("," NAME)*
 term: NAME -> variable | CONSTANT -> constant
 NAME: /[^\W\d]\w*/
+DOTTED.2: /[^\W\d]\w*(?:[.+]\w+)+/
 QUOTED: /`(?:[^`]|``)*`/
 CONSTANT: /'(?:[^']|'')*'/ | /"(?:[^"]|"")*"/
 %ignore /\s+/

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from skgaifman._utils.types import Label
 from skgaifman.logic._syntax import Constant, relation_name
 
-_LABELS = re.compile(r"`((?:[^`]|``)*)`|'((?:[^']|'')*)'|(\w+)(?=[(\[])")
+_LABELS = re.compile(r"`((?:[^`]|``)*)`|'((?:[^']|'')*)'|(\w[\w.+]*)(?=[(\[])")
 
 
 def readable(formula: str, names: Mapping[Label, str]) -> str:
@@ -17,6 +17,8 @@ def readable(formula: str, names: Mapping[Label, str]) -> str:
             label = match[2].replace("''", "'")
             return str(Constant(names.get(label, label)))
         label = match[3] or match[1].replace("``", "`")
-        return relation_name(names[label]) if label in names else match[0]
+        if match[3] and label not in names:
+            return label
+        return relation_name(names.get(label, label), for_reading=True)
 
     return _LABELS.sub(rename, formula)

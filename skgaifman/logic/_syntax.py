@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 from skgaifman._utils.types import Label
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+#: The parser also takes other scripts, and a database's ``Track.AlbumId`` or ``Seat.flight+row``.
+_BARE_NAME = re.compile(r"[^\W\d]\w*(?:[.+]\w+)*")
 _POSITION = re.compile(r"s([1-9][0-9]{0,5})")
 _KEYWORDS = ("exists", "forall")
 
@@ -23,10 +25,14 @@ def position_of(name: str) -> int | None:
     return int(match[1]) - 1 if match else None
 
 
-def relation_name(relation: Label) -> str:
-    """Write a relation. An odd name goes in backticks, with its own backticks doubled."""
+def relation_name(relation: Label, for_reading: bool = False) -> str:
+    """Write a relation. An odd name goes in backticks, with its own backticks doubled.
+
+    A formula's text names its target in a model file, so only text ``for_reading`` drops all the
+    backticks that the parser can do without.
+    """
     name = str(relation)
-    if _PLAIN_NAME.fullmatch(name) and name not in _KEYWORDS:
+    if (_BARE_NAME if for_reading else _PLAIN_NAME).fullmatch(name) and name not in _KEYWORDS:
         return name
     return "`" + name.replace("`", "``") + "`"
 

@@ -74,3 +74,10 @@ def test_fuzzed_text_is_a_formula_or_a_formula_error(tokens):
 def test_readable_names_stay_a_formula():
     names = {"P19": "born in", "Q90": "l'Île", "x": "not a label here"}
     assert readable("exists x: P19(x, 'Q90')", names) == "exists x: `born in`(x, 'l''Île')"
+
+
+@pytest.mark.parametrize("name", ["Track.AlbumId", "sales.Seat.flight+row", "exists.x", "歌.作者"])
+def test_the_names_of_a_database_need_no_backticks(name):
+    bare = f"exists x: {name}(s1, x) & ~{name}(x, s1)"
+    assert parse(bare) == parse(bare.replace(name, f"`{name}`"))
+    assert readable(str(parse(bare)), {"AlbumId": "no part of a name"}) == bare
