@@ -33,12 +33,18 @@ def stats(
         Path | None, Option(help="Test facts, to check for overlap and leakage.")
     ] = None,
 ) -> None:
-    """Describe a graph: sizes, degrees, repeats, leaks, and constraints that it nearly obeys."""
+    """Describe a graph: sizes, leaks, problems, and constraints that it nearly obeys."""
     import pandas as pd
 
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
-    from skgaifman.inspection import degrees, inverse_leakage, relation_table, suggest_constraints
+    from skgaifman.inspection import (
+        degrees,
+        find_problems,
+        inverse_leakage,
+        relation_table,
+        suggest_constraints,
+    )
 
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
@@ -65,6 +71,7 @@ def stats(
             ),
             "relations": relation_table(facts),
             "leakage": inverse_leakage(facts, held),
+            "problems": find_problems(facts, names=opened.naming.names).drop(columns="cases"),
             "constraints": (suggested := suggest_constraints(facts)),
         }
     )

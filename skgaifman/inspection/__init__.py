@@ -3,6 +3,7 @@
 from skgaifman.inspection._charts import CalibrationDisplay, DegreeDisplay
 from skgaifman.inspection._drawings import ExplanationDisplay, NeighborhoodDisplay
 from skgaifman.inspection._notes import trust_notes
+from skgaifman.inspection._problems import find_problems
 from skgaifman.inspection._proofs import ProofDisplay
 from skgaifman.inspection._report import write_report
 from skgaifman.inspection._statistics import (
@@ -23,6 +24,7 @@ __all__ = [
     "ProofDisplay",
     "calibration_error",
     "degrees",
+    "find_problems",
     "inverse_leakage",
     "relation_table",
     "suggest_constraints",

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from skgaifman._graph import check_constraints
 from skgaifman._models import as_row
 from skgaifman._tasks import fact_text, surest_rules
 from skgaifman._utils.files import PathLike, replacing
@@ -13,6 +14,7 @@ from skgaifman._utils.types import Names
 from skgaifman.inspection._charts import DegreeDisplay, Display
 from skgaifman.inspection._drawings import ExplanationDisplay
 from skgaifman.inspection._notes import trust_notes
+from skgaifman.inspection._problems import find_problems
 from skgaifman.inspection._statistics import degrees, own_quality, quality_table
 from skgaifman.logic import readable
 
@@ -29,7 +31,7 @@ def write_report(
     names: Names = None,
     title: str = "Knowledge base",
 ) -> None:
-    """Write a page of quality per relation, completions with reasons, suspect facts and rules.
+    """Write a page of quality per relation, completions, suspect facts, problems and rules.
 
     Parameters
     ----------
@@ -59,6 +61,7 @@ def write_report(
     for fact in missing.drop_duplicates("relation").fact[:N_PICTURES]:
         display = ExplanationDisplay(fact, model.explain(as_row(model, fact), 2), names=names)
         pictures.append((fact_text(fact, names), _picture(display)))
+    declared = check_constraints(model.constraints).among(set(model.graph_.relations))
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Template(template, autoescape=True, trim_blocks=True).render(
         title=title,
@@ -68,6 +71,7 @@ def write_report(
         quality=None if quality is None else quality.to_numpy().tolist(),
         missing=list(missing.itertuples()),
         suspects=list(suspects.itertuples()),
+        problems=find_problems(model.graph_, declared, names=names).to_dict("records"),
         rules=None if rules is None else list(rules.itertuples()),
         pictures=pictures,
         degrees=_picture(DegreeDisplay(degrees(model.graph_).to_numpy())),

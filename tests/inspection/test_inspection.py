@@ -108,12 +108,13 @@ class Page(HTMLParser):
 
 def test_the_report_is_whole_and_keeps_labels_as_text(predictor, train, tmp_path):
     model = predictor.with_facts(
-        KnowledgeBase([(f"{ODD}{h}", r, f"{ODD}{t}") for h, r, t in train])
+        KnowledgeBase([(f"{ODD}{h}", r, f"{ODD}{t}") for h, r, t in train], types={ODD: "alone"})
     )
     write_report(model, tmp_path / "r.html", top=5, title=ODD, names={"married_to": "<b>wed</b>"})
     page = Page((tmp_path / "r.html").read_text(encoding="utf-8"))
     assert not page.tags & {"script", "b", "link"}
     assert page.text.count(ODD) > 20
+    assert "isolated entity" in page.text
     assert ("Hidden facts" in page.text) == ("Support" in page.text) == hasattr(model, "rules")
     assert all(re.match("#|data:image/svg", address) for address in page.addresses)
     pictures = [base64.b64decode(a.partition(",")[2]) for a in page.addresses if a[0] != "#"]
