@@ -10,9 +10,12 @@ import numpy as np
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.files import PathLike, replacing
 from skgaifman._utils.types import Facts, Ints
+from skgaifman.inspection._fonts import MissingFontWarning
 from skgaifman.inspection._statistics import calibration_error, reliability
 
 BLUE, ORANGE, GREY = "#2166ac", "#c8500a", "#666666"
+#: matplotlib's warning for each character that its fonts lack. `families_for` says it once.
+_EACH_GLYPH = "Glyph .* missing"
 
 
 class Display:
@@ -29,7 +32,9 @@ class Display:
 
             _, ax = pyplot.subplots(figsize=self._size, layout="constrained")
         self.ax_, self.figure_ = ax, ax.figure
-        self._draw(ax)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", _EACH_GLYPH)
+            self._draw(ax)
         return self
 
     def save(self, path: PathLike) -> None:
@@ -45,8 +50,9 @@ class Display:
         figure, content = Figure(self._size, layout="constrained"), io.BytesIO()
         self._owns_figure = True
         with rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", _EACH_GLYPH)
             if format == "svg":  # its text is left for the viewer's fonts
-                warnings.filterwarnings("ignore", "Glyph .* missing")
+                warnings.simplefilter("ignore", MissingFontWarning)
             self._draw(figure.subplots())
             undated = {"Date": None} if format == "svg" else None
             figure.savefig(content, format=format, dpi=150, metadata=undated, bbox_inches="tight")

@@ -3,7 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import product
+from itertools import chain, product
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from skgaifman._models import as_fact
 from skgaifman._utils.types import Fact, Floats, Label, Names
 from skgaifman.features import Neighborhood, sample
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
+from skgaifman.inspection._fonts import families_for
 from skgaifman.inspection._placement import Line, place
 
 LAYOUT_STEPS = 200
@@ -132,15 +133,16 @@ def _draw_facts(
         raise ValueError(
             f"{len(nodes):,} nodes are too many to draw; the limit is {MAX_ENTITIES}. Lower k."
         )
+    texts = {n: name(n.relation if isinstance(n, _Hyperedge) else n) for n in nodes}
     style = {"ha": "center", "va": "center", "parse_math": False, "usetex": False}
+    style["fontfamily"] = families_for(chain(texts.values(), *lines.values()))
     boxes, tags, curves = {}, [], []
     for node in nodes:
         face, edge = ("#fde8d7", ORANGE) if node in own else ("#e3edf7", BLUE)
         if isinstance(node, _Hyperedge):
             face = edge = "white"
         box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge}
-        label = name(node.relation if isinstance(node, _Hyperedge) else node)
-        boxes[node] = ax.text(0, 0, label, fontsize=9, bbox=box, zorder=3, **style)
+        boxes[node] = ax.text(0, 0, texts[node], fontsize=9, bbox=box, zorder=3, **style)
     bends = {}
     for (a, b, is_claim), labels in lines.items():
         n_parallel = sum(key in lines for key in product((a, b), (a, b), (False, True)))

@@ -5,6 +5,7 @@ from typing import Any
 
 from skgaifman._utils.types import Names
 from skgaifman.inspection._charts import BLUE, GREY, ORANGE, Display
+from skgaifman.inspection._fonts import families_for
 from skgaifman.reasoning import Proof
 
 MAX_STEPS = 200
@@ -38,6 +39,9 @@ class ProofDisplay(Display):
             return textwrap.shorten("".join(c if c.isprintable() else " " for c in text), 120)
 
         style = {"va": "center", "parse_math": False, "usetex": False, "in_layout": True}
+        steps = [step for step, _, _ in self._steps]
+        rules = [step.reason(self.names) for step in steps if step.rule]
+        style["fontfamily"] = families_for([*rules, *(step.claim(self.names) for step in steps)])
         row_at_depth = {}
         for row, (step, depth, is_repeat) in enumerate(self._steps):
             row_at_depth[depth] = row
