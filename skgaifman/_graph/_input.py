@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from skgaifman._graph._annotations import parse_confidence
+from skgaifman._graph._dates import Dates, parse_dates
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._table import PADDING, Table
 from skgaifman._graph._vocabulary import Vocabulary, label_array
@@ -18,11 +19,14 @@ from skgaifman._utils.titles import (
     ARGUMENT,
     CONFIDENCE,
     DIRECTION,
+    END,
     HEAD,
     NEGATED,
     RELATION,
     SAMPLE_ROWS,
+    START,
     TAIL,
+    TIME,
     TRUTH,
     as_boolean,
     columns_of,
@@ -44,9 +48,9 @@ def parse_rows(X: Facts, query: Label = None, name: str = "X", *, blanks: bool =
 
     With a ``query`` the rows are plain entity tuples of that relation.
     """
-    confidence = None
+    confidence = dates = None
     if isinstance(X, pd.DataFrame):
-        X, confidence = _by_titles(X, query, name)
+        X, confidence, dates = _by_titles(X, query, name)
     cells = _as_cells(X, query, name)
     if not len(cells):
         raise ValueError(f"{name} is empty. Give at least one row, {_EXAMPLE}.")
@@ -74,7 +78,7 @@ def parse_rows(X: Facts, query: Label = None, name: str = "X", *, blanks: bool =
     arguments = np.full(filled.shape, PADDING, dtype=np.int32)
     arguments[filled] = entities.encode(labels)
     arguments = np.ascontiguousarray(arguments[:, : arities.max()])
-    return Table(entities, Schema(names, arities), relations, arguments, confidence)
+    return Table(entities, Schema(names, arities), relations, arguments, confidence, dates=dates)
 
 
 def parse_candidates(candidates: Iterable[Label]) -> Labels:
@@ -112,8 +116,10 @@ def _roles(frame: pd.DataFrame, query: Label, name: str) -> tuple[list[int], dic
     )
 
 
-def _by_titles(frame: pd.DataFrame, query: Label, name: str) -> tuple[pd.DataFrame, Floats | None]:
-    """Return the columns of the facts, in their order, and the confidences."""
+def _by_titles(
+    frame: pd.DataFrame, query: Label, name: str
+) -> tuple[pd.DataFrame, Floats | None, Dates | None]:
+    """Return the columns of the facts, in their order, the confidences and the dates."""
     order, roles = _roles(frame, query, name)
     confidence = None
     for at, role in roles.items():
@@ -135,7 +141,11 @@ def _by_titles(frame: pd.DataFrame, query: Label, name: str) -> tuple[pd.DataFra
             "argument_3. For types and names, use read_facts.",
             stacklevel=5,
         )
-    return frame.iloc[:, order], confidence
+    own, dates = {role: frame.iloc[:, at] for at, role in roles.items()}, None
+    if own.keys() & {TIME, START, END}:
+        ends = own.get(END, [None] * len(frame) if START in own else None)
+        dates = parse_dates(own.get(START, own.get(TIME)), ends, len(frame))
+    return frame.iloc[:, order], confidence, dates
 
 
 def _as_cells(X: Facts, query: Label, name: str) -> Labels:

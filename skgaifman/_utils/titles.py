@@ -2,13 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import permutations
 from typing import Any, NamedTuple
 
+from skgaifman._utils.times import is_blank_time, looks_like_date
+
 HEAD, RELATION, TAIL, ARGUMENT = "head", "relation", "tail", "argument"
 CONFIDENCE, TRUTH, NEGATED, DIRECTION = "confidence", "truth", "negated", "direction"
+#: A row with a time is an event. One with a start lasts until its end, if it has one.
+TIME, START, END = TIMES = "time", "start", "end"
 #: Row numbers and the like, which are left aside without a warning.
 UNUSED = "unused"
 #: The rows whose cells are looked at.
@@ -62,6 +66,20 @@ _MARKS = {
 _ABOUT = _set("probability score weight reason fact note notes comment source provenance evidence")
 #: "Source file" and "start date" are no ends of a fact, unless both ends are titled so.
 _ORIGIN = _set("file document doc url db database date time year")
+#: The words of titles of dates. With one of the first set, a title may also stand above numbers.
+_TIME = _set("date time timestamp datetime ts day month quarter year period season step timestep")
+_TIME |= _set("when since until datum zeit jahr fecha année año")
+_TIME_ROLES = {
+    START: _set("start started starts begin began beginning from since von beginn"),
+    END: _set("end ended ends finish finished stop to until till through thru bis ende"),
+}
+_BESIDE_TIME = _set("valid effective event fact edge at on of in utc")
+#: Such a date is of an entity, or of the record. It does not say when the fact held.
+_OTHER_TIME = re.compile(
+    r"birth|born|dob|death|died|updat|modif|chang|edit|retriev|access|extract|import|load|added"
+    r"|check|review|verif|export|snapshot|crawl|scrap|ingest"
+)
+_YEAR = re.compile(r"(1\d|2[01])\d\d(\.0)?|9999")
 _BOOLEANS = {
     **dict.fromkeys(_set("true t yes y pos positive correct accept accepted wahr vrai"), True),
     **dict.fromkeys(_set("false f no n neg negative incorrect reject rejected falsch faux"), False),
@@ -167,6 +185,37 @@ class Column:
             return "integer" if all(v.lstrip("+-").isdigit() for v in self.values) else "number"
         return "text"
 
+    @cached_property
+    def _times(self) -> list[str]:
+        return [text for value in self.values if not is_blank_time(text := value.strip())]
+
+    def holds_dates(self) -> bool:
+        """Tell whether most cells are spelled as dates. The others are then errors, or years."""
+        n_dates = sum(map(looks_like_date, self._times))
+        return n_dates > 0 and self._has_most(lambda t: looks_like_date(t) or _YEAR.fullmatch(t))
+
+    def holds_years(self) -> bool:
+        """Tell whether most cells could be years."""
+        return self._has_most(_YEAR.fullmatch)
+
+    def _has_most(self, test: Callable[[str], Any]) -> bool:
+        return 2 * sum(bool(test(text)) for text in self._times) > len(self._times)
+
+    def time_role(self) -> tuple[str, bool] | None:
+        """Return the role of a column that dates its rows, and whether its title is that alone."""
+        words = set(self.words)
+        role = next((role for role, some in _TIME_ROLES.items() if some & words), TIME)
+        is_plain = bool(words) and words <= _TIME | _BESIDE_TIME | _TIME_ROLES.get(role, set())
+        if is_plain:
+            is_counted = bool(words & _TIME) and self._has_most(_NUMBER.fullmatch)
+            is_open = role == END and not self._times
+            is_time = is_counted or is_open or self.holds_dates() or self.holds_years()
+        else:
+            is_of_end = self.end is not None and self.end.pair < _N_PLAIN + 1  # or of the source
+            is_time = not is_of_end and not any(map(_OTHER_TIME.match, words))
+            is_time &= self.holds_dates() or ("year" in words and self.holds_years())
+        return (role, is_plain) if is_time else None
+
     def never_repeats(self) -> bool:
         """Tell whether several cells all differ, as relations seldom do."""
         return len(self.values) == len(self.cells) > 2
@@ -222,6 +271,7 @@ def titled_roles(
             roles[column.at] = role
     if given is None:
         needs_relation &= DIRECTION not in roles.values() and not has_relation
+        roles |= _dating([c for c in columns if c.at not in roles], 2 + needs_relation)
         roles |= _fact([c for c in columns if c.at not in roles], has_relation, needs_relation)
     unused = (c for c in columns if c.words in (["id"], ["edge", "id"]) or not c.values)
     return {column.at: UNUSED for column in unused} | roles
@@ -247,6 +297,28 @@ def _mark(column: Column, columns: list[Column], has_relation: bool) -> str | No
         is_count = not is_chance and column.content in ("integer", "number")
         return _MARKS[word] if 0 < len(said) >= 2 * said.count(None) and not is_count else None
     return _SURE_MARKS.get(word)
+
+
+def _dating(free: list[Column], n_needed: int) -> dict[int, str]:
+    """Find the columns that date the rows, if the others are enough to make a fact."""
+    found = {c: role for c in free if not c.is_argument and (role := c.time_role())}
+    others = [c for c in free if c not in found and c.values and c.words != ["id"]]
+    if (
+        sum(c.is_argument or c.is_plain_end or bool(c.rank) or c.may_hold_labels() for c in others)
+        < n_needed
+    ):
+        return {}
+    chosen = {}
+    for role in TIMES:
+        own = [c for c in found if found[c][0] == role]
+        own = [c for c in own if found[c][1]] or own
+        own = [c for c in own if c.holds_dates()] or own
+        chosen |= {role: own[0]} if len(own) == 1 else {}
+    if START in chosen:
+        chosen.pop(TIME, None)
+    elif END in chosen and not chosen[END].values and TIME not in chosen:
+        del chosen[END]
+    return {column.at: role for role, column in chosen.items()}
 
 
 def _fact(free: list[Column], has_relation: bool, needs_relation: bool) -> dict[int, str]:

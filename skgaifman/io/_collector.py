@@ -14,19 +14,24 @@ from skgaifman._graph import (
     PADDING,
     Annotations,
     Constraints,
+    Dates,
     Schema,
     Table,
     Vocabulary,
     label_array,
     recode,
 )
+from skgaifman._utils.times import TimeError, parse_spans
 from skgaifman._utils.titles import (
     CONFIDENCE,
     DIRECTION,
     DIRECTIONS,
+    END,
     HEAD,
     NEGATED,
+    START,
     TAIL,
+    TIME,
     TRUTH,
     as_boolean,
 )
@@ -113,6 +118,13 @@ class CodedColumns:
                 found[line].append(fact)
         return found
 
+    def dates_by_line(self) -> dict[int, tuple[float, float]]:
+        """Return the start and the end of each line's facts, as `Dates` has them, if any has."""
+        if (dates := self._dates()) is None:
+            return {}
+        spans = zip(dates.starts.tolist(), dates.ends.tolist(), strict=True)
+        return dict(zip(self._numbers.tolist(), spans, strict=True))
+
     def _both_ways(self, table: Table) -> tuple[Table, Ints | slice]:
         """Follow each undirected row by its mirror. Also return the row that each fact is from."""
         if DIRECTION not in self.layout.details or table.width != 2:
@@ -190,7 +202,29 @@ class CodedColumns:
         sure = None
         if CONFIDENCE in layout.details:
             sure = self._read(CONFIDENCE, read_confidence, 1.0, "Give a number from 0 to 1")
-        return Table(entities, Schema(vocabulary, own), relations, np.column_stack(arguments), sure)
+        schema, dates = Schema(vocabulary, own), self._dates()
+        return Table(entities, schema, relations, np.column_stack(arguments), sure, dates=dates)
+
+    def _dates(self) -> Dates | None:
+        """Read each row's time, or its start and its end."""
+        details, none = self.layout.details, Coded(label_array([]), _padded([], len(self._numbers)))
+        roles = [START, END] if START in details else [TIME, END] if END in details else [TIME]
+        if not details.keys() & roles:
+            return None
+        columns = [self._columns[details[role]] if role in details else none for role in roles]
+        used = [np.unique(codes, return_inverse=True) for _, codes in columns]
+        cells = [
+            np.append(c.labels, "")[codes] for c, (codes, _) in zip(columns, used, strict=True)
+        ]
+        try:
+            found = parse_spans(cells, roles)
+        except TimeError as error:
+            fix = f"{error.fix}, or leave the column aside with `columns`"
+            self._refuse(used[error.column][1] == error.row, error.problem, fix)
+        if (is_calendar := found[0].is_calendar) is None:
+            return None
+        starts, *ends = (own.values[at] for own, (_, at) in zip(found, used, strict=True))
+        return Dates.of(starts, ends[0] if ends else None, is_calendar)
 
     def _relations(self) -> Coded:
         at, default = self.layout.relation, self.layout.default

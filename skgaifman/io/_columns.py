@@ -14,11 +14,15 @@ from skgaifman._utils.titles import (
     ARGUMENT,
     CONFIDENCE,
     DIRECTION,
+    END,
     HEAD,
     MANY_VALUES,
     NEGATED,
     RELATION,
+    START,
     TAIL,
+    TIME,
+    TIMES,
     TRUTH,
     Column,
     columns_of,
@@ -52,7 +56,7 @@ def check_titled(
     head, relation, tail = map(chosen.get, (HEAD, RELATION, TAIL))
     free = [c for c in columns if c.at not in roles]
     unknown = sorted((c for c in free if c.may_hold_labels()), key=lambda c: len(c.values))
-    marks = {at: role for at, role in roles.items() if role in MARKS}
+    marks = {at: role for at, role in roles.items() if role in MARKS + TIMES}
     # Gephi's edges may have no relation, unless a column of repeated words could be it.
     is_worded = any(c.content == "text" and 1 < len(c.values) < len(c.cells) for c in unknown)
     is_graph |= DIRECTION in chosen and not is_worded
@@ -105,9 +109,16 @@ def _counts_rows(column: Column) -> bool:
     return column.cells == [str(first + n) for n in range(len(column.cells))]
 
 
-def check_untitled(source: str, rows: list[list[Any]], has_relation: bool) -> None:
-    """Raise unless rows are plainly head, relation and tail, or with ``has_relation`` the ends."""
-    columns = columns_of(None, rows)
+def check_untitled(source: str, rows: list[list[Any]], has_relation: bool) -> dict[str, int]:
+    """Raise unless rows are plainly head, relation and tail, or with ``has_relation`` the ends.
+
+    A time may follow, or a start and an end. Returns the columns of those.
+    """
+    columns, dating = columns_of(None, rows), {}
+    more = columns[3 - has_relation :]
+    if len(more) in (1, 2) and all(c.holds_dates() or c.holds_years() for c in more):
+        dating = {TIME: more[0].at} if len(more) == 1 else {START: more[0].at, END: more[1].at}
+        columns = columns[: -len(more)]
     hint = "If the first row is a header, give its titles instead, in the order of a fact."
     if any(2 * len(column.cells) > len(rows) for column in columns[3 - has_relation :]):
         reading = _likeliest(columns, has_relation)
@@ -120,7 +131,7 @@ def check_untitled(source: str, rows: list[list[Any]], has_relation: bool) -> No
             "For rows of a relation and its arguments, see `relation_first`."
         )
     if has_relation or len(columns) != 3:
-        return
+        return dating
     head, middle, tail = columns
     for end, other, reading in (
         (tail, head, (head, tail, middle)),
@@ -135,6 +146,7 @@ def check_untitled(source: str, rows: list[list[Any]], has_relation: bool) -> No
                 f"value(s) against {len(middle.values):,} in column 2. If it is, give "
                 f"{_option(columns, reading, {})}; if not, {_option(columns, columns, {})}. {hint}"
             )
+    return dating
 
 
 def _looks_like(column: Column) -> tuple[str, str | None]:
@@ -148,5 +160,8 @@ def _looks_like(column: Column) -> tuple[str, str | None]:
         return f"a confidence, {example}", CONFIDENCE
     if _counts_rows(column):
         return "the numbers of the rows", None
-    kinds = {"date": "a date", "number": "a number", "integer": "a number"}
-    return f"{kinds.get(column.content, 'a further label')}, {example}", ARGUMENT
+    if column.holds_dates() or column.holds_years():
+        return f"a date, {example}", TIME
+    if column.content in ("number", "integer"):
+        return f"a number, {example}, which is called {TIME} if it dates the rows", ARGUMENT
+    return f"a further label, {example}", ARGUMENT

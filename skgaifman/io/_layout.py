@@ -13,6 +13,8 @@ from skgaifman._utils.titles import (
     NEGATED,
     RELATION,
     TAIL,
+    TIME,
+    TIMES,
     TRUTH,
     UNUSED,
     Column,
@@ -29,7 +31,8 @@ _ROLES = {
     HEAD: ("head", "subject", "s", "source"),
     RELATION: ("relation", "predicate", "p", "type"),
     TAIL: ("tail", "object", "o", "target"),
-    **{role: (role,) for role in MARKS},
+    **{role: (role,) for role in (*MARKS, *TIMES)},
+    TIME: (TIME, "date"),
 }
 _OF_FACTS = (HEAD, RELATION, TAIL, ARGUMENT)
 _OF_ENDS = ("type", "name", "description", "index")
@@ -96,8 +99,9 @@ def layout_of(
         return Layout(0, list(range(1, MAX_ARITY + 1)), MAX_ARITY + 1, varies=True)
     has_relation = options.relation is not None
     if options.columns is None and header is None:
-        check_untitled(source, rows, has_relation)
-        return Layout(None, [0, 1], 2, default=options.relation) if has_relation else TRIPLES
+        dating = check_untitled(source, rows, has_relation)
+        plain = Layout(None, [0, 1], 2, default=options.relation) if has_relation else TRIPLES
+        return plain._replace(width=plain.width + len(dating), details=dating)
     given = None if options.columns is None else _from_user(source, header, options)
     roles, columns = list(given or ()), columns_of(header or (), rows)
     found = titled_roles(
@@ -187,13 +191,15 @@ def _from_user(
         listed = {role: c if isinstance(c, list) else [c] for role, c in columns.items()}
         return [(find(c), str(_role_of(role))) for role, some in listed.items() for c in some]
     roles = [UNUSED if column in _SKIPPED else _role_of(column) for column in columns]
-    if all(roles):
+    # Without a head, "start" and "end" are the titles of a fact's own two ends.
+    if all(roles) and (HEAD in roles or ARGUMENT in roles or not set(roles) & set(TIMES)):
         if not named_titles(columns) <= set(titles):
             return list(enumerate(map(str, roles)))
         pairs = zip(columns, map(str, roles), strict=True)
         return [(find(column), role) for column, role in pairs if role != UNUSED]
     in_order = [HEAD, *[RELATION] * (options.relation is None), TAIL, *[ARGUMENT] * len(columns)]
+    marks = CONFIDENCE, TRUTH, NEGATED
     return [
-        (find(column), str(role) if role in (CONFIDENCE, TRUTH, NEGATED) else place)
+        (find(column), str(role) if role in marks + TIMES * (place == ARGUMENT) else place)
         for column, role, place in zip(columns, roles, in_order, strict=False)
     ]

@@ -52,8 +52,8 @@ def read_facts(
         Needed unless a table has a usual header, or just the columns head, relation and tail. It
         gives the role of each column: ``"head"``, ``"relation"``, ``"tail"``, ``"confidence"``,
         ``"truth"`` or ``"negated"`` for marks of true and false rows, ``"direction"``,
-        ``"argument"`` for a further one, or None to skip it. Or it lists titles in the order of a
-        fact, or maps roles to titles or positions.
+        ``"time"``, or ``"start"`` and ``"end"``, ``"argument"`` for a further one, or None to skip
+        it. Or it lists titles in the order of a fact, or maps roles to titles or positions.
     relation_first : bool, default=False
         Each row is a relation followed by all of its arguments.
     relation : label or None, default=None

@@ -13,8 +13,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import KnowledgeBase, table_of
 from skgaifman._utils.files import replacing
+from skgaifman._utils.times import time_text
 from skgaifman.io._dialects import ESCAPE
 from skgaifman.io._files import BOM, OPENERS, File, plain_name
 from skgaifman.io._problems import NotKeptError
@@ -102,12 +103,20 @@ def _lines(facts: KnowledgeBase, path: Path) -> Iterator[str]:
     width, sure = max(facts.shape[1], false.shape[1]), facts.confidence
     is_binary = {*facts.arities.values(), *false.arities.values()} <= {2}
     others = ["tail"] if is_binary else [f"argument_{n}" for n in range(2, max(width, 3))]
-    marks = ["confidence"] * (sure is not None) + ["negated"] * bool(len(false))
+    dates, times = table_of(facts).concatenate(table_of(false)).dates, {}
+    if dates:
+        times = (
+            {"start_time": dates.starts, "end_time": dates.ends}
+            if dates.has_ends
+            else {"time": dates.starts}
+        )
+    marks = [*times] + ["confidence"] * (sure is not None) + ["negated"] * bool(len(false))
     yield row_text([f"{escape}head", "relation", *others, *marks], sep) + "\n"
     for row, fact in enumerate(chain(facts, false)):
         own: list[object] = [escaped_label(str(label)) for label in fact] if escape else [*fact]
         if marks:
             own += [""] * (len(others) + 2 - len(fact))
+            own += [time_text(t[row], dates.is_calendar) for t in times.values()] if dates else []
             own += [] if sure is None else [float(sure[row]) if row < len(facts) else ""]
             own += [row >= len(facts)] * bool(len(false))
         yield row_text(own, sep) + "\n"

@@ -58,14 +58,14 @@ def test_help_imports_nothing_heavy():
 
 def test_complete_from_a_file(run, tmp_path):
     rows = [f"{h};{r};{t};1999\r\n" for h, r, t in FAMILY + FAMILY[:2]]
-    (tmp_path / "f.csv").write_text("Subject;Predicate;Object;Year\r\n" + "".join(rows))
+    (tmp_path / "f.csv").write_text("Subject;Predicate;Object;Page\r\n" + "".join(rows))
     status, out, err = run("complete f.csv")
     assert (status, out.splitlines()[2].split()[:3]) == (0, ["c0", "child_of", "p0"])
     assert "parent_of(p0, c0)" in out
     for said in (
         "Read 59 facts",
         "2 repeated row",
-        "['Year']",
+        "['Page']",
         "give --columns",
         "Using the shipped weights",
         "shows no pattern beyond its twins",

@@ -70,7 +70,6 @@ def test_a_blank_confidence_is_one():
     [
         ("provenance.csv", "'source'.*'entity'"),
         ("weighted.tsv", "looks like a confidence"),
-        ("dated.tsv", "looks like a date"),
     ],
 )
 def test_a_question_offers_columns_that_work(name, said):
@@ -79,6 +78,11 @@ def test_a_question_offers_columns_that_work(name, said):
     readings = [read_facts(SAMPLES / name, columns=offer) for offer in offers(caught.value)]
     assert len(readings) == 2
     assert CLEAN in readings
+
+
+def test_a_fourth_column_of_dates_needs_no_question():
+    assert set(dated := read_facts(SAMPLES / "dated.tsv")) == set(CLEAN)
+    assert len(dated.times) == len(CLEAN)
 
 
 def test_a_relation_in_another_place_is_asked_about(file):
@@ -197,7 +201,7 @@ def test_a_random_table_never_reads_back_different(file):
     for seed in range(500):
         content, facts = random_table(random.Random(seed))
         found = reading_of(file(content))
-        assert found is None or found == facts, content
+        assert found is None or set(found) == set(facts), content
         n_equal += found is not None
     assert n_equal > 350
 
@@ -237,8 +241,8 @@ def test_a_frame_is_read_by_its_titles_everywhere():
     frame = pd.DataFrame(ROWS, columns=["From", "Type", "To"]).iloc[:, [2, 0, 1]]
     assert list(KnowledgeBase(frame)) == list(read_facts(frame)) == ROWS
     assert KnowledgeBase(frame.assign(confidence=0.5)).confidence.tolist() == [0.5] * 8
-    with pytest.warns(UserWarning, match=r"\['year'\]"):
-        assert KnowledgeBase(frame.assign(year=2020)) == CLEAN
+    with pytest.warns(UserWarning, match=r"\['page'\]"):
+        assert KnowledgeBase(frame.assign(page=2020)) == CLEAN
     with pytest.raises(ValueError, match="marks some rows as untrue"):
         KnowledgeBase(frame.assign(label=[1] * 7 + [0]))
     for titles in ("x y z", "col1 col2 col3", "person relation thing"):
@@ -267,6 +271,6 @@ def test_a_random_frame_is_never_fitted_as_other_facts():
         frame = pd.read_csv(io.StringIO(text), sep=re.search("[,;\t|]", text)[0], dtype=str)
         for read in (KnowledgeBase, read_facts):
             with suppress(ValueError):
-                assert read(frame) == facts, (read, content)
+                assert set(read(frame)) == set(facts), (read, content)
                 n_equal += 1
     assert n_equal > 140

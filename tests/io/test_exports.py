@@ -28,7 +28,7 @@ READ = {
         "tavi keeps wrenhall, tavi has_locker 14, osk has_locker 27, osk alias oskarel"
     ],
     "neo4j-spaces/directed.csv": ["Person/1 DIRECTED Movie/1, Person/2 DIRECTED Movie/3"],
-    "neo4j-from-to.csv": [JOBS, "['from', 'to']"],
+    "neo4j-from-to.csv": [JOBS],
     "neo4j-type-property.csv": [JOBS, "['type']"],
     "memgraph.json": ["10 KEEPS 12, 11 KEEPS 12, 10 TRAINS 11"],
     "graphology.json": [
@@ -117,7 +117,7 @@ def test_pairs_with_one_relation():
     kb = read_facts(EXPORTS / "splink-pairs.csv", relation="same_as")
     assert kb[0] == ("r101", "same_as", "r207")
     assert kb.confidence.tolist() == [0.97, 0.62, 0.88, 0.51]
-    with pytest.raises(ValueError, match=r"\['user', 'item', .* `columns` head,tail,-,- "):
+    with pytest.raises(ValueError, match=r"\['user', 'item', .* `columns` head,tail,-,time "):
         read_facts(EXPORTS / "ratings.csv", relation="rated")
     kb = read_facts(EXPORTS / "ratings.csv", relation="rated", columns="head,tail,-,-")
     assert (kb[0], len(kb)) == (("u1", "rated", "kettle"), 5)

@@ -93,9 +93,9 @@ def test_options(file, content, options):
 
 
 def test_other_columns_are_left_aside_aloud(file):
-    with pytest.warns(UserWarning, match=r"left aside the column\(s\) \['year'\]"):
+    with pytest.warns(UserWarning, match=r"left aside the column\(s\) \['page'\]"):
         assert (
-            list(read_facts(file(text("{0},{1},{2},{n}\n", "head,relation,tail,year\n")))) == FACTS
+            list(read_facts(file(text("{0},{1},{2},{n}\n", "head,relation,tail,page\n")))) == FACTS
         )
 
 
