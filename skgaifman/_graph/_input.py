@@ -152,6 +152,12 @@ def _as_cells(X: Facts, query: Label, name: str) -> Labels:
     """Return a two-dimensional array of the untouched labels, padded with None."""
     if not isinstance(query, Hashable):
         raise TypeError(f"query must be None, one relation's name or a formula; got {query!r}.")
+    if (
+        isinstance(X, pd.Series)
+        and query is not None
+        and not X.map(pd.api.types.is_list_like).any()
+    ):
+        X = X.to_frame()  # a column of entities
     if isinstance(X, pd.DataFrame):
         cells = X.to_numpy(dtype=object, copy=True)
         cells[pd.isna(cells)] = None  # pandas turns None, the padding, into NaN

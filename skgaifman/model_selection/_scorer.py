@@ -26,7 +26,7 @@ from skgaifman.model_selection._ranks import TIE_RULES, rank_place
 from skgaifman.model_selection._scoring import graphs_of, has_entities, score_candidates
 
 _SIDES = ("head", "tail")
-_METRIC = re.compile("mrr|hits@[1-9][0-9]*|neg_mean_rank|average_precision")
+_METRIC = re.compile("mrr|(hits|ndcg)@[1-9][0-9]*|neg_mean_rank|average_precision")
 
 
 class KBCompletionScorer:
@@ -42,8 +42,9 @@ class KBCompletionScorer:
         All true facts: train, valid and test. Together with ``X`` they give the filter and the
         candidates. The estimator never sees them.
     metric : str or list of str, default="mrr"
-        ``"mrr"``, ``"hits@N"`` for any N, ``"neg_mean_rank"`` or ``"average_precision"`` (of each
-        pattern's answers in ``X``, averaged over patterns). A list gives a dict, from one pass.
+        ``"mrr"``, ``"hits@N"`` for any N, ``"neg_mean_rank"``, ``"average_precision"`` or
+        ``"ndcg@N"``. The last two are of each pattern's answers in ``X``, averaged over patterns.
+        A list gives a dict, from one pass.
     side : {"both", "head", "tail"}, default="both"
         Which argument to rank: all of them, the first or the second.
     ties : {"average", "optimistic", "pessimistic"}, default="average"
@@ -118,8 +119,8 @@ class KBCompletionScorer:
         for name in names:
             if not _METRIC.fullmatch(str(name)):
                 raise ValueError(
-                    "metric must be 'mrr', 'hits@N' (such as 'hits@10'), 'neg_mean_rank', "
-                    f"'average_precision' or a list of those; got {name!r}."
+                    "metric must be 'mrr', 'hits@N' (such as 'hits@10'), 'ndcg@N', "
+                    f"'neg_mean_rank', 'average_precision' or a list of those; got {name!r}."
                 )
         return list(map(str, names))
 
@@ -151,7 +152,7 @@ class KBCompletionScorer:
             patterns = patterns[:, : table.width + 1]
             if self.query is not None:
                 patterns = np.delete(patterns, 1, axis=1)
-            return score_candidates(estimator, patterns, candidates, titles)
+            return score_candidates(estimator, patterns, candidates, titles, self.query is None)
 
         frames = []
         for place in places:
@@ -178,7 +179,12 @@ def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
     # A filtered rank counts no other answer, so a pattern's j-th answer has j - 1 more before it.
     patterns = [ranks["side"], ranks["pattern"]]
     j = ranks["rank"].groupby(patterns).rank(method="first")
-    return (j / (ranks["rank"] + j - 1)).groupby(patterns).mean()
+    places = ranks["rank"] + j - 1
+    if metric == "average_precision":
+        return (j / places).groupby(patterns).mean()
+    n = int(metric.removeprefix("ndcg@"))
+    gain, best = (((at <= n) / np.log2(at + 1)).groupby(patterns).sum() for at in (places, j))
+    return gain / best
 
 
 def _unseen_by(estimator: Any, test: Table) -> Table:

@@ -1,5 +1,6 @@
 """Getting the scores of all candidates out of whatever estimator is given."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from sklearn.pipeline import Pipeline
 
 from skgaifman._graph import KnowledgeBase
 from skgaifman._utils.parallel import slices
-from skgaifman._utils.types import Floats, Labels
+from skgaifman._utils.types import Floats, Ints, Labels
 
 #: Rows given to ``predict_proba`` at once.
-ROWS_AT_ONCE = 2**14
+ROWS_AT_ONCE = 2**15
 
 
 def unwrap(estimator: Any) -> Any:
@@ -29,8 +30,8 @@ def graphs_of(estimator: Any) -> list[KnowledgeBase]:
     """Return the graphs that an estimator, or any step of it, holds."""
     estimator = unwrap(estimator)
     steps = getattr(estimator, "steps", None) or getattr(estimator, "transformer_list", None)
-    if steps:
-        return [graph for _, step in steps for graph in graphs_of(step)]
+    if steps := steps or getattr(estimator, "transformers_", None):
+        return [graph for _, step, *_ in steps for graph in graphs_of(step)]
     graph = getattr(estimator, "graph_", None)
     return [graph] if isinstance(graph, KnowledgeBase) else []
 
@@ -42,7 +43,11 @@ def has_entities(estimator: Any, entities: Labels) -> bool:
 
 
 def score_candidates(
-    estimator: Any, patterns: Labels, candidates: Labels | None, titles: Any
+    estimator: Any,
+    patterns: Labels,
+    candidates: Labels | None,
+    titles: Any,
+    has_relation: bool = True,
 ) -> Floats:
     """Score each candidate in each pattern. None stands for the estimator's own entities.
 
@@ -53,7 +58,7 @@ def score_candidates(
     if hasattr(estimator, "score_candidates"):
         scores = np.asarray(estimator.score_candidates(patterns, candidates))
     else:
-        scores = _score_rows(estimator, patterns, labels, titles)
+        scores = _score_rows(estimator, patterns, labels, titles, has_relation)
     if scores.shape != (shape := (len(patterns), len(labels))):
         raise ValueError(
             f"{type(estimator).__name__}.score_candidates returned shape {scores.shape}, not "
@@ -67,21 +72,38 @@ def score_candidates(
     return scores
 
 
-def _score_rows(estimator: Any, patterns: Labels, candidates: Labels, titles: Any) -> Floats:
+def _score_rows(
+    estimator: Any, patterns: Labels, candidates: Labels, titles: Any, has_relation: bool
+) -> Floats:
     if not hasattr(estimator, "predict_proba") and not hasattr(estimator, "decision_function"):
         raise TypeError(
             f"{type(estimator).__name__} gives no scores to rank by. Use an estimator with "
             "score_candidates, predict_proba or decision_function."
         )
     blanks = np.array([[cell is ... for cell in pattern] for pattern in patterns]).argmax(axis=1)
-    scores = np.empty(len(patterns) * len(candidates))
-    for cells in slices(len(scores), ROWS_AT_ONCE):
-        pattern, candidate = np.divmod(np.arange(cells.start, cells.stop), len(candidates))
+    scores = np.empty((len(patterns), len(candidates)))
+    # Under a query, rows name no relation.
+    names = patterns[:, 1] if has_relation else np.zeros(len(patterns))
+    for pattern, candidate in _batches(pd.factorize(names)[0], len(candidates)):
         rows = patterns[pattern]
         rows[np.arange(len(rows)), blanks[pattern]] = candidates[candidate]
         X = rows if titles is None else pd.DataFrame(rows[:, titles], columns=titles.index)
         if hasattr(estimator, "predict_proba"):
-            scores[cells] = estimator.predict_proba(X)[:, -1]
+            scores[pattern, candidate] = estimator.predict_proba(X)[:, -1]
         else:
-            scores[cells] = estimator.decision_function(X)
-    return scores.reshape(len(patterns), len(candidates))
+            scores[pattern, candidate] = estimator.decision_function(X)
+    return scores
+
+
+def _batches(relations: Ints, n_candidates: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield each row's pattern and candidate. A candidate meets a relation's patterns together.
+
+    A `GaifmanTransformer` then walks from it once for all of them.
+    """
+    sizes = np.bincount(relations)
+    order, ends = np.argsort(relations, kind="stable"), np.cumsum(sizes) * n_candidates
+    for part in slices(ends[-1], ROWS_AT_ONCE):
+        own = ends.searchsorted(cells := np.arange(part.start, part.stop), "right")
+        first = ends[own] // n_candidates - sizes[own]
+        candidate, step = np.divmod(cells - first * n_candidates, sizes[own])
+        yield order[first + step], candidate

@@ -49,6 +49,8 @@ def test_metrics_worked_out_by_hand():
         "neg_mean_rank": -16.5 / 4,
         # The tail pattern has two answers, at places 2.5 and 4.
         "average_precision": (1 / 5 + 1 / 6 + (1 / 2.5 + 2 / 4) / 2) / 3,
+        "ndcg@3": 1 / np.log2(3.5) / (1 + 1 / np.log2(3)) / 3,
+        "ndcg@5": (1 / np.log2(6) + (1 / np.log2(3.5) + 1 / np.log2(5)) / (1 + 1 / np.log2(3))) / 3,
     }
     scorer = pickle.loads(pickle.dumps(KBCompletionScorer(KNOWN, metric=list(expected))))
     assert scorer(MODEL, TEST) == pytest.approx(expected)
