@@ -42,7 +42,7 @@ def reasoner(name: str) -> Any:
 METHODS: Mapping[str, Callable[[], Any]] = MappingProxyType(
     {
         "ranker": GaifmanRanker,
-        "paper": partial(GaifmanClassifier, max_facts=MAX_FACTS),
+        "paper": partial(GaifmanClassifier, features="paper", max_facts=MAX_FACTS),
         "rules": RulesOnly,
         "pra": partial(path_ranking, max_facts=MAX_FACTS),
         "sfe": partial(path_ranking, binary=True, max_facts=MAX_FACTS),

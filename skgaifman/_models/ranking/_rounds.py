@@ -50,6 +50,7 @@ class Cases(NamedTuple):
     relation: int
     places: list[PlaceEvidence]
     is_held: Flags
+    rows: Rows
 
 
 @dataclass
@@ -158,4 +159,4 @@ def collect_labelled(fold: Fold, held: Ints, false: Rows, n_rounds: int) -> list
 
 
 def _describe(evidence: EvidenceModel, whole: Graph, rows: Rows) -> Cases:
-    return Cases(int(rows.relations[0]), describe_facts(evidence, rows), whole.holds(rows))
+    return Cases(int(rows.relations[0]), describe_facts(evidence, rows), whole.holds(rows), rows)

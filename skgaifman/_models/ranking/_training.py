@@ -200,7 +200,7 @@ def _train(
 def _terms(cases: list[Cases], nets: dict[str, Nets], graph: Graph) -> tuple[Floats, Ints, Flags]:
     """Return each case's `Nets.terms`, its relation, and whether it was held out."""
     parts: list[tuple[Any, ...]] = [(np.empty((0, 4)), np.empty(0, int), np.empty(0, bool))]
-    for relation, places, is_held in cases:
+    for relation, places, is_held, _ in cases:
         terms = nets[kind_of(graph.schema.arities[relation])].terms(places)
         parts.append((terms, np.full(len(terms), relation), is_held))
     terms, relations, is_held = map(np.concatenate, zip(*parts, strict=True))
