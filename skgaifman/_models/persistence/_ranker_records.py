@@ -125,11 +125,13 @@ def _check_vectors(index: VectorIndex) -> None:
 
 def _split_encoder(encoder: SentenceEncoder) -> Fields:
     """A file must not choose the folder that is written to, so the cache is only on or off."""
-    return {"name": str(encoder.name_or_folder), "has_cache": encoder.cache is not False}
+    name, has_cache = str(encoder.name_or_folder), encoder.cache is not False
+    return {"name": name, "has_cache": has_cache, "prompt": encoder.prompt}
 
 
 def _join_encoder(fields: Fields) -> SentenceEncoder:
-    return SentenceEncoder(typed(fields["name"], str), cache=typed(fields["has_cache"], bool))
+    name, cache = typed(fields["name"], str), typed(fields["has_cache"], bool)
+    return SentenceEncoder(name, prompt=fields.get("prompt"), cache=cache)
 
 
 def _group(cls: type[EvidenceGroup]) -> Record:
@@ -140,31 +142,40 @@ def _group(cls: type[EvidenceGroup]) -> Record:
 
 
 def restore_ranker(model: Any) -> None:
-    """Check that the paths follow roles that there are, and apply them to the graph."""
+    """Check that each learned relation has rules, and apply them to the graph."""
     restore_graph(model)
-    structure = typed(model._evidence.structure, StructureEvidence)
+    codes = model._schema.relations.encode(model.relations_)
+    roles = np.flatnonzero(np.isin(model._schema.roles.relation, codes))
+    require(set(model._evidence.structure.targets) == set(roles), "roles")
+    model._evidence = restore_evidence(model, model._evidence)
+
+
+def restore_evidence(model: Any, evidence: EvidenceModel) -> EvidenceModel:
+    """Check that the paths follow roles that there are, and apply them to a model's graph."""
+    structure = typed(typed(evidence, EvidenceModel).structure, StructureEvidence)
     typed(typed(structure.settings, Settings).budget, Budget)
     require(all(typed(w, float) >= 0 for w in structure.settings.blend.values()), "blend")
     counted(structure.seed, 0, MAX_COUNT, "seed")
     roles = model._schema.roles
-    learned = np.isin(roles.relation, model._schema.relations.encode(model.relations_))
-    require(set(structure.targets) == set(np.flatnonzero(learned)), "roles")
+    n_roles = len(roles.relation)
+    require(set(structure.targets) <= set(range(n_roles)), "roles")
     for role in structure.targets:
-        others = typed(model._evidence.against[role], Regularities).others
-        within(others, (len(others),), 0, len(learned), "regularities")
+        others = typed(evidence.against[role], Regularities).others
+        within(others, (len(others),), 0, n_roles, "regularities")
     for role, target in structure.targets.items():
         counted(typed(target, RoleModel).role, role, role, "role")
-        require(typed(target.rules, PathRules).trie.roles.max() < len(learned), "paths")
+        require(typed(target.rules, PathRules).trie.roles.max() < n_roles, "paths")
         n_rows, n_columns = typed(target.fits, sparse.csr_matrix).shape
-        require(n_rows == 2 and n_columns <= len(learned), "profile")
+        require(n_rows == 2 and n_columns <= n_roles, "profile")
         require({type(rate) for rate in typed(target.rates, Rates)} == {float}, "profile")
-    model._evidence = model._evidence.with_facts(TrainingGraph(model._graph, {}, model._seed))
+    evidence = evidence.with_facts(TrainingGraph(model._graph, {}, model._seed))
     # The other groups are plain numpy, so one row for each place shows whether they are whole.
     for relation, place in {(roles.relation[r], roles.source[r]) for r in structure.targets}:
         arguments = np.zeros((1, model._schema.arities[relation]), np.int32)
         batch = QueryBatch(model._graph, relation, place, Rows(np.array([relation]), arguments))
-        for group in model._evidence.others:
+        for group in evidence.others:
             require(np.isfinite(group.transform(batch)).all(), "evidence")
+    return evidence
 
 
 RANKER_RECORDS = {

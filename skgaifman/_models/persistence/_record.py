@@ -1,7 +1,8 @@
 """How one class is taken apart for a model file, and put together again.
 
 A record's kind and the names of its fields are the format. They stay as they are when a class or an
-attribute is renamed, and a change to them needs a new version and a migration.
+attribute is renamed, and a change to them needs a new version and a migration, unless it adds an
+optional field.
 """
 
 from collections.abc import Callable
@@ -13,6 +14,11 @@ from skgaifman._graph import KnowledgeBase, is_empty
 
 T = TypeVar("T")
 Fields = dict[str, Any]
+_SCIKIT_LEARN_FIELDS = {
+    "n_features_in": "n_features_in_",
+    "feature_names_in": "feature_names_in_",
+    "output": "_sklearn_output_config",
+}
 
 
 class Record(NamedTuple):
@@ -23,28 +29,49 @@ class Record(NamedTuple):
     join: Callable[[Fields], Any]
 
 
-def plain_record(cls: type, names: str, check: Callable[[Any], None] = lambda _: None) -> Record:
-    """Describe a class that is made from its attributes, which are named as its fields are."""
+def plain_record(
+    cls: type, names: str, check: Callable[[Any], None] = lambda _: None, optional: str = ""
+) -> Record:
+    """Describe a class that is made from its attributes, which are named as its fields are.
+
+    Older files lack the ``optional`` ones, which then get the class's defaults.
+    """
+
+    def split(value: Any) -> Fields:
+        return {name: getattr(value, name) for name in f"{names} {optional}".split()}
 
     def join(fields: Fields) -> Any:
-        check(value := cls(*(fields[name] for name in names.split())))
+        given = {name: fields[name] for name in optional.split() if name in fields}
+        check(value := cls(*(fields[name] for name in names.split()), **given))
         return value
 
-    return Record(cls, lambda value: {name: getattr(value, name) for name in names.split()}, join)
+    return Record(cls, split, join)
 
 
-def estimator_record(cls: type, fields: dict[str, str], finish: Callable[[Any], None]) -> Record:
-    """Describe a class with parameters. ``fields`` gives the attribute of each fitted field."""
+def estimator_record(
+    cls: type,
+    fields: dict[str, str],
+    finish: Callable[[Any], None],
+    optional: dict[str, str] | None = None,
+) -> Record:
+    """Describe a class with parameters. ``fields`` gives the attribute of each fitted field.
+
+    A fitted estimator, or an older file, may lack the ``optional`` ones.
+    """
+    more = _SCIKIT_LEARN_FIELDS | (optional or {})
 
     def split(estimator: Any) -> Fields:
-        is_fitted = all(hasattr(estimator, name) for name in fields.values())
-        state = {k: getattr(estimator, name) for k, name in fields.items()} if is_fitted else None
+        state, own = None, vars(estimator)
+        if all(hasattr(estimator, name) for name in fields.values()):
+            state = {key: getattr(estimator, name) for key, name in fields.items()}
+            state |= {key: own[name] for key, name in more.items() if name in own}
         return {"params": _params(estimator), "state": state}
 
     def join(saved: Fields) -> Any:
-        estimator = cls(**saved["params"])
-        if saved["state"] is not None:
-            vars(estimator).update({name: saved["state"][key] for key, name in fields.items()})
+        estimator, state = cls(**saved["params"]), saved["state"]
+        if state is not None:
+            vars(estimator).update({name: state[key] for key, name in fields.items()})
+            vars(estimator).update({name: state[key] for key, name in more.items() if key in state})
             finish(estimator)
         return estimator
 

@@ -28,6 +28,9 @@ class SentenceEncoder(BaseEstimator):
     name_or_folder : str or path, default="sentence-transformers/all-MiniLM-L6-v2"
         A model on the Hugging Face Hub, or a folder that holds one. None of its code is run. The
         default reads English.
+    prompt : str or None, default=None
+        What to put before each text, such as ``"query: "`` for an e5 model. None takes the default
+        prompt that the model declares, if any.
     cache : path, bool, default=True
         The folder in which each text's vector is kept. True is ``skgaifman`` in the user's cache
         folder, and False keeps none.
@@ -40,17 +43,21 @@ class SentenceEncoder(BaseEstimator):
         self,
         name_or_folder: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
+        prompt: str | None = None,
         cache: str | os.PathLike[str] | bool = True,
         device: str = "cpu",
         verbose: bool = True,
     ) -> None:
         self.name_or_folder = name_or_folder
+        self.prompt = prompt
         self.cache = cache
         self.device = device
         self.verbose = verbose
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Return a vector of length 1 for each text. The model is loaded only for new ones."""
+        if not isinstance(self.prompt, str | None):
+            raise TypeError(f"prompt must be a text or None; got {self.prompt!r}.")
         keys = {text: hashlib.sha256(text.encode(errors="replace")).digest() for text in texts}
         with closing(sqlite3.connect(self._cache_file(), timeout=60)) as cache:
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
@@ -65,7 +72,9 @@ class SentenceEncoder(BaseEstimator):
             is_quiet = None if self.verbose and new else True
             with tqdm(desc="Encoding texts", total=len(new), disable=is_quiet, leave=False) as bar:
                 for some in (new[part] for part in slices(len(new), CHUNK)):
-                    vectors = model.encode(some, normalize_embeddings=True, show_progress_bar=False)
+                    vectors = model.encode(
+                        some, prompt=self.prompt, normalize_embeddings=True, show_progress_bar=False
+                    )
                     stored = map(bytes, vectors.astype("<f2"))
                     rows = zip(map(keys.get, some), stored, strict=True)
                     with cache:
@@ -82,6 +91,7 @@ class SentenceEncoder(BaseEstimator):
         # A folder may come to hold another model under the same name.
         files = sorted(Path(self._name).rglob("*")) if Path(self._name).is_dir() else []
         identity = [self._name, *((str(file), file.stat().st_mtime_ns) for file in files)]
+        identity += [] if self.prompt is None else [self.prompt]
         return folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:24]}.sqlite"
 
     @property

@@ -108,6 +108,12 @@ def test_a_real_encoder_knows_meaning_and_a_saved_model_does_without_it(tmp_path
         pytest.skip(f"needs the Hugging Face Hub: {error}")
     assert {name: model.rank((name, "is_a", ...)).entity[0] for name in new} == new
 
+    prompted = SentenceEncoder(prompt="query: ", cache=tmp_path / "cache")
+    assert np.array_equal(prompted.encode(["hawk"]), encoder.encode(["query: hawk"]))
+    assert not np.array_equal(prompted.encode(["hawk"]), encoder.encode(["hawk"]))
+    save(GaifmanRanker(text=prompted), tmp_path / "model")
+    assert load(tmp_path / "model").text.prompt == "query: "
+
     save(model, tmp_path / "model")
     for name in ("sentence_transformers", "usearch.index"):
         monkeypatch.setitem(sys.modules, name, None)
