@@ -44,6 +44,7 @@ from skgaifman._graph._regularities import (
     is_usual,
     lift,
 )
+from skgaifman._graph._row_dates import WHOLE_ROW, RowDates
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._table import PADDING, Annotations, Table, argument_columns, recode
 from skgaifman._graph._texts import NO_TEXTS, Texts, parse_texts

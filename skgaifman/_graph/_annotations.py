@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import sparse
 
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary, label_array
-from skgaifman._utils.arrays import first_of_each, offsets_of, sort_keys
-from skgaifman._utils.types import Floats, Ints, Label, Labels
+from skgaifman._utils.arrays import first_of_each, offsets_of, sort_keys, stable_order
+from skgaifman._utils.types import Flags, Floats, Ints, Label, Labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,22 @@ class Properties:
         last = len(pairs) - 1 - first_of_each(sort_keys(pairs[::-1].T))
         return cls(*vocabularies, pairs[last], np.asarray(values, dtype=np.float64)[last])
 
+    @classmethod
+    def of_columns(
+        cls, entities: Labels, columns: Mapping[Label, tuple[Ints, Any]]
+    ) -> "Properties":
+        """Code, for each name, some positions among distinct ``entities`` and their values."""
+        names = Vocabulary.of(name for name, (rows, _) in columns.items() if len(rows))
+        parts = [columns[name] for name in names.labels]
+        rows = np.concatenate([np.empty(0, np.int32), *(rows for rows, _ in parts)])
+        codes = np.full(len(entities), UNKNOWN, np.int32)
+        codes[rows] = 0
+        known, codes[codes == 0] = Vocabulary.with_codes(entities[codes == 0])
+        owners = np.repeat(np.arange(len(names), dtype=np.int32), [len(at) for at, _ in parts])
+        order = stable_order(codes[rows])
+        values = np.concatenate([np.empty(0), *(values for _, values in parts)])
+        return cls(known, names, np.column_stack([codes[rows], owners])[order], values[order])
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -48,6 +64,13 @@ class Properties:
         is_kept = np.array([name not in names for name in self.names.labels], dtype=bool)
         at = is_kept[self.pairs[:, 1]]
         return self if at.all() else replace(self, pairs=self.pairs[at], values=self.values[at])
+
+    def take(self, kept: Flags) -> "Properties":
+        """Keep some values, and only the entities that have one. The names stay."""
+        used, entities = np.unique(self.pairs[kept, 0], return_inverse=True)
+        pairs = np.column_stack([entities.astype(np.int32), self.pairs[kept, 1]])
+        known = Vocabulary(self.entities.labels[used])
+        return replace(self, entities=known, pairs=pairs, values=self.values[kept])
 
     def __or__(self, other: "Properties") -> "Properties":
         if other is self or not len(other) or not len(self):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from skgaifman._graph._annotations import NONE, parse_attributes, parse_confidence, parse_types
 from skgaifman._graph._constraints import Constraints, check_constraints
-from skgaifman._graph._dates import parse_dates
+from skgaifman._graph._dates import Dates, parse_dates
 from skgaifman._graph._graph import Graph
 from skgaifman._graph._index import NO_FACT
 from skgaifman._graph._input import parse_rows
@@ -192,8 +192,10 @@ class KnowledgeBase:
         >>> list(then), then.ends
         ([('ada', 'works_at', 'mill')], array([nan]))
         """
-        if (dates := self._table.dates) is None:
+        dates, row_dates = self._table.dates, self._table.annotations.row_dates
+        if not (dates or row_dates):
             return self
+        dates = dates or Dates.always(0, row_dates.is_calendar)
         return from_table(self._table.before(dates.read(time)))
 
     def select(self, formula: str | Formula) -> list[tuple[Label, ...]]:

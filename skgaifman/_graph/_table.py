@@ -10,6 +10,7 @@ import pandas as pd
 from skgaifman._graph._annotations import NONE, Properties
 from skgaifman._graph._constraints import UNCONSTRAINED, Constraints
 from skgaifman._graph._dates import Dates
+from skgaifman._graph._row_dates import UNDATED, RowDates
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._texts import NO_TEXTS, Texts
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary
@@ -29,6 +30,7 @@ class Annotations(NamedTuple):
     texts: Texts = NO_TEXTS
     false: "Table | None" = None  # distinct facts known to be untrue, with no annotations
     constraints: Constraints = UNCONSTRAINED
+    row_dates: RowDates = UNDATED  # of a database, whose facts have no dates of their own
 
     def merged(self, other: "Annotations") -> "Annotations":
         """Return both. Where an attribute or a text differs, the other's counts."""
@@ -42,11 +44,18 @@ class Annotations(NamedTuple):
             self.texts | other.texts,
             false,
             self.constraints | other.constraints,
+            self.row_dates | other.row_dates,
         )
 
     def before(self, time: float) -> "Annotations":
         """Return what was known before a time."""
-        return self._replace(false=(self.false and self.false.before(time)) or None)
+        return self._replace(
+            types=self.row_dates.known(self.types, time),
+            attributes=self.row_dates.known(self.attributes, time),
+            texts=self.row_dates.known_texts(self.texts, time),
+            false=(self.false and self.false.before(time)) or None,
+            row_dates=self.row_dates.before(time),
+        )
 
 
 UNANNOTATED = Annotations()
@@ -106,9 +115,13 @@ class Table:
     def before(self, time: float) -> "Table":
         """Keep the rows, the ends and the side information that were known before a time."""
         table = replace(self, annotations=self.annotations.before(time))
-        if self.dates is None:
+        if row_dates := self.annotations.row_dates:
+            table = table.take(
+                row_dates.are_before(self.entities, time)[self.arguments].all(axis=1)
+            )
+        if table.dates is None:
             return table
-        return replace(table, dates=self.dates.known_at(time)).take(self.dates.starts < time)
+        return replace(table, dates=table.dates.known_at(time)).take(table.dates.starts < time)
 
     def distinct(self) -> "Table":
         """Drop repeats. A row keeps its first place, its highest confidence and its last end."""

@@ -44,8 +44,9 @@ def _tagged(table: Table, name: Label) -> Table:
     def tag(labels: Labels) -> Labels:
         return label_array([(name, label) for label in labels])
 
-    columns = [properties.columns() for properties in table.annotations[:2]]
-    types, attributes = (Properties.of(tag(entities), *rest) for entities, *rest in columns)
+    dates = table.annotations.row_dates
+    columns = [properties.columns() for properties in (*table.annotations[:2], dates.times)]
+    types, attributes, times = (Properties.of(tag(entities), *rest) for entities, *rest in columns)
     texts, false = table.annotations.texts, table.annotations.false
     annotations = Annotations(
         types,
@@ -54,5 +55,6 @@ def _tagged(table: Table, name: Label) -> Table:
         texts=Texts.of_texts({(name, entity): pair for entity, pair in texts.items().items()}),
         false=false and _sorted(_tagged(false, name)).as_false().false,
         constraints=table.annotations.constraints,
+        row_dates=replace(dates, times=times),
     )
     return replace(table, entities=Vocabulary(tag(table.entities.labels)), annotations=annotations)

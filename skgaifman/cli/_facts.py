@@ -39,7 +39,13 @@ def options_of(r: Reading) -> ReadOptions:
     """Return the options that the readers take."""
     return ReadOptions(
         r.sep, r.columns, r.relation_first, r.as_relation, r.encoding, r.sheet, r.tables
-    )
+    )._replace(keys=_assigned("--key", r.key), dated_by=_assigned("--dated-by", r.dated_by))
+
+
+def _assigned(flag: str, texts: list[str] | None) -> dict[str, str | None]:
+    for text in (text for text in texts or () if "=" not in text):
+        raise ValueError(f"{flag} is {text!r}. Write it like table=column, or table= for none.")
+    return {name: value or None for name, value in (text.split("=", 1) for text in texts or ())}
 
 
 def read_source(path: Path, reading: Reading) -> SourceFacts:

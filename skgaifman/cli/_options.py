@@ -117,6 +117,13 @@ class Reading:
     tables: Annotated[
         str | None, _reading(help="A database's tables to read, like Album,Track.")
     ] = None
+    key: Annotated[
+        list[str] | None,
+        _reading(help="A database's key, like orders.buyer=customers or customers=email."),
+    ] = None
+    dated_by: Annotated[
+        list[str] | None, _reading(help="The column that dates a table, like orders=paid_at.")
+    ] = None
     decisions: Annotated[
         Path | None, _reading(help="Verdicts: from review, or a list with a verdict column.")
     ] = None

@@ -55,6 +55,8 @@ class ReadOptions(NamedTuple):
     encoding: str = "utf-8-sig"
     sheet: str | int | None = None
     tables: Sequence[str] | None = None
+    keys: Mapping[str, str | None] | None = None
+    dated_by: Mapping[str, str | None] | None = None
     is_graph: bool = False  # whose edges may have no relation
     ending: str = ""  # of delimited text
 

@@ -1,7 +1,7 @@
 """Choosing the reader for a source of facts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from skgaifman._utils.types import Label
 from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._excel import read_excel
 from skgaifman.io._files import File, opened, unpacked
+from skgaifman.io._folders import holds_tables
 from skgaifman.io._formats import format_of, parts_of
 from skgaifman.io._frames import parquet_frame, read_frame
 from skgaifman.io._graphml import read_graphml
@@ -37,15 +38,18 @@ def read_facts(
     nodes: Any = None,
     sheet: str | int | None = None,
     tables: Sequence[str] | str | None = None,
+    keys: Mapping[str, str | None] | None = None,
+    dated_by: Mapping[str, str | None] | None = None,
 ) -> KnowledgeBase:
     """Read facts from a file, a database, a DataFrame or a networkx graph.
 
     Parameters
     ----------
-    path : path, DataFrame or networkx graph
+    path : path, DataFrame, dict of DataFrames or networkx graph
         A file's ending says its format: RDF, Prolog, Parquet, a workbook, JSON, GraphML, SQLite
         or DuckDB. Any other is delimited text. ``.gz``, ``.bz2``, ``.xz`` or ``.zip`` may follow. A
-        folder holds OpenKE's files or Parquet parts, and ``"-"`` is the standard input.
+        folder holds a database's tables, OpenKE's files or Parquet parts. A dict of DataFrames is
+        a database too, and ``"-"`` is the standard input.
     sep : str or None, default=None
         The separator. Tab, comma, semicolon, bar and space are found without it.
     columns : list, dict or None, default=None
@@ -66,6 +70,11 @@ def read_facts(
         A workbook's sheet: its name, or its number from 1. Needed if several hold facts.
     tables : list of str or None, default=None
         The tables to read of a database; all by default. With ``columns``, one that lists facts.
+    keys : dict or None, default=None
+        Overrides a database's keys: ``{"orders.buyer": "customers"}`` is a foreign key, and
+        ``{"customers": "email"}`` a table's own. None says that there is no such key.
+    dated_by : dict or None, default=None
+        Overrides the column that dates a table's rows: ``{"orders": "paid_at"}``, or None for none.
 
     Warns
     -----
@@ -79,6 +88,7 @@ def read_facts(
     [('ada', 'lives_in', 'london')]
     """
     options = ReadOptions(sep, columns, relation_first, relation, encoding, sheet, tables)
+    options = options._replace(keys=keys, dated_by=dated_by)
     table = read_table(path, options).table
     for source in nodes if isinstance(nodes, list | tuple) else [] if nodes is None else [nodes]:
         table = with_nodes(table, SideFile(source, None, encoding, table.entities).nodes())
@@ -95,6 +105,8 @@ def read_table(source: Any, options: ReadOptions) -> Found:
     options = options._replace(sep=None, columns=columns, tables=tables)  # only text has a sep
     if isinstance(source, pd.DataFrame):
         return read_frame(source, "The DataFrame", options)
+    if isinstance(source, Mapping):
+        return read_database(source, options)
     if hasattr(source, "is_multigraph"):
         return read_networkx(source, options.relation)
     if not isinstance(source, str | os.PathLike):
@@ -103,7 +115,7 @@ def read_table(source: Any, options: ReadOptions) -> Found:
             "rows, use KnowledgeBase(rows)."
         )
     with unpacked(source) as file:
-        format = format_of(file.path)
+        format = "database" if holds_tables(file.path) else format_of(file.path)
         found = _read_file(file, format, options, sep)
         return found._replace(format=found.format or format)
 
@@ -140,11 +152,11 @@ def _read_file(file: File, format: str, options: ReadOptions, sep: str | None) -
             folder = file if file.path.is_dir() else beside
             return read_openke(folder, parts_of(file), options.encoding)
         case "database":
-            return read_database(file, options)
+            return read_database(file, options._replace(sep=sep))
         case "folder":
             raise ValueError(
-                f"{file} is a folder, or an archive of several files, and holds no OpenKE files or "
-                "Parquet parts. Give one file of facts."
+                f"{file} is a folder, or an archive of several files, and holds no tables, OpenKE "
+                "files or Parquet parts. Give one file of facts."
             )
     raise ValueError(
         f"{file} is in a format that is not read. Export it as CSV, Excel's .xlsx, JSON, GraphML, "

@@ -14,6 +14,7 @@ from skgaifman._graph import (
     Dates,
     KnowledgeBase,
     Properties,
+    RowDates,
     Schema,
     Table,
     Texts,
@@ -96,7 +97,8 @@ def _join_table(fields: Fields) -> Table:
 def _split_annotations(annotations: Annotations) -> Fields:
     texts = annotations.texts
     own = {"text_entities": texts.entities, "texts": texts.texts, "names": texts.names}
-    return annotations._asdict() | own
+    dates = annotations.row_dates
+    return annotations._asdict() | own | {"row_dates": (dates.times, dates.is_calendar)}
 
 
 def _join_annotations(fields: Fields) -> Annotations:
@@ -109,7 +111,9 @@ def _join_annotations(fields: Fields) -> Annotations:
     require(false is None or typed(false, Table).annotations.false is None, "false facts")
     types, attributes = (typed(fields[name], Properties) for name in ("types", "attributes"))
     constraints = typed(fields["constraints"], Constraints)
-    return Annotations(types, attributes, fields["in_parts"], texts, false, constraints)
+    dates = RowDates(*fields.get("row_dates", ()))
+    typed(dates.times, Properties)
+    return Annotations(types, attributes, fields["in_parts"], texts, false, constraints, dates)
 
 
 def _join_knowledge_base(fields: Fields) -> KnowledgeBase:
