@@ -107,9 +107,10 @@ def test_every_imported_package_is_declared():
         assert providers.get(name, name.replace("_", "-")) in declared, paths
 
 
-def test_one_module_knows_numba():
+def test_two_modules_know_numba():
     imported = third_party_imports()
-    assert imported["numba"] | imported["llvmlite"] == {Path("_utils/kernels.py")}
+    known = {Path("_utils/kernels.py"), Path("_utils/compiling.py")}
+    assert imported["numba"] | imported["llvmlite"] == known
 
 
 def test_kernels_compile_where_no_cache_is_writable(monkeypatch):

@@ -1,22 +1,15 @@
-"""How kernels are compiled, and the few primitives that they all use.
+"""The decorators of kernels, and the few primitives that they all use."""
 
-Only this module imports numba and llvmlite. It uses their internals, so pyproject.toml bounds them.
-"""
-
-import inspect
-import logging
-import zlib
 from collections.abc import Callable
-from functools import cache
-from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, event
-from numba.extending import intrinsic, is_jitted
+from numba.core import cgutils
+from numba.extending import intrinsic
 
+from skgaifman._utils.compiling import compile_entry, compile_part
 from skgaifman._utils.types import Int, Ints
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,70 +17,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FRACTION_BITS = 16
 
 
-class _Announcer(event.Listener):
-    """Says once why nothing seems to happen. Loading a cached kernel is no compilation."""
-
-    has_spoken = False
-
-    def on_start(self, started: Any) -> None:
-        module = started.data["dispatcher"].py_func.__module__ or ""
-        if module.startswith("skgaifman.") and not self.has_spoken:
-            self.has_spoken = True
-            logging.getLogger("skgaifman").warning(
-                "skgaifman is compiling its kernels, which can take half a minute. "
-                "They are kept for later runs."
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
-
-
-@cache
-def _source_checksum(module: ModuleType) -> int:
-    return zlib.crc32(inspect.getsource(module).encode())
-
-
-def _fingerprint(function: Callable[..., Any]) -> int:
-    """Sum up all that a kernel is compiled from: its file, its constants and its callees.
-
-    numba checks a cached kernel against its own file only, so this goes into its cache name.
-    """
-    used = [function.__globals__.get(name) for name in function.__code__.co_names]
-    parts = [
-        *(_source_checksum(inspect.getmodule(owner)) for owner in (function, _fingerprint)),
-        *(value for value in used if isinstance(value, int | float)),
-        *(cast(Any, value).__qualname__ for value in used if is_jitted(value)),
-    ]
-    return zlib.crc32(repr(parts).encode())
-
-
-def _compile(function: F, **options: Any) -> F:
-    function.__qualname__ += f"_{_fingerprint(function):08x}"
-    # Without numba's runtime a kernel cannot allocate. In return it counts no references,
-    # which would cost an atomic operation for each array of each NamedTuple in each call.
-    options.update(nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no cache folder is writable
-        return cast(F, numba.njit(**options)(function))
-
-
 def kernel(function: F) -> F:
     """Compile a function that allocates nothing, trusts its input and releases the GIL."""
-    return _compile(function)
+    return compile_entry(function)
 
 
 def subkernel(function: F) -> F:
-    """Compile a function that only kernels may call. An entry from Python is slow to compile."""
-    return _compile(function, no_cpython_wrapper=True)
+    """Declare a function that only kernels may call. It is compiled as a part of each of them."""
+    return compile_part(function, forceinline=False)
 
 
 def inline(function: F) -> F:
-    """Compile a step of a kernel into its callers, which spares passing its many arrays."""
-    return _compile(function, forceinline=True, no_cpython_wrapper=True)
+    """Declare a step that is copied into its callers, which spares passing its many arrays."""
+    return compile_part(function, forceinline=True)
 
 
 @intrinsic
