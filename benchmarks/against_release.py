@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from benchmarks.common import (
+    RELEASE,
     ROOT,
     call_in,
     checkout_of,
@@ -19,12 +20,11 @@ from benchmarks.common import (
     regions_found,
     resumable,
     seeded_sample,
-    show,
+    show_ratios,
     warm_up,
 )
 from skgaifman import GaifmanRanker, KBCompletionScorer
 
-RELEASE = "99b08a3"
 RELATION_FIRST = "fb-auto", "jf17k"
 
 
@@ -61,8 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
                 resumable(f"release-{title}-{seed}", run, seed, apart=False, of=checkout)
                 for seed in range(options.seeds)
             ).mean()
-        table = pd.DataFrame(found).eval("ratio = here / release")
-        show(table.rename_axis(name).reset_index())
+        show_ratios(name, found)
 
 
 if __name__ == "__main__":

@@ -1,58 +1,67 @@
-"""What the command line costs: each command in a new process, as a user runs it.
-
-python -m benchmarks.commands [CASE...]
-"""
+"""What the command line costs, beside the last release: each command in a new process."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 
-from benchmarks.common import folder, load, peak_gb, run_cases, timed, warm_up
-from skgaifman import load as load_model
+from benchmarks.common import RESULTS, compare_cases, folder, gigabytes
+from skgaifman.datasets import make_knowledge_base
 
-NAME = "fb15k-237"
-
-
-def run(*arguments: object, **environment: str) -> float:
-    command = [sys.executable, "-m", "skgaifman", *map(str, arguments)]
-    options = {"env": os.environ | environment, "capture_output": True, "check": True}
-    return timed(lambda: subprocess.run(command, **options))[1]
-
-
-def help_text() -> dict:
-    return {"seconds": np.median([run("--help") for _ in range(5)])}
+FILES = {
+    "chinook": "chinook/chinook.sqlite",
+    "nell23k": "nell23k/train.tsv",
+    "fb15k-237": "fb15k-237/train.tsv",
+}
+COMPILING = b"is compiling"
 
 
-def first_run() -> dict:
-    """What is compiled is the difference between two runs that share a new cache."""
+def run(checkout: Path, *arguments: object, **environment: str) -> tuple[dict, bool]:
+    """Return a command's costs on one thread, and whether it had to compile."""
+    command = [sys.executable, "-m", "skgaifman", *map(str, arguments), "--jobs", "1"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=checkout, env=os.environ | environment, **pipes) as process:
+        notes = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(notes.decode())
+    costs = {"CPU s": usage.ru_utime + usage.ru_stime, "peak GB": gigabytes(usage.ru_maxrss)}
+    return costs, COMPILING in notes
+
+
+def compiled(checkout: Path, *arguments: object) -> dict:
+    """Return the costs of a run that finds its kernels compiled."""
+    costs, has_compiled = run(checkout, *arguments)
+    return run(checkout, *arguments)[0] if has_compiled else costs
+
+
+def small_file() -> Path:
+    RESULTS.mkdir(exist_ok=True)
+    facts = make_knowledge_base(150, random_state=0)[:1000]
+    pd.DataFrame(list(facts)).to_csv(path := RESULTS / "small.csv", header=False, index=False)
+    return path
+
+
+def small(checkout: Path) -> dict:
+    runs = [compiled(checkout, "complete", small_file()) for _ in range(3)]
+    return pd.DataFrame(runs).median().to_dict()
+
+
+def first_run(checkout: Path) -> dict:
     with tempfile.TemporaryDirectory() as cache:
-        path = Path(cache) / "facts.csv"
-        path.write_text("".join(f"p{i},has,c{i}\nc{i + 1},of,p{i + 1}\n" for i in range(50)))
-        first, second = (run("complete", path, NUMBA_CACHE_DIR=cache) for _ in range(2))
-    return {"first s": first, "second s": second, "compiling s": first - second}
+        return run(checkout, "complete", small_file(), NUMBA_CACHE_DIR=cache)[0]
 
 
-def complete() -> dict:
-    warm_up()
-    seconds = run("complete", folder(NAME) / "train.tsv")
-    return {"seconds": seconds, "peak GB": peak_gb(resource.RUSAGE_CHILDREN)}
+def from_file(checkout: Path, command: str, name: str) -> dict:
+    return compiled(checkout, command, folder(FILES[name]).resolve())
 
 
-def rank() -> dict:
-    patterns = [(head, relation, ...) for head, relation, _ in load(NAME).train[::1000]]
-    with tempfile.TemporaryDirectory() as home:
-        run("fit", folder(NAME) / "train.tsv", "-o", path := Path(home) / "model.gaifman")
-        cold = [run("rank", path, *pattern[:2]) for pattern in patterns[:5]]
-        model, size = load_model(path).set_params(n_jobs=None), path.stat().st_size
-    warm = [timed(model.rank, pattern)[1] for pattern in patterns]
-    return {"cold s": np.median(cold), "warm ms": 1000 * np.median(warm), "file MB": size / 1e6}
-
+CASES = {"small": (small,), "first-run": (first_run,)}
+CASES |= {f"complete-{name}": (from_file, "complete", name) for name in FILES}
+CASES |= {f"audit-{name}": (from_file, "audit", name) for name in ("chinook", "nell23k")}
 
 if __name__ == "__main__":
-    cases = {"help": help_text, "first-run": first_run, "complete": complete, "rank": rank}
-    run_cases("commands", {name: (function,) for name, function in cases.items()})
+    compare_cases("commands", CASES, __doc__)

@@ -1,5 +1,6 @@
 """Data, timing, memory and resumable results for the benchmarks."""
 
+import argparse
 import json
 import resource
 import subprocess
@@ -28,6 +29,7 @@ T = TypeVar("T")
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "benchmarks" / "results"
+RELEASE = "99b08a3"
 METRICS = ["mrr", "hits@1", "hits@10", "neg_mean_rank"]
 REGIONS = ["africa", "americas", "asia", "europe", "oceania"]
 
@@ -63,6 +65,26 @@ def run_cases(title: str, cases: dict[str, tuple[Any, ...]], apart: bool = True)
             print(f"{name}: {', '.join(figures)}", flush=True)
 
 
+def compare_cases(title: str, cases: dict[str, tuple[Any, ...]], about: str) -> None:
+    """Measure cases for a release and for this checkout. A function takes the checkout first."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("cases", nargs="*", help=f"how some begin, of: {', '.join(cases)}")
+    parser.add_argument("--checkout", type=checkout_of, default=RELEASE, help="a folder or commit")
+    options = parser.parse_args()
+    for name, (function, *arguments) in cases.items():
+        if name.startswith(tuple(options.cases) or ""):
+            found = {
+                label: resumable(f"{title}-{name}", function, of, *arguments, apart=False, of=of)
+                for label, of in (("release", options.checkout), ("here", ROOT))
+            }
+            show_ratios(name, found)
+
+
+def show_ratios(title: str, found: dict[str, Any]) -> None:
+    """Print the figures of the ``release`` and of ``here``, with their ratios."""
+    show(pd.DataFrame(found).eval("ratio = here / release").rename_axis(title).reset_index())
+
+
 def seeded_sample(facts: KnowledgeBase, n: int | None) -> KnowledgeBase:
     """Return ``n`` of the facts, the same in every run, or all of them."""
     return facts[np.sort(np.random.default_rng(0).permutation(len(facts))[:n])]
@@ -94,10 +116,14 @@ def cpu_timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     return function(*arguments), time.process_time() - start
 
 
-def peak_gb(whose: int = resource.RUSAGE_SELF) -> float:
-    """Return the most memory that this process, or else a child of it, has held so far."""
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(whose).ru_maxrss * unit / 1e9
+def peak_gb() -> float:
+    """Return the most memory that this process has held so far."""
+    return gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+
+def gigabytes(ru_maxrss: int) -> float:
+    """Convert from the system's unit of memory."""
+    return ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def resumable(

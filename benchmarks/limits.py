@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import peak_gb, run_cases, timed
+from benchmarks.common import gigabytes, run_cases, timed
 from skgaifman.datasets import make_knowledge_base
 
 #: A cap on address space would count what threads reserve and never use.
@@ -66,7 +66,7 @@ def measure(command: str, shape: str, size: int, *arguments: str) -> dict:
     return {
         "seconds": seconds,
         "CPU s": used.ru_utime + used.ru_stime,
-        "peak GB": peak_gb(resource.RUSAGE_CHILDREN),
+        "peak GB": gigabytes(used.ru_maxrss),
         "result": f"{done.returncode}, {done.stderr[-200:].strip()}"
         if done.returncode
         else "answered",
