@@ -32,8 +32,23 @@ from skgaifman._graph._knowledge_base import (
     target_name,
     without_false,
 )
-from skgaifman._graph._merging import SAME_AS, is_pair, merged, merges_of, renamed
+from skgaifman._graph._merging import (
+    SAME_AS,
+    all_entities,
+    is_pair,
+    merged,
+    merges_of,
+    pairs_apart,
+    renamed,
+)
 from skgaifman._graph._patterns import Patterns, encode_patterns
+from skgaifman._graph._provenance import (
+    Mention,
+    Provenance,
+    gather_mentions,
+    parse_provenance,
+    provenance_rows,
+)
 from skgaifman._graph._regularities import (
     SELDOM,
     Overlaps,

@@ -15,6 +15,7 @@ from skgaifman._graph._dates import Dates, parse_dates
 from skgaifman._graph._graph import Graph
 from skgaifman._graph._index import NO_FACT
 from skgaifman._graph._input import parse_rows
+from skgaifman._graph._provenance import provenance_frame
 from skgaifman._graph._table import Annotations, Table
 from skgaifman._graph._texts import NO_TEXTS, parse_texts
 from skgaifman._graph.sql._select import arity_of, select
@@ -181,6 +182,11 @@ class KnowledgeBase:
     def constraints(self) -> Constraints:
         """What the source declares, which may be nothing."""
         return self._table.annotations.constraints
+
+    @property
+    def provenance(self) -> pd.DataFrame:
+        """The ``description``, ``weight`` and ``sources`` that a file gives of each ``fact``."""
+        return provenance_frame(self._table.annotations.provenance, self)
 
     def before(self, time: Any) -> "KnowledgeBase":
         """Return the graph as it stood just before a time: no later row, and no later end.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 from skgaifman._graph._annotations import Properties
 from skgaifman._graph._knowledge_base import KnowledgeBase, from_table, table_of
-from skgaifman._graph._table import PADDING, Table, recode
+from skgaifman._graph._provenance import gather_mentions
+from skgaifman._graph._table import PADDING, Annotations, Table, recode
 from skgaifman._graph._texts import Texts
 from skgaifman._graph._vocabulary import UNKNOWN, Vocabulary
 from skgaifman._utils.types import Fact, Label
@@ -22,6 +24,22 @@ SAME_AS = "same_as"
 def is_pair(fact: Fact) -> bool:
     """Tell whether a row says that two entities are one."""
     return len(fact) == 3 and fact[1] == SAME_AS
+
+
+def all_entities(entities: Vocabulary, relations: Vocabulary, known: Annotations) -> Vocabulary:
+    """Follow the entities of some facts by those that have only a text, a type or a number."""
+    # RDF has texts and types for its relations and classes too.
+    taken = entities, relations, known.types.names, known.attributes.names
+    described = (some.entities.labels for some in (known.texts, known.types, known.attributes))
+    others = set(chain(*described)).difference(*(some.labels for some in taken))
+    return (
+        Vocabulary(np.append(entities.labels, Vocabulary.of(others).labels)) if others else entities
+    )
+
+
+def pairs_apart(known: Annotations) -> list[Fact]:
+    """Return the pairs of entities that are known to differ."""
+    return [fact[::2] for fact in known.false.to_facts() if is_pair(fact)] if known.false else []
 
 
 def merges_of(verdicts: Mapping[Fact, bool], facts: KnowledgeBase) -> dict[Label, Label]:
@@ -38,7 +56,8 @@ def merges_of(verdicts: Mapping[Fact, bool], facts: KnowledgeBase) -> dict[Label
     codes = table.entities.encode(members.labels)
     used = table.arguments[table.arguments != PADDING]
     n_facts = np.bincount(used, minlength=len(table.entities) + 1)[codes]
-    is_unknown = (codes == UNKNOWN) & (table.annotations.texts.find(members.labels) == "")
+    known = all_entities(table.entities, table.schema.relations, table.annotations)
+    is_unknown = known.encode(members.labels) == UNKNOWN
     is_tail = np.isin(np.arange(len(members)), tails[heads != tails])
     first: dict[int, Label] = {}
     stays = {
@@ -69,13 +88,19 @@ def merged(facts: KnowledgeBase, merges: Mapping[Label, Label]) -> KnowledgeBase
     if not merges:
         return facts
     table, known = _relabelled(table_of(facts), merges), table_of(facts).annotations
-    false = known.false and _relabelled(known.false, merges)
+    if false := known.false:
+        # A dated fact may have been true on one day and false on another all along.
+        was_both, false = false.find_in(table_of(facts)), _relabelled(false, merges)
+        false = false.take(was_both | ~false.find_in(table)).distinct()
     entities, names, values = known.types.columns()
     annotations = known._replace(
         types=Properties.of([merges.get(e, e) for e in entities], names, values),
         attributes=_merged_attributes(known.attributes, merges),
         texts=_merged_texts(known.texts, merges),
-        false=false and false.take(~false.find_in(table)).as_false().false,
+        false=false or None,
+        provenance=gather_mentions(
+            (renamed(f, merges), own) for f, own in known.provenance.items()
+        ),
     )
     return from_table(replace(table, annotations=annotations))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from skgaifman._graph._annotations import NONE, Properties
 from skgaifman._graph._constraints import UNCONSTRAINED, Constraints
 from skgaifman._graph._dates import Dates
+from skgaifman._graph._provenance import NO_PROVENANCE, Provenance, joined_provenance
 from skgaifman._graph._row_dates import UNDATED, RowDates
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._texts import NO_TEXTS, Texts
@@ -31,6 +32,7 @@ class Annotations(NamedTuple):
     false: "Table | None" = None  # distinct facts known to be untrue, with no annotations
     constraints: Constraints = UNCONSTRAINED
     row_dates: RowDates = UNDATED  # of a database, whose facts have no dates of their own
+    provenance: Provenance = NO_PROVENANCE
 
     def merged(self, other: "Annotations") -> "Annotations":
         """Return both. Where an attribute or a text differs, the other's counts."""
@@ -45,6 +47,7 @@ class Annotations(NamedTuple):
             false,
             self.constraints | other.constraints,
             self.row_dates | other.row_dates,
+            joined_provenance(self.provenance, other.provenance),
         )
 
     def before(self, time: float) -> "Annotations":

@@ -56,5 +56,9 @@ def _tagged(table: Table, name: Label) -> Table:
         false=false and _sorted(_tagged(false, name)).as_false().false,
         constraints=table.annotations.constraints,
         row_dates=replace(dates, times=times),
+        provenance={
+            ((name, head), relation, *tag(label_array(rest))): mentions
+            for (head, relation, *rest), mentions in table.annotations.provenance.items()
+        },
     )
     return replace(table, entities=Vocabulary(tag(table.entities.labels)), annotations=annotations)

@@ -184,8 +184,8 @@ class Predictor(ClassifierMixin, RankingMixin, GraphEstimator):
         Returns
         -------
         pairs : DataFrame
-            Columns ``entity``, which is the one with more facts, ``duplicate``, ``probability``
-            and ``reason``; likeliest first.
+            Columns ``entity``, which is the one with more facts, ``duplicate``, ``probability``,
+            ``cluster`` and ``reason``; likeliest first. Rows of one cluster are all one entity.
         """
         check_is_fitted(self)
         return find_duplicates(graph_of(self.graph_), check_limit("top", top), names)

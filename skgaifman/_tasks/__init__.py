@@ -2,6 +2,7 @@
 
 from skgaifman._tasks._answer import answer, known_answers
 from skgaifman._tasks._audit import audit
+from skgaifman._tasks._citing import citation
 from skgaifman._tasks._complete import MAX_QUERIES, complete
 from skgaifman._tasks._constrained import ConstrainedScorer, Knowledge
 from skgaifman._tasks._explain import explain, summaries
@@ -22,3 +23,4 @@ from skgaifman._tasks._review import Question, Review
 from skgaifman._tasks._scored import LIKELY, ScoredRows
 from skgaifman._tasks._scorer import Scorer
 from skgaifman._tasks.duplicates._duplicates import find_duplicates
+from skgaifman._tasks.duplicates._review import PairReview

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skgaifman._graph import VALID, ConstraintChecker, Graph, Patterns, Rows, twin_groups
+from skgaifman._tasks._citing import with_statement
 from skgaifman._tasks._constrained import ConstrainedScorer
 from skgaifman._tasks._explain import evidence_on
 from skgaifman._tasks._findings import decode, findings_frame
@@ -177,9 +178,12 @@ def _new_values(
 def doubts(scorer: ConstrainedScorer, suspects: list[Suspect], names: Names) -> list[str]:
     """Say what speaks against each suspect, and for its better value."""
     graph = scorer.graph
-    own = evidence_on(scorer, graph.facts.take(np.array([s.fact for s in suspects], dtype=int)))
+    codes = np.array([s.fact for s in suspects], dtype=int)
+    own = evidence_on(scorer, graph.facts.take(codes))
     others = (evidence_on(scorer, s.better.row)[0] if s.better else [] for s in suspects)
-    return [_doubt(graph, *some, names) for some in zip(suspects, own, others, strict=True)]
+    texts = [_doubt(graph, *some, names) for some in zip(suspects, own, others, strict=True)]
+    said, facts = graph.annotations.provenance, graph.decode(codes)
+    return [with_statement(text, fact, said) for text, fact in zip(texts, facts, strict=True)]
 
 
 def _doubt(

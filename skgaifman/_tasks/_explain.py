@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import UNKNOWN, Rows
+from skgaifman._graph import NO_FACT, UNKNOWN, Rows
+from skgaifman._tasks._citing import cited, with_statement
 from skgaifman._tasks._constrained import ConstrainedScorer
+from skgaifman._tasks._findings import decode
 from skgaifman._tasks._reason import Kind, Reason, summary
 from skgaifman._utils.types import Names
 
@@ -36,12 +38,16 @@ def evidence_on(scorer: ConstrainedScorer, rows: Rows, top: int | None = 0) -> l
         found[row] = [reason for reason in some if abs(reason.weight) >= least][: top or None]
     for row in np.flatnonzero(rows.relations != UNKNOWN):
         found[row] += scorer.objections.against(rows.take(slice(row, row + 1)))
-    return found
+    return [[cited(r, scorer.graph.annotations.provenance) for r in some] for some in found]
 
 
 def summaries(scorer: ConstrainedScorer, rows: Rows, names: Names) -> list[str]:
     """Return one reason in words for each row, which may name what the graph lacks."""
     graph, texts = scorer.graph, [summary(some, names) for some in evidence_on(scorer, rows)]
+    if said := graph.annotations.provenance:
+        known = np.flatnonzero(graph.find(rows) != NO_FACT)
+        for at, fact in zip(known, decode(graph, rows.take(known)), strict=True):
+            texts[at] = with_statement(texts[at], fact, said)
     for row, place in np.argwhere(rows.arguments >= len(graph.entities))[::-1]:
         entity = graph.labels_of(rows.arguments[row, [place]], rows.unseen)[0]
         texts[row] = f"The graph has no fact about {entity}"

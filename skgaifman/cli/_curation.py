@@ -24,12 +24,21 @@ from skgaifman.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from skgaifman._tasks import Question, Review
+    from skgaifman._graph import KnowledgeBase
+    from skgaifman._tasks import PairReview, Question, Review
     from skgaifman.io import DecisionLog
 
 _KEYS = {"accept": "a", "reject": "r", "skip": "s", "undo": "u", "quit": "q", "yes": "y", "no": "n"}
 _VERDICTS = {"a": True, "y": True, "r": False, "n": False, "s": None}
 _DONE = {True: "accepted", False: "rejected", None: "skipped"}
+#: By a question's status: what is asked, and what the answers do.
+_PROMPTS = {
+    "missing": ("Missing?", "[a]ccept [r]eject"),
+    "duplicate": ("The same?", "[a]ccept: merge into the first  [r]eject: keep apart "),
+}
+_OF_SUSPECT = "Wrong?", "[a]ccept: keep it  [r]eject: remove it "
+#: Of each entity of a pair, so many characters of its description and so many facts are shown.
+MAX_DESCRIBED, N_FACTS = 240, 3
 #: An audit of more facts would keep the reviewer waiting for minutes.
 MAX_AUDITED = 30_000
 
@@ -37,6 +46,7 @@ MAX_AUDITED = 30_000
 class Asked(StrEnum):
     """What a review asks about."""
 
+    duplicates = "duplicates"
     proposals = "proposals"
     suspects = "suspects"
 
@@ -46,16 +56,18 @@ def review(
     reading: Reading,
     learning: Learning,
     running: Running,
-    only: Annotated[Asked | None, Option(help="Default: both, mostly proposals.")] = None,
+    only: Annotated[
+        Asked | None, Option(help="Default: the likely duplicates, then mostly proposals.")
+    ] = None,
     relation: Relations = None,
     min_probability: Annotated[
-        float, Option(min=0, max=1, help="Ask about no less likely proposal.")
+        float, Option(min=0, max=1, help="Ask about no less likely proposal or pair.")
     ] = 0.01,
     labels: Labels = None,
 ) -> None:
-    """Judge proposals and suspects one at a time. Verdicts go to --decisions, and teach."""
+    """Judge duplicates, proposals and suspects one at a time. Verdicts go to --decisions."""
     from skgaifman._models import as_row, relation_codes, scorer_of
-    from skgaifman._tasks import Review
+    from skgaifman._tasks import LIKELY, PairReview, Review
     from skgaifman.cli._source import LoadedSource
     from skgaifman.io import STDIN, DecisionLog
 
@@ -65,33 +77,49 @@ def review(
         raise ValueError("The answers come from stdin, so no input can. Give a file.")
     inputs.paths.remove(path)
     inputs.check(path)
-    is_begun = path.expanduser().exists()
-    opened = LoadedSource(
-        source, replace(reading, decisions=path if is_begun else None), labels, learning=learning
-    )
+
+    def load() -> LoadedSource:
+        own = replace(reading, decisions=path if path.expanduser().exists() else None)
+        return LoadedSource(source, own, labels, learning=learning)
+
+    opened = load()
     relations = opened.naming.relations(relation)
     log = DecisionLog(path, reading.encoding, max(opened.facts.arities.values()))
-    model = opened.model(learning, running)
-    opened.tell_quality(model)
-    if only is None and len(opened.facts) > MAX_AUDITED:
-        console.note("The graph is large, so its audit is left out. See --only suspects.")
-        only = Asked.proposals
-    queue = Review(
-        model.set_params(verbose=False),
-        scorer_of,
-        lambda model, fact, is_true: model.with_feedback([as_row(model, fact)], [int(is_true)]),
-        relation_codes(model, relations) if relations else None,
-        proposals=only != Asked.suspects,
-        suspects=only != Asked.proposals,
-        min_probability=min_probability,
-        names=opened.naming.names,
-    )
-    counts = Counter(_converse(queue, log))
+
+    def of_facts() -> Review[Any]:
+        own, asked = load() if log.has_grown else opened, only  # a merge changes what is learned
+        model = own.model(learning, running)
+        own.tell_quality(model)
+        if asked is None and len(own.facts) > MAX_AUDITED:
+            console.note("The graph is large, so its audit is left out. See --only suspects.")
+            asked = Asked.proposals
+        return Review(
+            model.set_params(verbose=False),
+            scorer_of,
+            lambda model, fact, is_true: model.with_feedback([as_row(model, fact)], [int(is_true)]),
+            relation_codes(model, relations) if relations else None,
+            proposals=asked != Asked.suspects,
+            suspects=asked != Asked.proposals,
+            min_probability=min_probability,
+            names=own.naming.names,
+        )
+
+    queue: Review[Any] | PairReview
+    if only == Asked.duplicates:
+        queue = PairReview(opened.facts, min_probability, opened.naming.names, None)
+    elif only is None and not relations:
+        least = max(min_probability, LIKELY)
+        queue = PairReview(opened.facts, least, opened.naming.names, of_facts)
+    else:
+        queue = of_facts()
+    counts = Counter(_converse(queue, log, opened.facts))
     _say("\n" + ", ".join(f"{counts[v]:,} {word}" for v, word in _DONE.items()) + ".")
     _say(f"The verdicts are in {path}. skgaifman apply writes the graph with them.")
 
 
-def _converse(queue: "Review", log: "DecisionLog") -> list[bool | None]:
+def _converse(
+    queue: "Review | PairReview", log: "DecisionLog", facts: "KnowledgeBase"
+) -> list[bool | None]:
     """Ask until the questions or the answers end; return the verdicts."""
     from skgaifman.cli._keys import keys
     from skgaifman.io import ACCEPT, REJECT
@@ -99,7 +127,7 @@ def _converse(queue: "Review", log: "DecisionLog") -> list[bool | None]:
     question = queue.next()
     with keys(_KEYS) as pressed:
         while question is not None or queue.verdicts:
-            _show(question, len(queue.verdicts) + 1, queue.names)
+            _show(question, len(queue.verdicts) + 1, queue.names, facts)
             allowed = "uq" + "".join(_VERDICTS) * (question is not None)
             key = next((key for key in pressed if key in allowed), "q")
             if key == "q":
@@ -120,7 +148,7 @@ def _converse(queue: "Review", log: "DecisionLog") -> list[bool | None]:
     return []
 
 
-def _show(question: "Question | None", number: int, names: Any) -> None:
+def _show(question: "Question | None", number: int, names: Any, facts: "KnowledgeBase") -> None:
     import textwrap
     from shutil import get_terminal_size
 
@@ -130,19 +158,41 @@ def _show(question: "Question | None", number: int, names: Any) -> None:
     if question is None:
         _say("\nNothing is left to ask.\n[u]ndo [q]uit > ", end="")
         return
-    is_new = question.status == "missing"
-    fact = inert(fact_text(question.fact, names))
-    _say(f"\n{number}. {'Missing?' if is_new else 'Wrong?'}  {fact}")
-    state = "" if is_new else f"It is in the graph ({question.status}). "
+    asked, answers = _PROMPTS.get(question.status, _OF_SUSPECT)
+    _say(f"\n{number}. {asked}  {inert(fact_text(question.fact, names))}")
+    state = "" if question.status in _PROMPTS else f"It is in the graph ({question.status}). "
+    texts = [f"{state}Probability {chance_text(question.probability)}", question.reason]
+    if question.status == "duplicate":
+        texts += [_about(entity, facts, names) for entity in question.fact[::2]]
     width = get_terminal_size().columns - 1 if sys.stdout.isatty() else sys.maxsize
-    for text in (f"{state}Probability {chance_text(question.probability)}", question.reason):
+    for text in texts:
         _say(
             textwrap.fill(
                 inert(text), max(width, 20), initial_indent="   ", subsequent_indent="   "
             )
         )
-    answers = "[a]ccept [r]eject" if is_new else "[a]ccept: keep it  [r]eject: remove it "
     _say(f"{answers} [s]kip [u]ndo [q]uit > ", end="")
+
+
+def _about(entity: Any, facts: "KnowledgeBase", names: Any) -> str:
+    """Say what an entity is: its types, the start of its text, and a few of its facts."""
+    from skgaifman._graph import table_of
+    from skgaifman._tasks import fact_text
+
+    table = table_of(facts)
+    text, name = table.annotations.texts.items().get(entity, ("", ""))
+    is_own = (table.arguments == table.entities.encode([entity])).any(axis=1) & (
+        entity in table.entities
+    )
+    # An undirected link is shown once.
+    own = [*{frozenset(fact): fact for fact in table.to_facts(is_own.nonzero()[0])}.values()]
+    parts = [
+        ", ".join(str(names.get(kind, kind)) for kind in facts.types.get(entity, ())),
+        " ".join(text.removeprefix(name).lstrip(", ").split())[:MAX_DESCRIBED],
+        ", ".join(fact_text(fact, names) for fact in own[:N_FACTS]) or "no fact",
+        f"{len(own) - N_FACTS:,} more" * (len(own) > N_FACTS),
+    ]
+    return f"{names.get(entity, entity)}: {'; '.join(filter(None, parts))}"
 
 
 def _say(text: str, end: str = "\n") -> None:

@@ -3,22 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
 from skgaifman._graph import UNKNOWN, KnowledgeBase, Table, from_table, table_of
-from skgaifman._utils.types import Fact
 from skgaifman.cli._messages import console
-from skgaifman.cli._naming import Naming
+from skgaifman.cli._naming import Naming, folded
 from skgaifman.cli._options import Reading
 from skgaifman.io import (
     STDIN,
-    Decision,
     ReadOptions,
     SideFile,
     free_text_relations,
-    read_decisions,
     read_table,
     with_nodes,
 )
@@ -140,33 +136,6 @@ def with_false(facts: KnowledgeBase, reading: Reading, naming: Naming) -> Knowle
     return KnowledgeBase(facts, false=naming.resolved(rows, reading.false))
 
 
-def read_verdicts(
-    path: Path, encoding: str, naming: Naming, facts: KnowledgeBase
-) -> dict[Fact, Decision]:
-    """Return the last verdict on each fact of ``--decisions``."""
-    rows = read_decisions(path, encoding)
-    last = dict(zip(naming.resolved([row.cells for row in rows], path), rows, strict=True))
-    last = {fact: row for fact, row in last.items() if row.verdict is not None}
-    # A mistyped verdict would leave its fact in the graph, or add a second spelling of an entity.
-    for known, own in (
-        ([*facts.relations, *facts.false.relations], [fact[1] for fact in last]),
-        ([*facts.entities, *facts.false.entities], [e for f in last for e in (f[0], *f[2:])]),
-    ):
-        new = {_folded(str(label)): label for label in set(own).difference(known)}
-        if new and (meant := [label for label in known if _folded(str(label)) in new]):
-            raise ValueError(
-                f"{path} has {new[_folded(str(meant[0]))]!r:.80}, where the graph has "
-                f"{meant[0]!r:.80}. Spell it so, or bring in a label that is new with --add."
-            )
-    n_true = sum(bool(row.verdict) for row in last.values())
-    console.note(f"Read {path}: {n_true:,} accepted, {len(last) - n_true:,} rejected.")
-    return last
-
-
-def _folded(text: str) -> str:
-    return normalize("NFKC", text).casefold()
-
-
 def _note_lookalikes(facts: KnowledgeBase) -> None:
     """Point out labels that were probably meant as one, since labels are taken as they are."""
     for labels in (facts.relations, facts.entities[:MAX_COMPARED]):
@@ -175,7 +144,7 @@ def _note_lookalikes(facts: KnowledgeBase) -> None:
         twins = [
             (other, text)
             for text in texts
-            if (other := first.setdefault(_folded(text), text)) != text
+            if (other := first.setdefault(folded(text), text)) != text
         ]
         if twins:
             console.note(

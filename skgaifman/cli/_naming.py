@@ -2,19 +2,24 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, table_of
+from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, all_entities, table_of
 from skgaifman._utils.types import Fact, Label
 from skgaifman.cli._messages import console, spreadsheet_cell
-from skgaifman.io import read_labels, spellings
+from skgaifman.io import read_labels, spellings, unquoted
 
 _LAST_PART = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
+
+
+def folded(text: str) -> str:
+    """Return a text without case, and with one form of each character."""
+    return normalize("NFKC", text).casefold()
 
 
 class Naming:
@@ -26,8 +31,10 @@ class Naming:
         """A saved ``model`` may know relations of which the graph has no fact."""
         table = table_of(graph)
         self.schema = table.schema if model is None else table.schema.extended(model._schema)
+        self.entities = all_entities(table.entities, self.schema.relations, table.annotations)
+        self._merged: dict[str, Label] = {}
         self._known = {
-            "entity": table.entities,
+            "entity": self.entities,
             "relation": self.schema.relations,
             "type": table.annotations.types.names,
         }
@@ -63,6 +70,12 @@ class Naming:
                     short = match[1] if (match := _LAST_PART.fullmatch(str(label))) else str(label)
                     names[label] = f"{names[label]} ({short})"
         return names
+
+    def remember(self, former: "Naming", merges: Mapping[Label, Label]) -> None:
+        """Let what named an entity before it was merged away stand for the one that stays."""
+        for label, kept in merges.items():
+            self._merged |= dict.fromkeys([unquoted(str(label)), former.name(label)], kept)
+        self._merged |= {str(label): kept for label, kept in merges.items()}
 
     def name(self, label: Label) -> str:
         """Return how a label is shown."""
@@ -112,7 +125,9 @@ class Naming:
             if (code := known.read(text)) != UNKNOWN:
                 return known.labels[code]
         code = known.read(self._other_spellings.get(cell, texts[-1]))
-        return None if code == UNKNOWN else known.labels[code]
+        if code == UNKNOWN:
+            return self._merged.get(texts[0]) if kind == "entity" else None
+        return known.labels[code]
 
     @cached_property
     def _other_spellings(self) -> dict[Label, str]:
@@ -120,7 +135,8 @@ class Naming:
         labels = defaultdict(set)
         for text in map(str, [*self._known["entity"].labels, *self._known["relation"].labels]):
             cell = (text.lstrip("0") or "0") if text.isdecimal() else spreadsheet_cell(text).strip()
-            for spelling in {cell, normalize("NFC", text), normalize("NFD", text)} - {text}:
+            forms = {cell, unquoted(text), normalize("NFC", text), normalize("NFD", text)}
+            for spelling in forms - {text}:
                 labels[spelling].add(text)
         return self.labels_by_name() | {k: min(v) for k, v in labels.items() if len(v) == 1}
 
@@ -137,7 +153,8 @@ class Naming:
         by_name = defaultdict(list)
         for label in known.labels:
             match = _LAST_PART.fullmatch(str(label))
-            spellings = self.name(label), self._own.get(label), match and unquote(match[1])
+            short = unquote(match[1]) if match else unquoted(str(label))
+            spellings = self.name(label), self._own.get(label), short
             for name in filter(None, dict.fromkeys(spellings)):
                 by_name[name].append(label)
         # What is shown for a label names that label, whatever else might be called so.
@@ -146,6 +163,8 @@ class Naming:
             == 1
         ):
             return shown[0]
+        if kind == "entity" and text not in by_name and text in self._merged:
+            return self._merged[text]
         Vocabulary.of(by_name).require(text, kind)
         if len(found := by_name[text]) > 1:
             raise ValueError(

@@ -111,8 +111,8 @@ def duplicates(
 
     opened = LoadedSource(source, reading, showing.labels)
     output = Output(showing, opened)
-    found = find_duplicates(graph_of(opened.facts), top, opened.naming.names)
-    if not len(found := found[found.probability >= min_probability]):
+    found = find_duplicates(graph_of(opened.facts), top, opened.naming.names, min_probability)
+    if not len(found):
         console.note(f"No pair has a probability of {min_probability} or more.")
     output.write(found)
 
@@ -156,7 +156,7 @@ def explain(
     """List what speaks for a fact and against it, and the known facts that witness that."""
     from skgaifman._graph import as_table
     from skgaifman._models import as_fact, scorer_of
-    from skgaifman._tasks import fact_text
+    from skgaifman._tasks import citation, fact_text
     from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
     from skgaifman.logic import readable
@@ -176,6 +176,8 @@ def explain(
     state = "It is known. " if scorer.is_recorded(row)[0] else ""
     meaning = "The chance that it is right" if state else "Probability"
     console.note(f"{state}{meaning}: {chance_text(scorer.probabilities(row)[0])}")
+    if mentions := scorer.graph.annotations.provenance.get(asked):
+        console.note(f"The source says: {citation(mentions, is_whole=True)}")
     if (reasons.kind == "proof").any():
         proof = model.program.prove(model.graph_[[fact != asked for fact in model.graph_]], asked)
         for line in proof.text(names).split("\n"):

@@ -17,6 +17,7 @@ from skgaifman._graph import (
     Table,
     as_table,
     find_twins,
+    merged,
     table_of,
     with_twin_verdicts,
     with_verdicts,
@@ -27,7 +28,6 @@ from skgaifman.cli._facts import (
     SourceFacts,
     read_beside,
     read_source,
-    read_verdicts,
     with_false,
     with_side_files,
 )
@@ -35,6 +35,7 @@ from skgaifman.cli._messages import console
 from skgaifman.cli._naming import Naming
 from skgaifman.cli._options import Learning, Method, Reading, Running, Tune
 from skgaifman.cli._programs import located, read_ontology, read_rules
+from skgaifman.cli._verdicts import read_verdicts
 from skgaifman.evidence import SentenceEncoder
 from skgaifman.inspection import trust_notes
 from skgaifman.io import STDIN, format_of, is_judged, prefixes_of, read_decisions
@@ -85,6 +86,8 @@ class LoadedSource:
         #: The probability and the reason that each verdict's row gives.
         self.notes: dict[Fact, tuple[float, str]] = {}
         self._verdicts: tuple[KnowledgeBase, Table, Flags] | None = None
+        #: For each entity that the verdicts merge away, the one that stays.
+        self.merges: dict[Label, Label] = {}
         if reading.decisions:
             self._decide(reading.decisions, learning is None or learning.keep_twins)
         self._program = None
@@ -141,7 +144,9 @@ class LoadedSource:
         return KnowledgeBase(true, confidence=chances if min(chances) < 1 else None, false=false)
 
     def _decide(self, path: Path, keep_twins: bool) -> None:
-        if verdicts := read_verdicts(path, self.reading.encoding, self.naming, self.facts):
+        self.merges, verdicts = read_verdicts(path, self.reading.encoding, self.naming, self.facts)
+        self.facts, former = merged(self.facts, self.merges), self.naming
+        if verdicts:
             rows = as_table(list(verdicts), name=str(path))
             is_true = np.array([row.verdict for row in verdicts.values()])
             twins = find_twins(table := table_of(self.facts), mine=keep_twins)
@@ -153,7 +158,8 @@ class LoadedSource:
             self.facts = with_verdicts(before, rows, is_true)
             if not len(self.facts):
                 raise ValueError(f"{path} rejects every fact of the graph.")
-            self.naming = Naming(self.facts, self._label_files, self.reading.encoding, self.saved)
+        self.naming = Naming(self.facts, self._label_files, self.reading.encoding, self.saved)
+        self.naming.remember(former, self.merges)
 
     def _told(self, model: Any) -> Any:
         """Let a model know which of its facts, true and false, are verdicts."""
@@ -186,7 +192,7 @@ class LoadedSource:
 
     def read_more(self, path: Path) -> KnowledgeBase:
         """Read another file as the source was read, without the text that that left aside."""
-        return read_beside(path, self.reading, self.facts).facts
+        return merged(read_beside(path, self.reading, self.facts).facts, self.merges)
 
     def split(
         self, test: Path | None, known: list[Path] | None, seed: int, keep_twins: bool = True

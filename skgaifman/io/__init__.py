@@ -10,6 +10,7 @@ from skgaifman.io._decisions import (
     read_decisions,
     spellings,
 )
+from skgaifman.io._extracted import unquoted
 from skgaifman.io._files import STDIN, opened, plain_name, unpacked
 from skgaifman.io._formats import format_of
 from skgaifman.io._layout import ReadOptions

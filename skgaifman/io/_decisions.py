@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from skgaifman._graph import SAME_AS
 from skgaifman._utils.titles import as_boolean
 from skgaifman._utils.types import Fact
 from skgaifman.io._delimited import read_lines, separator_of
@@ -25,6 +26,8 @@ _VERDICTS = {
 }
 _NO_VERDICT = {"", "skip", "skipped", "s", "?", "unsure"}
 _TITLES = {"subject": "head", "predicate": "relation", "object": "tail", "decision": "verdict"}
+#: In the list of ``duplicates``, whose rows all have the relation ``same_as``.
+_OF_PAIRS = {"entity": "head", "duplicate": "tail"}
 _ARGUMENT = re.compile(r"argument_\d+")
 #: A header may stand below so many rows.
 _ABOVE = 5
@@ -82,7 +85,7 @@ def read_decisions(path: Path, encoding: str, unjudged: bool = False) -> list[De
                 f"{path}, line {line}: the verdict is {row['verdict']!r:.40}. Write accept or "
                 "reject, or leave it empty."
             )
-        fact = [row[title] for title in sheet.of_fact()]
+        fact = [row.get(title, SAME_AS) for title in sheet.of_fact()]
         while len(fact) > 2 and not fact[-1]:
             fact.pop()
         if not all(fact):
@@ -118,6 +121,8 @@ def _read(file: File, encoding: str, unjudged: bool = False) -> _Sheet:
     lines = list(read_lines(file, sep, own, quoted=True))
     for at, (_, cells) in enumerate(lines[:_ABOVE]):
         known = set(titles := list(map(_title, cells)))
+        if known >= {*_OF_PAIRS, "verdict"} and "relation" not in known:
+            return _Sheet([_OF_PAIRS.get(t, t) for t in titles], lines[at + 1 :], sep, own)
         is_list = unjudged and {"probability", "reason"} <= known
         if {"head", "relation"} <= known and ("verdict" in known or is_list):
             return _Sheet(titles, lines[at + 1 :], sep, own)
@@ -172,6 +177,11 @@ class DecisionLog:
             self._append(self._sheet.titles)
         elif lacking := [title for title in needed if title not in self._sheet.titles]:
             raise ValueError(f"{path} has no column {lacking[0]}, which some facts need. Add it.")
+
+    @property
+    def has_grown(self) -> bool:
+        """Whether a verdict was added, and not taken back."""
+        return bool(self._sizes)
 
     def add(
         self, fact: Fact, verdict: str, probability: float = math.nan, reason: str = ""

@@ -18,6 +18,7 @@ from skgaifman._graph import (
 )
 from skgaifman._utils.titles import KINDS, Column, columns_of, words_of
 from skgaifman._utils.types import Label
+from skgaifman.io._extracted import is_extracted, plain_nodes
 from skgaifman.io._problems import ColumnError, row_error, warn
 from skgaifman.io._rows import Line, cell_at
 from skgaifman.io._values import decimal_mark, is_missing, read_number, split_types, with_iso_dates
@@ -135,6 +136,8 @@ def read_node_rows(
             raise row_error(f"{source}, {unit}", line, "a field is missing")
         if any(cell != "" for cell in line[1][len(header) :]):
             raise row_error(f"{source}, {unit}", line, "a field is one too many")
+    if is_extracted(header):
+        header, lines = plain_nodes(header, lines, own)
     roles = [None if at == own else node_role(title) for at, title in enumerate(header)]
     words = [" ".join(words_of(title)) for title in header]
     found, used = Nodes([], {}, [], id_space(header[own])), {own}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from skgaifman._utils.titles import DIRECTION, HEAD, TAIL, columns_of
 from skgaifman._utils.types import Label
+from skgaifman.io._extracted import unquoted
 from skgaifman.io._layout import ReadOptions
 from skgaifman.io._nodes import ALL, Nodes, read_node_rows, with_nodes
 from skgaifman.io._rows import Line
@@ -64,7 +65,11 @@ def read_property_graph(
         raise ValueError(f"{source} holds no facts, since it has no edges.")
     options = options._replace(is_graph=True, relation_first=False)
     found = read_titled(source, [HEAD, TAIL, DIRECTION, *header], lines, options, "edge")
-    table = with_nodes(found.table, graph_nodes(source, nodes, wanted))
+    known = graph_nodes(source, nodes, wanted)
+    # A node of which nothing else is said would be lost, so its label becomes its name.
+    bare = nodes.keys() - known.entities() - {end for edge in edges for end in edge[:2]}
+    known.texts.update({node: (unquoted(node), "") for node in bare if isinstance(node, str)})
+    table = with_nodes(found.table, known)
     how = f"a graph of {len(nodes):,} nodes and {len(edges):,} edges"
     details = found.how.split(", ", 3)[3:]
-    return found._replace(table=table, how=", with ".join([how, *details]))
+    return found._replace(table=table, how=", with ".join([how, *details]), nodes=nodes)

@@ -16,6 +16,7 @@ from skgaifman.io._folders import holds_tables
 from skgaifman.io._formats import format_of, parts_of
 from skgaifman.io._frames import parquet_frame, read_frame
 from skgaifman.io._graphml import read_graphml
+from skgaifman.io._graphrag import graphrag_tables, read_graphrag
 from skgaifman.io._json import is_json_ld, load_json, read_json
 from skgaifman.io._layout import ReadOptions
 from skgaifman.io._networkx import read_networkx
@@ -48,8 +49,8 @@ def read_facts(
     path : path, DataFrame, dict of DataFrames or networkx graph
         A file's ending says its format: RDF, Prolog, Parquet, a workbook, JSON, GraphML, SQLite
         or DuckDB. Any other is delimited text. ``.gz``, ``.bz2``, ``.xz`` or ``.zip`` may follow. A
-        folder holds a database's tables, OpenKE's files or Parquet parts. A dict of DataFrames is
-        a database too, and ``"-"`` is the standard input.
+        folder holds a database's tables, OpenKE's files, GraphRAG's or Parquet parts. A dict of
+        DataFrames is a database too, and ``"-"`` is the standard input.
     sep : str or None, default=None
         The separator. Tab, comma, semicolon, bar and space are found without it.
     columns : list, dict or None, default=None
@@ -115,6 +116,8 @@ def read_table(source: Any, options: ReadOptions) -> Found:
             "rows, use KnowledgeBase(rows)."
         )
     with unpacked(source) as file:
+        if graphrag_tables(file.path):
+            return read_graphrag(file, options)
         format = "database" if holds_tables(file.path) else format_of(file.path)
         found = _read_file(file, format, options, sep)
         return found._replace(format=found.format or format)

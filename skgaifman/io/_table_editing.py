@@ -26,7 +26,7 @@ class TableFile:
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.text = text = TypedTable(path, options.sep, options.encoding)
-        table, _, _, header, columns = read_table(path, options)
+        table, _, _, header, columns = read_table(path, options)[:5]
         assert columns is not None
         self.header: list[str] = header or []
         self._options, self._layout, self._states = (

@@ -1,13 +1,15 @@
 """Facts from rows below a header: of delimited text, and of whatever else gives rows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from skgaifman._graph import Table
+from skgaifman._graph import Annotations, Table
 from skgaifman._utils.titles import SAMPLE_ROWS
+from skgaifman._utils.types import Label
 from skgaifman.io._collector import CodedColumns
 from skgaifman.io._dialects import DIALECTS, Start
+from skgaifman.io._extracted import EdgeNotes
 from skgaifman.io._headers import check_first_row, find_header, without_header
 from skgaifman.io._layout import ReadOptions, layout_of
 from skgaifman.io._nodes import Nodes, averaged, with_nodes
@@ -26,6 +28,8 @@ class Found(NamedTuple):
     format: str = ""
     header: list[Any] | None = None  # of a table, as are its columns
     columns: CodedColumns | None = None
+    #: Of a property graph, with their properties as they stand.
+    nodes: Mapping[Label, Mapping[Any, Any]] = {}
 
 
 def read_rows(
@@ -62,7 +66,9 @@ def read_titled(
     if name := next((name for name, own in DIALECTS.items() if own.matches(start)), ""):
         rows = Rows.of(DIALECTS[name].rows(start, rows))
     titles = start.header if name and start.header else header
-    layout = layout_of(source, titles, rows.peek(SAMPLE_ROWS), options)
+    notes = EdgeNotes(titles, options)
+    rows, titles = Rows.of(notes.rows(rows)), notes.titles
+    layout = layout_of(source, titles, rows.peek(SAMPLE_ROWS), notes.options)
     try:
         columns = CodedColumns(source, rows, layout, unit)
         table = columns.table()
@@ -72,4 +78,6 @@ def read_titled(
         ) from None
     table = with_nodes(table, start.nodes._replace(numbers=averaged(source, start.nodes.numbers)))
     how = layout.describe(titles) + f", with {name}" * bool(name)
+    if notes and (said := notes.provenance(columns.facts_by_line(), layout.wanted())):
+        table = table.annotated(Annotations(provenance=said))
     return Found(table, how, header=header, columns=columns)

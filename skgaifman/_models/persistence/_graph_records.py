@@ -21,6 +21,8 @@ from skgaifman._graph import (
     Verdicts,
     Vocabulary,
     from_table,
+    parse_provenance,
+    provenance_rows,
     table_of,
 )
 from skgaifman._models.persistence._record import (
@@ -97,8 +99,8 @@ def _join_table(fields: Fields) -> Table:
 def _split_annotations(annotations: Annotations) -> Fields:
     texts = annotations.texts
     own = {"text_entities": texts.entities, "texts": texts.texts, "names": texts.names}
-    dates = annotations.row_dates
-    return annotations._asdict() | own | {"row_dates": (dates.times, dates.is_calendar)}
+    dates, said = annotations.row_dates, {"provenance": provenance_rows(annotations.provenance)}
+    return annotations._asdict() | own | said | {"row_dates": (dates.times, dates.is_calendar)}
 
 
 def _join_annotations(fields: Fields) -> Annotations:
@@ -113,7 +115,8 @@ def _join_annotations(fields: Fields) -> Annotations:
     constraints = typed(fields["constraints"], Constraints)
     dates = RowDates(*fields.get("row_dates", ()))
     typed(dates.times, Properties)
-    return Annotations(types, attributes, fields["in_parts"], texts, false, constraints, dates)
+    in_parts, said = fields["in_parts"], parse_provenance(fields.get("provenance", ()))
+    return Annotations(types, attributes, in_parts, texts, false, constraints, dates, said)
 
 
 def _join_knowledge_base(fields: Fields) -> KnowledgeBase:

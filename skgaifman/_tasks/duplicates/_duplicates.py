@@ -19,11 +19,14 @@ LIMIT = 0.98
 N_SHOWN = 2
 
 
-def find_duplicates(graph: Graph, top: int | None, names: Names = None) -> pd.DataFrame:
+def find_duplicates(
+    graph: Graph, top: int | None, names: Names = None, min_probability: float = 0
+) -> pd.DataFrame:
     """Return the likeliest pairs, in the columns of `Predictor.duplicates`."""
     pairs, features = describe_pairs(graph)
     probabilities = LIMIT * _for_this_graph(_log_odds(features), len(graph.entities))
     best = np.argsort(-probabilities, kind="stable")[:top]
+    best = best[probabilities[best] >= min_probability]
     degrees, pairs = graph.adjacency.degrees, pairs[best]
     pairs = np.where(degrees[pairs[:, :1]] >= degrees[pairs[:, 1:]], pairs, pairs[:, ::-1])
     rows = zip(pairs.tolist(), features.iloc[best].itertuples(), strict=True)
