@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum
 
 from skgaifman.io._delimited import FIRST_LINES
 from skgaifman.io._files import File, check_size
@@ -58,7 +58,10 @@ def _sheets(file: File) -> dict[str, Any]:
     with file.path.open("rb") as stream, _reported(file):
         book = CalamineWorkbook.from_filelike(stream)  # by its content, whatever its ending
         names = [own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
-        return {name: book.get_sheet_by_name(name) for name in names}
+        try:
+            return {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in names}
+        except MergedCellsNotSupported:  # in OpenDocument
+            return {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
 
 
 @contextmanager
@@ -86,10 +89,11 @@ def _lines(file: File, sheet: Any) -> list[Line]:
         letters = place.rstrip("0123456789")
         at = sum((ord(letter) - ord("@")) * 26**n for n, letter in enumerate(letters[::-1])) - 1
         rows[int(place.removeprefix(letters)) - 1][at] = error
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            if any(row) and left < len(row):
-                row[left] = rows[top][left]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            for row in rows[top + 1 : bottom + 1]:
+                if any(row) and left < len(row):
+                    row[left] = rows[top][left]
     filled = [(n, row) for n, row in enumerate(rows, 1) if any(row)]
     starts = [(n, row, [*map(bool, row)].index(True)) for n, row in filled]
     # A table may start in any column, and its title further left.
