@@ -10,14 +10,15 @@ from skgaifman._graph._adjacency import (
     weight_of,
 )
 from skgaifman._graph._annotations import Properties, parse_attributes, parse_types
-from skgaifman._graph._checker import KNOWN_FALSE, VALID, ConstraintChecker
+from skgaifman._graph._checker import BACKWARDS, KNOWN_FALSE, VALID, ConstraintChecker, undated
+from skgaifman._graph._clock import Clock, choose_clock
 from skgaifman._graph._constraints import Constraints, check_constraints
-from skgaifman._graph._dates import Dates
+from skgaifman._graph._dates import Dates, Spans, as_of_blocks
 from skgaifman._graph._disjointness import Disjointness
 from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows
 from skgaifman._graph._hiding import hiding
-from skgaifman._graph._index import NO_FACT, Hidden, Index, is_hidden
+from skgaifman._graph._index import NO_FACT, Hidden, Index, is_hidden, list_links
 from skgaifman._graph._input import MAX_ARITY, fact_order, parse_candidates, parse_rows
 from skgaifman._graph._knowledge_base import (
     KnowledgeBase,

@@ -12,12 +12,13 @@ from skgaifman._graph._fact_set import FactSet
 from skgaifman._graph._graph import Graph, Rows
 from skgaifman._graph._index import NO_FACT
 from skgaifman._graph._schema import Schema
+from skgaifman._graph._table import Table
 from skgaifman._graph._vocabulary import label_array
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Flags, Ints, Label, Labels
 
 #: In `ConstraintChecker.violations`, beside the number of a place whose type is wrong.
-VALID, SECOND_VALUE, KNOWN_FALSE, EXCLUDED = -1, -2, -3, -4
+VALID, SECOND_VALUE, KNOWN_FALSE, EXCLUDED, BACKWARDS = -1, -2, -3, -4, -5
 
 
 class ConstraintChecker:
@@ -52,11 +53,16 @@ class ConstraintChecker:
             for relation, places in constraints.implied_types.items()
             for place, names in enumerate(places)
         }
-        self._false = FactSet(graph.annotations.false, graph)
+        # What was false on one day may be true on another.
+        self._false = FactSet(undated(graph.annotations.false), graph)
 
     def __bool__(self) -> bool:
         declared = self.functional, self.exclusive, self.asymmetric, self.types, self._disjoint
-        return any(declared) or bool(self._false)
+        return any(declared) or bool(self._false) or self._has_backwards
+
+    @property
+    def _has_backwards(self) -> bool:
+        return self._graph.is_dated and bool(self._graph.is_backwards.any())
 
     def on(self, graph: Graph) -> "ConstraintChecker":
         """Apply the same constraints to some of the graph's facts, under the same codes."""
@@ -84,34 +90,39 @@ class ConstraintChecker:
         return list(dict.fromkeys([*own, *(name for name in names if name in implied)]))[:2]
 
     def violations(self, rows: Rows) -> Ints:
-        """Say what each row breaks. A known fact is not its own rival."""
+        """Say what each row breaks. Facts are rivals only while both hold."""
         found = np.full(len(rows.relations), VALID)
         for relation, at in groups(rows.relations) if self else ():
             if relation in self.functional:
-                is_known = self._graph.find(rows.take(at)) != NO_FACT
-                found[at[self._count_values(relation, rows.arguments[at]) > is_known]] = (
-                    SECOND_VALUE
-                )
+                found[at[self._graph.has_other_value(relation, rows.take(at))]] = SECOND_VALUE
             for other in self.exclusive.get(relation, ()):
-                found[at[self._graph.find(with_relation(rows.take(at), other)) != NO_FACT]] = (
-                    EXCLUDED
-                )
+                own = rows.take(at)
+                found[at[self._meet(own, with_relation(own, other))]] = EXCLUDED
             if relation in self.asymmetric:
                 reverse = Rows(rows.relations[at], rows.arguments[at, 1::-1].copy())
                 is_loop = reverse.arguments[:, 0] == reverse.arguments[:, 1]
-                found[at[is_loop | (self._graph.find(reverse) != NO_FACT)]] = EXCLUDED
+                found[at[is_loop | self._meet(rows.take(at), reverse)]] = EXCLUDED
             places = range(self._graph.schema.arities[relation])
             for place in [p for p in places if self._disjoint or (relation, p) in self.types]:
                 codes, which = np.unique(rows.arguments[at, place], return_inverse=True)
                 labels = self._graph.labels_of(codes, rows.unseen)
                 found[at[~self.allows(relation, place, labels)[which]]] = place
+        if self._has_backwards:
+            found[np.append(self._graph.is_backwards, False)[self._graph.find(rows)]] = BACKWARDS
         found[self._false.holds(rows)] = KNOWN_FALSE
         return found
 
-    def _count_values(self, relation: int, arguments: Ints) -> Ints:
-        return self._graph.count_answers(
-            relation, self._graph.schema.arities[relation] - 1, arguments
-        )
+    def _meet(self, rows: Rows, rivals: Rows) -> Flags:
+        """Tell which rows' rivals are facts that hold at the same time."""
+        theirs = self._graph.find(rivals)
+        found = theirs != NO_FACT
+        found[found] = self._graph.are_concurrent(self._graph.find(rows.take(found)), theirs[found])
+        return found
+
+
+def undated(table: Table | None) -> Table | None:
+    """Return the rows that have no date, or None."""
+    return (table.take(table.dates.is_timeless) if table and table.dates else table) or None
 
 
 def with_relation(rows: Rows, relation: int) -> Rows:

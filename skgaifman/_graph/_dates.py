@@ -1,12 +1,17 @@
 """When each row of a table holds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgaifman._utils.arrays import groups, ranges, sort_keys
 from skgaifman._utils.times import DAY, TimeError, as_dates, parse_spans, parse_times
 from skgaifman._utils.types import Flags, Floats, Ints
+
+#: A row is compared with so many later ones at most, which bounds the cost of a hub.
+MAX_OVERLAPS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,26 @@ class Dates:
         """Forget the ends that are yet to come at a time."""
         return Dates(self.starts, np.where(self.ends < time, self.ends, np.inf), self.is_calendar)
 
+    def overlap(self, other: "Dates") -> Flags:
+        """Tell which rows hold together with another's. A job may start in the year one ends."""
+        is_same = (self.starts == other.starts) & (self.ends == other.ends)
+        return is_same | ((self.starts < other.ends) & (other.starts < self.ends))
+
+    def overlaps(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Find the pairs of rows that have one key and `overlap`."""
+        moments = np.unique(np.append(self.starts, self.ends), return_inverse=True)[1]
+        starts, ends = np.split(sort_keys([np.tile(keys, 2), moments]), 2)
+        order, following = np.argsort(starts, kind="stable"), np.arange(1, len(keys) + 1)
+        stops = starts[order].searchsorted(ends[order], "right")
+        stops = np.clip(stops, following, following + MAX_OVERLAPS)
+        one, other = np.repeat(order, stops - following), order[ranges(following, stops)]
+        meets = self.take(one).overlap(self.take(other))
+        return one[meets], other[meets]
+
+    def hold_during(self, start: float, stop: float) -> Flags:
+        """Tell which rows hold at some time from ``start`` until just before ``stop``."""
+        return (self.starts < stop) & (np.maximum(self.starts, self.ends) >= start)
+
     def concatenate(self, other: "Dates") -> "Dates":
         """Return these rows followed by others."""
         kinds = {own.is_calendar for own in (self, other) if not own.is_timeless.all()}
@@ -77,6 +102,35 @@ class Dates:
     def shown(self, times: Floats) -> np.ndarray:
         """Return times as users see them: ``datetime64`` with NaT, or floats with NaN."""
         return as_dates(times) if self.is_calendar else np.where(np.isinf(times), np.nan, times)
+
+
+class Spans(NamedTuple):
+    """The rows of a dated graph, by fact and then by start. Each fact has one at least."""
+
+    facts: Ints
+    rows: Ints  # of the graph's table
+    dates: Dates
+
+    def take(self, which: Ints | Flags) -> "Spans":
+        """Keep some rows."""
+        return Spans(self.facts[which], self.rows[which], self.dates.take(which))
+
+    def of(self, facts: Ints) -> tuple[Ints, Ints]:
+        """Return where the rows of some facts are, after the position of each one's fact."""
+        starts, stops = (self.facts.searchsorted(facts, side) for side in ("left", "right"))
+        return np.repeat(np.arange(len(facts)), stops - starts), ranges(starts, stops)
+
+
+def as_of_blocks(starts: Floats, n_blocks: int | None = None) -> Iterator[tuple[float, Ints]]:
+    """Yield a time, and the rows that may see what is dated before it: for undated rows, all.
+
+    Each distinct start has its own block, or else about as many rows share each of ``n_blocks``.
+    """
+    dated = np.sort(starts[np.isfinite(starts)])
+    firsts = dated[:: max(-(-len(dated) // n_blocks), 1) if n_blocks else 1]
+    times = np.append(np.inf, np.unique(firsts))
+    for block, rows in groups(times[1:].searchsorted(starts, "right")):
+        yield float(times[block]), rows
 
 
 def parse_dates(times: Any, ends: Any, n_rows: int) -> Dates | None:

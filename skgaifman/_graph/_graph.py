@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from skgaifman._graph._adjacency import Adjacency, build_adjacency
+from skgaifman._graph._dates import Spans
 from skgaifman._graph._index import NO_FACT, Hidden, Index, build_index, find_facts
 from skgaifman._graph._schema import Schema
 from skgaifman._graph._table import Annotations, Table, recode
@@ -51,6 +52,8 @@ class Graph:
 
     #: Set if rows are the tuples of a formula, and so state no fact.
     answers: Answers | None = None
+    #: Set if this is the graph as it stood before a time.
+    until = np.inf
 
     def __init__(
         self, table: Table, schema: Schema | None = None, twins: Twins | None = None
@@ -67,6 +70,7 @@ class Graph:
         self.confidence = None
         if table.confidence is not None:
             self.confidence = table.confidence[self._order].astype(np.float32)
+            self._take_best_confidence()
         # Draws are keyed on labels, not codes: a new entity far away must not change them.
         self.entity_keys = self.entities.keys()
 
@@ -84,6 +88,88 @@ class Graph:
     def _by_relation(self) -> dict[int, Ints]:
         return dict(groups(self.facts.relations))
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether facts may have dates."""
+        return self._table.dates is not None
+
+    @cached_property
+    def spans(self) -> Spans:
+        """When each fact holds, if the graph `is_dated`."""
+        dates = self._table.dates
+        assert dates is not None
+        keys = self._table.keys()
+        rows = np.flatnonzero(np.isin(keys, own := keys[self._order]) & (dates.starts < self.until))
+        rows = rows[np.lexsort([dates.starts[rows], keys[rows]])]
+        return Spans(own.searchsorted(keys[rows]), rows, dates.take(rows).known_at(self.until))
+
+    @cached_property
+    def is_timeless(self) -> Flags:
+        """Which facts have no date, and so hold always."""
+        return self._have(self.spans.dates.is_timeless) if self.is_dated else self._all()
+
+    @cached_property
+    def still_holds(self) -> Flags:
+        """Which facts are not known to have ended."""
+        return self._have(self.spans.dates.ends == np.inf) if self.is_dated else self._all()
+
+    @cached_property
+    def is_backwards(self) -> Flags:
+        """Which facts have a row that ends before it starts."""
+        if not self.is_dated:
+            return ~self._all()
+        return self._have(self.spans.dates.ends < self.spans.dates.starts)
+
+    @cached_property
+    def is_present(self) -> Flags:
+        """Which entities have a fact or a text. In a graph of the past, the others are unseen."""
+        return (self.adjacency.degrees[:-1] > 0) | (
+            self.annotations.texts.entities.encode(self.entities.labels) != UNKNOWN
+        )
+
+    def _all(self) -> Flags:
+        return np.ones(len(self._order), dtype=bool)
+
+    def _have(self, spans: Flags) -> Flags:
+        """Tell which facts have one of some spans."""
+        return np.bincount(self.spans.facts[spans], minlength=len(self._order)) > 0
+
+    def before(self, time: float) -> "Graph":
+        """Return the graph as it stood before a time. It shares the table, and the codes."""
+        if not self.is_dated:
+            return self
+        graph = self.with_spans(self.spans.dates.starts < time)
+        graph.until, graph.annotations = min(time, self.until), self.annotations.before(time)
+        graph.spans = graph.spans._replace(dates=graph.spans.dates.known_at(time))
+        return graph
+
+    def with_spans(self, is_kept: Flags) -> "Graph":
+        """Return the graph of some of the `spans`, under the same codes."""
+        spans, remains = self.spans.take(is_kept), self._have(is_kept)
+        graph = self.without(np.flatnonzero(~remains))
+        graph.spans = spans._replace(facts=(remains.cumsum() - 1)[spans.facts])
+        graph._take_best_confidence()
+        return graph
+
+    def _take_best_confidence(self) -> None:
+        """Give each dated fact the highest confidence of its rows."""
+        if (given := self._table.confidence) is not None and self.is_dated:
+            self.confidence = np.zeros(len(self._order), dtype=np.float32)
+            np.maximum.at(self.confidence, self.spans.facts, given[self.spans.rows])
+
+    def are_concurrent(self, facts: Ints, others: Ints) -> Flags:
+        """Tell which pairs of facts ever hold at one time.
+
+        ``NO_FACT`` among the first stands for a new fact, which meets those that still hold.
+        """
+        if not self.is_dated:
+            return np.ones(len(facts), dtype=bool)
+        pairs, own = self.spans.of(facts)
+        which, theirs = self.spans.of(others[pairs])
+        a, b = self.spans.dates.take(own[which]), self.spans.dates.take(theirs)
+        meets = np.bincount(pairs[which], a.overlap(b), len(facts)) > 0
+        return np.where(facts == NO_FACT, self.still_holds[others], meets)
+
     def facts_of(self, relation: int) -> Ints:
         """Return the facts of one relation."""
         return self._by_relation.get(relation, np.empty(0, dtype=np.int64))
@@ -91,7 +177,7 @@ class Graph:
     def without(self, facts: Ints) -> "Graph":
         """Return the graph of the other facts, in which all entities keep their codes."""
         graph = Graph.__new__(Graph)
-        shared = ("_table", "entities", "schema", "annotations", "entity_keys", "twins")
+        shared = ("_table", "entities", "schema", "annotations", "entity_keys", "twins", "until")
         vars(graph).update({name: getattr(self, name) for name in shared})
         rest = np.delete(np.arange(len(self._order)), facts)
         graph._order, graph.facts = self._order[rest], self.facts.take(rest)
@@ -106,7 +192,10 @@ class Graph:
 
     def to_table(self, facts: Ints | slice = slice(None)) -> Table:
         """Return some facts, with their side information."""
-        return self._table.take(self._order[facts])
+        if not self.is_dated:
+            return self._table.take(self._order[facts])
+        own = self.spans.take(self.spans.of(np.arange(len(self._order))[facts])[1])
+        return replace(self._table.take(own.rows), dates=own.dates, annotations=self.annotations)
 
     def labels_of(self, codes: Ints, unseen: Labels) -> Labels:
         """Decode entities, of which some may be ``unseen``."""
@@ -181,10 +270,18 @@ class Graph:
         is_back = twins.is_reversed[is_own] != (roles.source[role] == 1)
         return np.append(role, roles.first[twins.others[is_own]] + is_back).astype(np.int64)
 
-    def count_answers(self, relation: int, place: int, arguments: Ints) -> Ints:
-        """Count the facts of a relation that agree with each row in all places but one."""
-        others = np.delete(np.arange(self.schema.arities[relation]), place)
-        known = self.facts.arguments[self.facts_of(relation)][:, others]
-        keys = sort_keys(np.vstack([known, arguments[:, others]]).T)
-        taken, asked = np.sort(keys[: len(known)]), keys[len(known) :]
-        return taken.searchsorted(asked, "right") - taken.searchsorted(asked)
+    def has_other_value(self, relation: int, rows: Rows) -> Flags:
+        """Tell which rows of a relation differ in their last place alone from a concurrent fact."""
+        facts, last = self.facts_of(relation), self.schema.arities[relation] - 1
+        keys = sort_keys(
+            np.vstack([self.facts.arguments[facts, :last], rows.arguments[:, :last]]).T
+        )
+        keys, asked, own = keys[: len(facts)], keys[len(facts) :], self.find(rows)
+        taken = np.sort(keys[self.still_holds[facts]])
+        found = taken.searchsorted(asked, "right") - taken.searchsorted(asked) > (own != NO_FACT)
+        if self.is_dated and (own != NO_FACT).any():
+            owners, at = self.spans.of(facts)
+            one, other = (owners[some] for some in self.spans.dates.take(at).overlaps(keys[owners]))
+            clashing = facts[np.append(one[one != other], other[one != other])]
+            found = np.where(own == NO_FACT, found, np.isin(own, clashing))
+        return found

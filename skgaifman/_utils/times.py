@@ -76,7 +76,7 @@ def parse_spans(
     coded = [_distinct(column, name) for column, name in zip(columns, names, strict=True)]
     texts = [[_text(v) for v in own] if own.dtype == object else [] for _, own in coded]
 
-    def error(at: int, label: int, problem: str, fix: str) -> TimeError:
+    def error(at: int, label: Any, problem: str, fix: str) -> TimeError:
         codes, own = coded[at]
         shown = own[label].item() if isinstance(own[label], np.generic) else own[label]
         row = int(np.argmax(codes == label))
@@ -159,7 +159,7 @@ def _read(
     """Return the time of each value, or infinity for a wrong one; and which are dates."""
     if values.dtype != object:
         values = np.where(values < np.datetime64("9999-12-31"), values, np.datetime64("NaT", "s"))
-        return _as_seconds(values), ~np.isnat(values)
+        return as_seconds(values), ~np.isnat(values)
     found, is_date = np.full(len(texts), np.nan), np.zeros(len(texts), dtype=bool)
     filled = [at for at, text in enumerate(texts) if not is_blank_time(text)]
     is_compact = all(_COMPACT.fullmatch(texts[at]) for at in filled)
@@ -168,7 +168,7 @@ def _read(
     if stamps:
         own = [texts[at] for at in stamps]
         parsed = pd.to_datetime(own, format="ISO8601", utc=True, errors="coerce")
-        found[stamps], is_date[stamps] = _as_seconds(parsed.tz_convert(None).to_numpy()), True
+        found[stamps], is_date[stamps] = as_seconds(parsed.tz_convert(None).to_numpy()), True
     for at in (at for at in filled if np.isnan(found[at])):
         text = "-".join(_COMPACT.findall(texts[at])[0]) if is_compact else texts[at]
         found[at] = np.inf
@@ -213,11 +213,13 @@ def _stamp(text: str) -> Any:
 
 def _seconds(period: np.datetime64, is_end: bool) -> float:
     """Return the first day of a year, a month or a day; or its last."""
-    after = period + np.timedelta64(int(is_end), np.datetime_data(period.dtype)[0])
-    return float(_as_seconds(np.asarray(after))) - DAY * is_end
+    unit: Any = np.datetime_data(period.dtype)[0]
+    after = period + np.timedelta64(int(is_end), unit)
+    return float(as_seconds(np.asarray(after))) - DAY * is_end
 
 
-def _as_seconds(dates: np.ndarray) -> Floats:
+def as_seconds(dates: np.ndarray) -> Floats:
+    """Turn ``datetime64`` into seconds, and NaT into NaN."""
     return (dates.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 

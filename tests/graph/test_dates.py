@@ -5,7 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skgaifman import GaifmanTransformer, KnowledgeBase, disjoint_union, load, save
+from skgaifman import Constraints, GaifmanTransformer, KnowledgeBase, disjoint_union, load, save
+from skgaifman._graph import (
+    VALID,
+    ConstraintChecker,
+    as_of_blocks,
+    as_table,
+    choose_clock,
+    from_table,
+    graph_of,
+)
 from skgaifman._utils.times import parse_spans, parse_times, time_text
 
 MET, LEFT = ("ada", "met", "bob"), ("bob", "left", "rome")
@@ -110,3 +119,81 @@ def test_a_fact_may_be_false_on_another_day():
     assert (kb.false, len(kb.before(2).false)) == (false, 0)
     with pytest.raises(ValueError, match="both true and false"):
         KnowledgeBase([MET], times=[2], false=false)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_graph_s_past_has_the_rows_of_before(seed):
+    rng = np.random.default_rng(seed)
+    facts = [(a, "r", b) for a, b in rng.integers(0, 5, (40, 2)).tolist()]
+    starts = np.where(rng.random(40) < 0.2, np.nan, rng.integers(0, 9, 40))
+    ends = np.where(rng.random(40) < 0.3, np.nan, starts + rng.integers(0, 4, 40))
+    kb = KnowledgeBase(facts, times=starts, ends=ends, confidence=rng.random(40))
+    past, wanted = graph_of(kb).before(5), kb.before(5)
+    assert from_table(past.to_table()) == wanted
+    assert past.confidence.tolist() == graph_of(wanted).confidence.tolist()
+
+
+def violations(kb, constraints, rows):
+    graph = graph_of(kb)
+    checker = ConstraintChecker(constraints, graph, strict=True)
+    return (checker.violations(graph.encode(as_table(rows))) != VALID).tolist()
+
+
+@pytest.mark.parametrize(
+    ("times", "ends", "broken"),
+    [
+        ([2001, 2005], [2005, 2009], [False, False, False]),
+        ([2001, 2005], [2005, None], [False, False, True]),
+        ([2001, 2004], [2005, 2009], [True, True, False]),
+        ([2001, 2004], None, [False, False, False]),
+        ([2001, 2001], None, [True, True, False]),
+        ([None, 2004], None, [True, True, True]),
+        ([2001, 2009], [2005, 2007], [False, True, False]),  # it ends before it starts
+    ],
+)
+def test_a_value_that_has_ended_is_no_second_value(times, ends, broken):
+    kb, rows = (
+        KnowledgeBase(JOBS[:2], times=times, ends=ends),
+        [*JOBS[:2], ("ada", "works_at", "x")],
+    )
+    assert violations(kb, Constraints(functional=["works_at"]), rows) == broken
+
+
+@pytest.mark.parametrize("year", [2001, 2002])
+def test_facts_exclude_each_other_only_while_both_hold(year):
+    rows = [("a", "leads", "b"), ("b", "leads", "a"), ("a", "serves", "b")]
+    constraints = Constraints(asymmetric=["leads"], exclusive=[("leads", "serves")])
+    kb = KnowledgeBase(rows, times=[2001, year, year])
+    assert violations(kb, constraints, rows) == [year == 2001] * 3
+
+
+def test_a_fact_that_was_false_on_one_day_is_not_barred():
+    kb = KnowledgeBase([MET, LEFT], times=[1, 1], false=KnowledgeBase([MET], times=[2]))
+    assert violations(kb, None, [MET]) == [False]
+
+
+def test_blocks_of_rows_see_nothing_of_their_own_time():
+    starts = np.array([3, -np.inf, 1, 2, 2, 4, 5])
+    blocks = [(time, rows.tolist()) for time, rows in as_of_blocks(starts, 2)]
+    assert blocks == [(np.inf, [1]), (1, [2, 3, 4]), (3, [0, 5, 6])]
+    assert [time for time, _ in as_of_blocks(starts)] == [np.inf, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("times", "unit", "after"),
+    [
+        (pd.date_range("2014-01-01", "2014-03-31"), "day", "2014-04-01"),
+        (pd.bdate_range("2014-01-01", "2014-03-31"), "day", "2014-04-01"),
+        (pd.date_range("2014-01-01", "2014-03-31", freq="4001s"), "day", "2014-03-31"),
+        (pd.date_range("2014-01-03", periods=20, freq="7D"), "week", "2014-05-23"),
+        (pd.date_range("2014-01-01", periods=20, freq="ME"), "month", "2015-09-01"),
+        (pd.date_range("2001-01-01", periods=20, freq="YS"), "year", "2021-01-01"),
+        ([1066, 1492, *range(1990, 2011)], "year", "2011"),
+        (range(0, 2400, 24), "step", "2400"),
+        (np.arange(30) / 10, "step", "3"),
+    ],
+)
+def test_the_clock_follows_the_data(times, unit, after):
+    values, is_calendar = parse_times(list(times))
+    clock = choose_clock(values, is_calendar)
+    assert (clock.unit, clock.text(clock.start(clock.step(values.max()) + 1))) == (unit, after)
