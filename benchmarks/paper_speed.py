@@ -71,6 +71,7 @@ def measure(name: str) -> dict[str, Any]:
     # A brief training will do: a net's speed depends on its shape alone.
     model = GaifmanClassifier(
         GaifmanNet(max_epochs=1),
+        features="paper",
         w=1,
         n_negatives=5,
         n_samples=1,
@@ -90,7 +91,7 @@ def measure(name: str) -> dict[str, Any]:
         for pattern in patterns
     ]
     plain, pairs = PlainPython(data.train), [(h, t) for part in filled for h, _, t in part]
-    transformer = GaifmanTransformer(random_state=0).fit(data.train)
+    transformer = GaifmanTransformer(features="paper", random_state=0).fit(data.train)
     columns = {formula: at for at, formula in enumerate(transformer.get_feature_names_out())}
     inputs = []
     for (_, relation, _), part in zip(patterns, filled, strict=True):

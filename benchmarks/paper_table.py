@@ -28,7 +28,13 @@ def measure(name: str, k: int | None, w: int, n_negatives: int) -> dict[str, Any
         # Relations are fitted apart, so leaving out those with no test fact changes no rank.
         rows = rows[pd.Series(np.asarray(rows)[:, 1]).isin(test.relations).to_numpy()]
     model = GaifmanClassifier(
-        k=k, w=w, n_negatives=n_negatives, background=data.train, n_jobs=2, random_state=0
+        features="paper",
+        k=k,
+        w=w,
+        n_negatives=n_negatives,
+        background=data.train,
+        n_jobs=2,
+        random_state=0,
     )
     _, fit_seconds = timed(model.fit, rows)
     scorer, results = KBCompletionScorer(data.facts, metric=METRICS), {}

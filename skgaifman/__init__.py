@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         ProgramLearner,
         load,
         save,
+        with_facts,
     )
     from skgaifman.evidence import SentenceEncoder
     from skgaifman.io import read_facts
@@ -35,6 +36,7 @@ __all__ = [
     "load",
     "read_facts",
     "save",
+    "with_facts",
 ]
 
 # Parts are imported on first use, so that ``skgaifman --help`` does not wait for numba.
@@ -47,6 +49,7 @@ _PARTS = {
         "ProgramLearner",
         "load",
         "save",
+        "with_facts",
     ],
     "baselines": [],
     "datasets": [],

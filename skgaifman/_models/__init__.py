@@ -1,6 +1,7 @@
 """The estimators, their training and calibration, and the model file."""
 
 from skgaifman._models._classifier import GaifmanClassifier
+from skgaifman._models._composite import with_facts
 from skgaifman._models._learner import ProgramLearner
 from skgaifman._models._predictor import told
 from skgaifman._models._ranker import GaifmanRanker

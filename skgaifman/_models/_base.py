@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,12 +22,16 @@ from skgaifman._graph import (
     build_graph,
     check_constraints,
     find_twins,
+    is_empty,
     table_of,
 )
 from skgaifman._utils.checks import check_choice
 from skgaifman._utils.fitting import check_truth, draw_seed
-from skgaifman._utils.types import Facts, Flags, RandomState
+from skgaifman._utils.types import Facts, Flags, Label, RandomState
 from skgaifman.logic import is_formula, parse
+
+#: Unknown entities that are looked for in other spellings.
+N_SPELLED = 100
 
 
 class TrainingRows(NamedTuple):
@@ -58,8 +63,12 @@ class GraphEstimator(BaseEstimator):
         Nothing is refitted. To add facts, use ``model.with_facts(model.graph_ | new)``.
         """
         check_is_fitted(self)
+        return self._on(KnowledgeBase(facts))
+
+    def _on(self, facts: KnowledgeBase) -> Self:
+        """Return a copy on another graph, which may be empty."""
         model = copy.copy(self)
-        model._set_graph(KnowledgeBase(facts))
+        model._set_graph(facts)
         return model
 
     def _set_graph(self, facts: KnowledgeBase) -> None:
@@ -100,6 +109,8 @@ class GraphEstimator(BaseEstimator):
             )
         check_choice("hide_target", self.hide_target, ("fact", "relation"))
         self._seed = draw_seed(self.random_state)
+        if self.background is not None and not is_empty(self.background):
+            check_spelling(table.entities, table_of(KnowledgeBase(self.background)).entities)
         keeps_out = self.hide_target == "relation" or is_formula(self.query)
         self._hidden_relations = table.schema.relations.labels[: None if keeps_out else 0]
         facts = self._visible(build_graph(table.take(is_true & (not keeps_out)), self.background))
@@ -111,8 +122,37 @@ class GraphEstimator(BaseEstimator):
         # A relation that only false rows use needs a code too.
         self._schema = table_of(facts).schema.extended(table.schema)
         self._set_graph(facts)
+        self.n_features_in_ = table.width + (self.query is None)
+        if isinstance(X, pd.DataFrame):
+            self.n_features_in_ = X.shape[1]
+            if all(isinstance(title, str) for title in X.columns):
+                self.feature_names_in_ = X.columns.to_numpy(dtype=object)
         return TrainingRows(table, is_true, classes)
 
-    def _encode(self, X: Facts) -> Rows:
+    def _checked(self, X: Facts) -> Table:
         check_is_fitted(self)
-        return self._graph.encode(as_table(X, self.query))
+        table = as_table(X, self.query)
+        check_spelling(table.entities, self._graph.entities)
+        return table
+
+    def _encode(self, X: Facts) -> Rows:
+        table = self._checked(X)
+        return self._graph.encode(table)
+
+
+def check_spelling(given: Vocabulary, known: Vocabulary) -> None:
+    """Raise if a graph has none of some entities, but has one of them in another spelling."""
+    if any(label in known for label in given.labels):
+        return
+    wanted = {_bare_id(label): label for label in given.labels[:N_SPELLED]}
+    for label in known.labels:
+        if (bare := _bare_id(label)) in wanted:
+            raise ValueError(
+                f"No entity of X is in the graph: X has {wanted[bare]!r}, and the graph has "
+                f"{label!r}. Spell the entities as the graph does."
+            )
+
+
+def _bare_id(label: Label) -> str:
+    """Drop a table's name, and the ``.0`` that a number gets in a column with gaps."""
+    return str(label).rpartition("/")[2].removesuffix(".0").casefold()

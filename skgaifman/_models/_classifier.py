@@ -6,27 +6,32 @@ from typing import Any, Self
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._graph import Constraints, KnowledgeBase
+from skgaifman._models._features import FeatureEstimator
 from skgaifman._models._predictor import Predictor
 from skgaifman._models._ranking import require_known
 from skgaifman._models.classification._base_model import check_base_model
+from skgaifman._models.classification._calibrated import CalibratedScorer, Probabilities, calibrate
 from skgaifman._models.classification._embeddings import embed_entities, embed_rows
-from skgaifman._models.classification._relation_model import (
-    Featurizer,
-    TrainingConfig,
-    fit_relation,
-)
+from skgaifman._models.classification._featurizer import Featurizer
+from skgaifman._models.classification._relation_model import TrainingConfig, fit_relation
 from skgaifman._models.classification._scorer import ClassifierScorer
+from skgaifman._tasks import Scorer
 from skgaifman._utils.arrays import first_of_each, groups, sort_keys
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
-from skgaifman.features import MAX_DRAWS, fit_space, sampling_config
+from skgaifman.features import MAX_DRAWS
+
+#: With learned columns, more true rows of a relation than this gain nothing.
+AUTO_FACTS = 2000
 
 
-class GaifmanClassifier(Predictor):
-    """Classify facts by first-order features of their sampled neighbourhoods (Niepert 2016).
+class GaifmanClassifier(FeatureEstimator, Predictor):
+    """Classify facts by first-order features of their neighbourhoods, with any base model.
 
-    Each relation in ``X`` gets its own copy of the base model.
+    Each relation in ``X`` gets its own copy of the base model. With learned columns, it orders the
+    ranker's shortlists, and probabilities are calibrated as the ranker's are, unless ``y`` has
+    zeros. With ``features="paper"`` this is the model of Niepert (2016).
 
     Parameters
     ----------
@@ -43,7 +48,9 @@ class GaifmanClassifier(Predictor):
         Neighbourhoods that a prediction averages over.
     depth : int, default=1
         How many steps a neighbourhood reaches from the tuple.
-    features : "paper" or list of feature families and formulas, default="paper"
+    features : "auto", "paper" or list of feature families and formulas, default="auto"
+        "paper" is the sampled formulas of Niepert (2016), and "auto" adds the learned columns. A
+        list may hold either word.
     query : label, formula or None, default=None
         A relation, or a formula over ``s1..sn``. Rows and patterns are then plain entity tuples.
         A formula's answers never join the graph, so its facts go in ``background``.
@@ -54,8 +61,9 @@ class GaifmanClassifier(Predictor):
         Generated negatives have the declared types. Rows that break one get probability 0.
     background : facts or None, default=None
         Facts that belong to the graph but are not trained on.
-    max_facts : int or None, default=None
-        Train each relation on at most this many true rows. The others stay in the graph.
+    max_facts : int, None or "auto", default="auto"
+        Train each relation on at most this many true rows. The others stay in the graph. "auto" is
+        2,000 with learned columns and generated negatives, and else all.
     n_jobs : int or None, default=None
         Relations fitted, or batches scored, at once. The results do not depend on it.
     random_state : int, RandomState or None, default=None
@@ -84,6 +92,7 @@ class GaifmanClassifier(Predictor):
     """
 
     _trains_on_zeros = True
+    _probabilities: Probabilities | None = None
 
     def __init__(
         self,
@@ -94,12 +103,12 @@ class GaifmanClassifier(Predictor):
         n_negatives: int = 25,
         n_samples: int = 3,
         depth: int = 1,
-        features: Any = "paper",
+        features: Any = "auto",
         query: Label = None,
         hide_target: str = "fact",
         constraints: Constraints | None = None,
         background: Facts = None,
-        max_facts: int | None = None,
+        max_facts: int | str | None = "auto",
         n_jobs: int | None = None,
         random_state: RandomState = None,
         verbose: bool = False,
@@ -131,10 +140,11 @@ class GaifmanClassifier(Predictor):
             those rows are the negatives instead, each sampled ``w`` times like a true row.
         """
         self._forget()
-        w = check_count("w", self.w, most=MAX_DRAWS)
         n_negatives = check_count("n_negatives", self.n_negatives, most=MAX_DRAWS)
         check_count("n_samples", self.n_samples, most=MAX_DRAWS)
-        max_facts = None if self.max_facts is None else check_count("max_facts", self.max_facts)
+        max_facts = None
+        if self.max_facts not in (None, "auto"):
+            max_facts = check_count("max_facts", self.max_facts)
         table, is_true, classes = self._fit_graph(X, y)
         if y is not None and is_true.all():
             warnings.warn(
@@ -142,14 +152,17 @@ class GaifmanClassifier(Predictor):
                 "so, or mark false rows with 0.",
                 stacklevel=2,
             )
-        self._plan = sampling_config(self.k, self.depth, w, self._seed, table.width)
-        self._space = fit_space(self.features, self.graph_, table.width)
-        n_made = n_negatives if is_true.all() else None
-        config = TrainingConfig(self._base_model(), n_made, max_facts, self.constraints)
+        estimator, n_made = self._base_model(), n_negatives if is_true.all() else None
+        fitting = self._fit_features(table, table.take(is_true), self.verbose)
+        if fitting and n_made and self.max_facts == "auto":
+            max_facts = AUTO_FACTS
+        folds = fitting.folds() if fitting else None
+        checks = fitting.checks() if fitting and n_made and fitting.holds_targets else None
+        config = TrainingConfig(estimator, n_made, max_facts, self.constraints, folds, checks)
 
         order = first_of_each(sort_keys([table.keys(), is_true]))
         rows, is_true = self._graph.encode(table).take(order), is_true[order]
-        featurizer = Featurizer(self._graph, self._space, self._plan._replace(doubts=True))
+        featurizer = super()._featurizer().doubting()
         tasks = [
             (featurizer, config, relation, rows.take(at[is_true[at]]), rows.take(at[~is_true[at]]))
             for relation, at in groups(rows.relations)
@@ -158,6 +171,10 @@ class GaifmanClassifier(Predictor):
             fit_relation, tasks, self.n_jobs, "Fitting relations" if self.verbose else None
         )
         self._models = {task[2]: model for task, model in zip(tasks, models, strict=True)}
+        self._probabilities = None
+        if fitting and checks:
+            asked = featurizer._replace(sampling=self._plan).drawing(self.n_samples)
+            self._probabilities = calibrate(fitting, asked, self._models, self.constraints)
         self.relations_ = table.schema.relations.labels
         self._warn_of_constants()
         self.classes_ = classes
@@ -208,14 +225,17 @@ class GaifmanClassifier(Predictor):
 
         return GaifmanNet()
 
-    def _scorer(self) -> ClassifierScorer:
-        return ClassifierScorer(
-            self._featurizer(), self._models, self.query, self.n_jobs, self.verbose
+    def _scorer(self) -> Scorer:
+        shortlists = self._learned is not None and not len(self._hidden_relations)
+        scorer = ClassifierScorer(
+            self._featurizer(), self._models, self.query, self.n_jobs, self.verbose, shortlists
         )
+        return CalibratedScorer.of(scorer, self._probabilities) if self._probabilities else scorer
 
     def _warn_of_constants(self) -> None:
         learned = self.estimators_
-        if constant := [name for name in self.relations_ if name not in learned]:
+        constant = [name for name in self.relations_ if name not in learned]
+        if constant and not self._probabilities:
             warnings.warn(
                 f"{len(constant)} relation(s) get a constant score, such as {constant[:5]}: their "
                 "rows have one class, or no formula holds in any of them. Give each relation "
@@ -227,4 +247,4 @@ class GaifmanClassifier(Predictor):
         check_is_fitted(self)
         # n_samples only matters now, so it may be changed after fit.
         n_draws = check_count("n_samples", self.n_samples, most=MAX_DRAWS)
-        return Featurizer(self._graph, self._space, self._plan._replace(n_draws=n_draws))
+        return super()._featurizer().drawing(n_draws)

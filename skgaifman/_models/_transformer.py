@@ -1,31 +1,39 @@
 """Tuples as feature rows, for any Pipeline."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._graph import Rows
-from skgaifman._models._base import GraphEstimator
-from skgaifman._utils.checks import MAX_COUNT, check_count
+from skgaifman._graph import Rows, Table, as_of_blocks, from_table, table_of
+from skgaifman._models._features import FeatureEstimator
+from skgaifman._models.classification._cross_fitting import CrossFitting
+from skgaifman._models.classification._featurizer import Featurizer
+from skgaifman._utils.arrays import groups
+from skgaifman._utils.checks import MAX_COUNT
 from skgaifman._utils.parallel import slices
-from skgaifman._utils.types import Facts, Label, Labels, RandomState
-from skgaifman.features import MAX_DRAWS, SamplingConfig, fit_space, sample, sampling_config
+from skgaifman._utils.types import Facts, Flags, Floats, Ints, Label, Labels, RandomState
 from skgaifman.logic import relation_name
 
 #: Rows that one thread takes at a time.
 CHUNK_ROWS = 2**13
+#: Dated training rows are described on so many states of the graph, since each is indexed anew.
+N_DATES = 16
 
 
-class GaifmanTransformer(TransformerMixin, GraphEstimator):
-    """Turn each row into the values of formulas in its sampled neighbourhoods.
+class GaifmanTransformer(TransformerMixin, FeatureEstimator):
+    """Turn each row into features of its place in the graph, for any model.
 
-    The formulas' columns are followed by one that marks each relation of the training rows. A row
-    never sees its own fact, so ``fit_transform`` does not leak the target.
+    The columns are the values of formulas in the row's sampled neighbourhoods, then those of
+    `skgaifman.features.LearnedFeatures`, then one that marks each relation of the training rows. A
+    row never sees its own fact. ``fit_transform`` also cross-fits the learned columns, so it
+    differs from ``fit`` and then ``transform``: use it for the training rows, as a Pipeline does.
 
     Parameters
     ----------
@@ -35,7 +43,9 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         Each row is the mean of this many sampled neighbourhoods.
     depth : int, default=1
         How many steps a neighbourhood reaches from the tuple.
-    features : "paper" or list of feature families and formulas, default="paper"
+    features : "auto", "paper" or list of feature families and formulas, default="auto"
+        "paper" is the sampled formulas of Niepert (2016), and "auto" adds the learned columns. A
+        list may hold either word.
     query : label, formula or None, default=None
         A relation, or a formula over ``s1..sn``. Rows are then its plain entity tuples.
         A formula's answers never join the graph, so its facts go in ``background``.
@@ -48,7 +58,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         Give each relation its own block of columns, so that one linear model can weigh a formula
         differently for each.
     sparse_output : bool, default=True
-        Return a float32 CSR matrix, or else a dense array.
+        Return a float32 CSR matrix, or else a dense array. ``set_output`` gives a frame.
     n_jobs : int or None, default=None
         Threads. The result does not depend on it.
     random_state : int, RandomState or None, default=None
@@ -63,7 +73,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
     Examples
     --------
     >>> facts = [("ada", "knows", "bob"), ("bob", "knows", "ada")]
-    >>> transformer = GaifmanTransformer().fit(facts)
+    >>> transformer = GaifmanTransformer(features="paper").fit(facts)
     >>> row = transformer.transform([("ada", "knows", "bob")])
     >>> print(*transformer.get_feature_names_out()[row.indices], sep="\\n")
     knows(s2, s1)
@@ -78,7 +88,7 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         k: int | None = 20,
         w: int = 1,
         depth: int = 1,
-        features: Any = "paper",
+        features: Any = "auto",
         query: Label = None,
         hide_target: str = "fact",
         background: Facts = None,
@@ -116,17 +126,19 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         y : array of 0s and 1s, or None, default=None
             Which rows are true. None says that all are.
         """
+        self._fit(X, y)
+        return self
+
+    def _fit(self, X: Facts, y: Any) -> tuple[Table, Flags, CrossFitting | None]:
         self._forget()
-        w = check_count("w", self.w, most=MAX_DRAWS)
         table, is_true, classes = self._fit_graph(X, y)
         if y is not None and is_true.all():
             warnings.warn(
                 f"y has one class, {classes[1]}, and a Pipeline step cannot add rows, so the next "
                 "step has no false row to learn from. Use X, y = add_negatives(facts).",
-                stacklevel=2,
+                stacklevel=3,
             )
-        self._plan = sampling_config(self.k, self.depth, w, self._seed, table.width)
-        self._space = fit_space(self.features, self.graph_, table.width)
+        fitting = self._fit_features(table, table.take(is_true), verbose=False)
         self._targets = self._schema.encode(table.schema)
         self._crossed = bool(self.cross_relation)
         if (n_columns := self._n_columns()) > MAX_COUNT:
@@ -135,23 +147,66 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
                 f"{MAX_COUNT:,}. Use GaifmanClassifier, which fits each relation apart."
             )
         self.relations_ = table.schema.relations.labels
-        return self
+        return table, is_true, fitting
 
     def fit_transform(self, X: Facts, y: Any = None) -> Any:
-        """Fit, and transform for training: a doubtful fact is dropped from some neighbourhoods."""
-        self.fit(X, y)
-        return self._transform_all(self._encode(X), self._plan._replace(doubts=True))
+        """Fit, and transform the rows for training.
+
+        With learned columns, each fold of the rows is described on the graph without it. Dated rows
+        are described on the graph of an earlier date instead. A doubtful fact is dropped from some
+        neighbourhoods.
+        """
+        table, is_true, fitting = self._fit(X, y)
+        if table.dates:
+            return self._transform_dated(table, N_DATES)
+        featurizer, rows = self._featurizer().doubting(), self._graph.encode(table)
+        if fitting is None:
+            return self._as_output(self._transform_all(featurizer, rows))
+        folds = fitting.folds()
+        return self._in_order(
+            (at, self._transform_all(featurizer.using(folds.learned[fold]), rows.take(at)))
+            for fold, at in groups(folds.assign(rows, is_true)[0])
+        )
 
     def transform(self, X: Facts) -> Any:
-        """Return one feature row for each row of ``X``."""
-        return self._transform_all(self._encode(X), self._plan)
+        """Return one feature row for each row of ``X``. A dated row sees only earlier facts."""
+        table = self._checked(X)
+        if table.dates and table_of(self.graph_).dates:
+            return self._transform_dated(table, None)
+        return self._as_output(self._transform_all(self._featurizer(), self._graph.encode(table)))
 
-    def _transform_all(self, rows: Rows, config: SamplingConfig) -> Any:
+    def _transform_dated(self, table: Table, n_dates: int | None) -> Any:
+        assert table.dates
+        parts = []
+        for time, at in as_of_blocks(table.dates.starts, n_dates):
+            past = self._on(from_table(table_of(self.graph_).before(time)))
+            rows = past._graph.encode(table.take(at))
+            parts.append((at, past._transform_all(past._featurizer(), rows)))
+        return self._in_order(parts)
+
+    def _in_order(self, parts: Iterable[tuple[Ints, sparse.csr_matrix]]) -> Any:
+        """Join blocks of rows, each given after its rows' positions."""
+        positions, blocks = zip(*parts, strict=True)
+        order = np.argsort(np.concatenate(positions))
+        return self._as_output(sparse.vstack(blocks, format="csr")[order])
+
+    def _as_output(self, matrix: sparse.csr_matrix) -> Any:
+        """Densify also for ``set_output``, whose frames cannot be sparse."""
+        chosen = getattr(self, "_sklearn_output_config", {})
+        is_plain = chosen.get("transform", get_config()["transform_output"]) == "default"
+        return matrix if self.sparse_output and is_plain else matrix.toarray()
+
+    def _transform_all(self, featurizer: Featurizer, rows: Rows) -> sparse.csr_matrix:
+        # All at once, so that each entity and relation of the batch is walked from once.
+        learned = featurizer.learned and featurizer.learned.columns(rows, n_jobs=self.n_jobs)
         parts = slices(len(rows.relations), CHUNK_ROWS)
-        threads = Parallel(self.n_jobs if len(parts) > 1 else 1, require="sharedmem")
-        blocks = threads(delayed(self._transform)(rows.take(part), config) for part in parts)
-        matrix = sparse.vstack(blocks, format="csr")
-        return matrix if self.sparse_output else matrix.toarray()
+        blocks = Parallel(self.n_jobs if len(parts) > 1 else 1, require="sharedmem")(
+            delayed(self._transform)(
+                featurizer, rows.take(part), None if learned is None else learned[part]
+            )
+            for part in parts
+        )
+        return sparse.vstack(blocks, format="csr")
 
     def get_feature_names_out(self, input_features: Any = None) -> Labels:
         """Return each column's formula. ``[r]`` marks the rows of relation ``r``, or its block."""
@@ -166,8 +221,10 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
         n_blocks = len(self._targets) if self._crossed else 1
         return n_blocks * len(self._space.names) + len(self._targets)
 
-    def _transform(self, rows: Rows, config: SamplingConfig) -> sparse.csr_matrix:
-        means = sparse.vstack(list(self._means(rows, config)), format="csr")
+    def _transform(
+        self, featurizer: Featurizer, rows: Rows, learned: Floats | None
+    ) -> sparse.csr_matrix:
+        means = sparse.vstack(list(featurizer.means(rows, learned)), format="csr")
         # The spare last entry serves UNKNOWN.
         target_of = np.full(len(self._graph.schema.relations) + 1, -1)
         target_of[self._targets] = np.arange(len(self._targets))
@@ -186,11 +243,3 @@ class GaifmanTransformer(TransformerMixin, GraphEstimator):
             )
             means.eliminate_zeros()
         return sparse.hstack([means, marks], format="csr")
-
-    def _means(self, rows: Rows, config: SamplingConfig) -> Any:
-        for neighborhoods, counts in sample(self._graph, rows, config):
-            n = len(neighborhoods)
-            adder = sparse.csr_matrix((np.ones(n), np.arange(n), np.append(0, np.cumsum(counts))))
-            sums = adder @ self._space.transform(neighborhoods)
-            sums.data /= np.repeat(counts, np.diff(sums.indptr))
-            yield sums.astype(np.float32).sorted_indices()

@@ -209,7 +209,7 @@ def _examples(facts: "KnowledgeBase", target: Any, seed: int) -> tuple[Any, Any]
         return true + false, np.repeat([1, 0], [len(true), len(false)])
     console.note("No fact is marked false, so unlisted ones count as false. See --false.")
     X, y = add_negatives(
-        true, n_negatives=N_DRAWN, random_state=seed, query=target, background=facts
+        true, n_negatives=N_DRAWN, hard_share=0, random_state=seed, query=target, background=facts
     )
     # A random entity is mostly of the wrong kind, so a test of kinds alone would fit those rows.
     mixed = np.random.default_rng(seed).permuted(np.tile(X[y == 1], (N_DRAWN, 1)), axis=0)

@@ -11,9 +11,10 @@ from skgaifman.features._formulas import (
     witnesses,
 )
 from skgaifman.features._frequent import FrequentPaths
+from skgaifman.features._learned import CHANCE, LearnedFeatures
 from skgaifman.features._paper import DirectRelations, PaperFeatures
 from skgaifman.features._similarity import INDICES, Similarities, SimilarityFeatures
-from skgaifman.features._space import FeatureSpace, fit_space
+from skgaifman.features._space import FeatureSpace, fit_space, paper_families
 from skgaifman.features.sampling._kernels import SamplingConfig
 from skgaifman.features.sampling._neighborhoods import (
     MAX_DRAWS,
@@ -33,6 +34,7 @@ __all__ = [
     "FeatureFamily",
     "Formulas",
     "FrequentPaths",
+    "LearnedFeatures",
     "Neighborhood",
     "Neighborhoods",
     "PaperFeatures",

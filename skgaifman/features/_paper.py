@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
+from numbers import Real
 
 import numpy as np
 from scipy import sparse
 
-from skgaifman._graph import Schema
+from skgaifman._graph import KnowledgeBase, Schema
 from skgaifman.evidence import path_formula
 from skgaifman.features._family import BuiltIn
 from skgaifman.features._paper_kernels import Columns, evaluate
@@ -26,6 +27,11 @@ class PaperFeatures(BuiltIn):
     pair of positions, and wider relations for each place and pair of places. A unary relation
     gives ``r(si)``.
 
+    Parameters
+    ----------
+    scale : float, default=1.0
+        The value of a formula that holds.
+
     Examples
     --------
     >>> from skgaifman import KnowledgeBase
@@ -42,6 +48,13 @@ class PaperFeatures(BuiltIn):
     """
 
     _kinds: tuple[str, ...] = _KINDS
+
+    def __init__(self, scale: float = 1.0) -> None:
+        self.scale = scale
+
+    def _learn(self, graph: KnowledgeBase) -> None:
+        if not (isinstance(self.scale, Real) and 0 < self.scale < 2**64):
+            raise ValueError(f"scale must be a positive number; got {self.scale!r}.")
 
     @cached_property
     def _layout(self) -> tuple[Columns, list[str]]:
@@ -64,8 +77,10 @@ class PaperFeatures(BuiltIn):
         return list(self._layout[1])
 
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
-        """Evaluate each formula inside each neighbourhood, to 0 or 1."""
-        return evaluate(neighborhoods._graph.index, neighborhoods._batch, self._layout[0])
+        """Evaluate each formula inside each neighbourhood, to 0 or ``scale``."""
+        X = evaluate(neighborhoods._graph.index, neighborhoods._batch, self._layout[0])
+        X.data *= np.float32(self.scale)
+        return X
 
 
 class DirectRelations(PaperFeatures):

@@ -12,34 +12,43 @@ from skgaifman._utils.types import Labels
 from skgaifman.features._annotations import AttributeFeatures, TypeFeatures
 from skgaifman.features._family import FeatureFamily
 from skgaifman.features._formulas import Formulas
+from skgaifman.features._learned import LearnedFeatures
 from skgaifman.features._paper import PaperFeatures
 from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import Formula
 
 
 class FeatureSpace:
-    """Fitted families."""
+    """Fitted families: those of samples, and then the learned one."""
 
-    def __init__(self, families: list[FeatureFamily]) -> None:
-        self.families = families
+    def __init__(
+        self, families: list[FeatureFamily], learned: LearnedFeatures | None = None
+    ) -> None:
+        self.families, self.learned = families, learned
         names = [list(family.get_feature_names_out()) for family in families]
         self._widths = [len(part) for part in names]
+        self.n_sampled = sum(self._widths)
+        names += [learned.get_feature_names_out()] if learned else []
         self.names: Labels = np.array([name for part in names for name in part], dtype=object)
 
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
-        """Return float32 CSR with sorted indices, and a row for each neighbourhood."""
+        """Return the sampled columns of each neighbourhood, as float32 CSR with sorted indices."""
         blocks = [
             _checked(family, family.transform(neighborhoods), (len(neighborhoods), width))
             for family, width in zip(self.families, self._widths, strict=True)
-        ]
+        ] or [sparse.csr_matrix((len(neighborhoods), 0), dtype=np.float32)]
         return blocks[0] if len(blocks) == 1 else sparse.hstack(blocks, format="csr")
 
 
-def fit_space(features: Any, graph: KnowledgeBase, arity: int) -> FeatureSpace:
-    """Fit copies of the families that a ``features`` parameter lists."""
+def fit_space(features: Any, graph: KnowledgeBase, arity: int, auto: list[Any]) -> FeatureSpace:
+    """Fit copies of the families that a ``features`` parameter lists, with ``auto`` for "auto"."""
     listed = features if isinstance(features, list | tuple) else [features]
+    listed = [own for item in listed for own in (auto if _is_word(item, "auto") else [item])]
     if not listed:
-        raise ValueError("features is empty. Use 'paper', or list formulas or feature families.")
+        raise ValueError("features is empty. Use 'auto', or list formulas or feature families.")
+    learned = [clone(item) for item in listed if isinstance(item, LearnedFeatures)]
+    if len(learned) > 1:
+        raise ValueError("features lists LearnedFeatures twice; 'auto' has it too. Keep one.")
     families: list[FeatureFamily] = []
     # Formulas that stand together share one pass over each sample.
     for are_formulas, run in groupby(listed, _is_formula):
@@ -47,9 +56,20 @@ def fit_space(features: Any, graph: KnowledgeBase, arity: int) -> FeatureSpace:
             families.append(Formulas(list(run)))
         else:
             families += [family for item in run for family in _copies(item, graph)]
-    for family in families:
+    for family in (*families, *learned):
         family.fit(graph, arity)
-    return FeatureSpace(families)
+    return FeatureSpace(families, *learned)
+
+
+def paper_families(graph: KnowledgeBase, scale: float = 1.0) -> list[FeatureFamily]:
+    """Return what "paper" stands for on a graph."""
+    types, attributes = table_of(graph).annotations[:2]
+    extras = (TypeFeatures(), types), (AttributeFeatures(), attributes)
+    return [PaperFeatures(scale), *(family for family, known in extras if len(known))]
+
+
+def _is_word(item: Any, word: str) -> bool:
+    return isinstance(item, str) and item == word
 
 
 def _is_formula(item: Any) -> bool:
@@ -57,13 +77,13 @@ def _is_formula(item: Any) -> bool:
 
 
 def _copies(item: Any, graph: KnowledgeBase) -> list[FeatureFamily]:
-    if isinstance(item, str) and item == "paper":
-        types, attributes = table_of(graph).annotations[:2]
-        extras = (TypeFeatures(), types), (AttributeFeatures(), attributes)
-        return [PaperFeatures(), *(family for family, known in extras if len(known))]
+    if _is_word(item, "paper"):
+        return paper_families(graph)
+    if isinstance(item, LearnedFeatures):
+        return []
     if isinstance(item, type) or not isinstance(item, FeatureFamily):
         raise ValueError(
-            "features must be 'paper' or a list of feature families and formulas, such as "
+            "features must be 'auto', 'paper' or a list of feature families and formulas, such as "
             "[PaperFeatures(), 'exists x: knows(s1, x)']. A family is an object with fit, "
             f"get_feature_names_out and transform. Got {item!r}."
         )

@@ -1,6 +1,6 @@
 """Splitting facts, making false rows, and filtered ranking metrics."""
 
-from skgaifman.model_selection._corruption import corrupt
+from skgaifman.model_selection._corruption import HARD_SHARE, corrupt
 from skgaifman.model_selection._negatives import add_negatives
 from skgaifman.model_selection._scorer import KBCompletionScorer
 from skgaifman.model_selection._scoring import score_candidates

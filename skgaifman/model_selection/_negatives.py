@@ -14,17 +14,18 @@ from skgaifman._graph import (
     from_table,
     graph_of,
 )
-from skgaifman._utils.checks import check_count
+from skgaifman._utils.checks import check_count, check_share
 from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Facts, Ints, Label, Labels, RandomState
 from skgaifman.logic import is_formula
-from skgaifman.model_selection._corruption import corrupt
+from skgaifman.model_selection._corruption import HARD_SHARE, corrupt
 
 
 def add_negatives(
     facts: Facts,
     *,
     n_negatives: int = 5,
+    hard_share: float = HARD_SHARE,
     random_state: RandomState = None,
     query: Label = None,
     background: Facts = None,
@@ -40,6 +41,9 @@ def add_negatives(
         The true rows. Repeats are dropped.
     n_negatives : int, default=5
         Copies of each fact.
+    hard_share : float, default=0.6
+        The share of the copies that take an entity which the relation has at that place, such as
+        another city for ``lives_in``. The others take any entity. Below 1.
     random_state : int, RandomState or None, default=None
     query : label, formula or None, default=None
         A relation or a formula. The rows, given and returned, are then its plain entity tuples.
@@ -61,6 +65,7 @@ def add_negatives(
     ((6, 3), array([1, 1, 0, 0, 0, 0]))
     """
     n_negatives = check_count("n_negatives", n_negatives)
+    hard_share = check_share("hard_share", hard_share)
     table = as_table(facts, query, name="facts")
     first = table.first_rows()
     known = build_graph(table, background)
@@ -73,7 +78,8 @@ def add_negatives(
     graph = graph_of(known)
     checker = ConstraintChecker(constraints, graph, strict=True)
     rng = np.random.default_rng(draw_seed(random_state))
-    copies = corrupt(graph, graph.encode(table).take(first), n_negatives, rng, checker)
+    true = graph.encode(table).take(first)
+    copies = corrupt(graph, true, n_negatives, rng, checker, hard_share=hard_share)
     if (n_made := len(copies.relations)) < len(first) * n_negatives:
         warnings.warn(
             f"Made only {n_made:,} of {len(first) * n_negatives:,} negatives: for the others "

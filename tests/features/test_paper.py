@@ -62,12 +62,12 @@ def test_hubs_that_stay_and_hubs_that_change(monkeypatch):
 
 def test_more_columns_than_one_summary_word_covers():
     facts = [("a", f"r{i}", "b") for i in range(600)]
-    row = GaifmanTransformer().fit(facts).transform([("a", "r0", "b")])
+    row = GaifmanTransformer(features="paper").fit(facts).transform([("a", "r0", "b")])
     assert row.indices.tolist() == [8 * r + c for r in range(1, 600) for c in (0, 2, 5)] + [4800]
 
 
 def test_the_papers_example():
-    transformer = GaifmanTransformer().fit(load_paper_example())
+    transformer = GaifmanTransformer(features="paper").fit(load_paper_example())
     row = transformer.transform([("d4", "studentOf", "d2")])
     assert set(transformer.get_feature_names_out()[row.indices]) == {
         "exists x: introducedBy(x, s1, s2)",

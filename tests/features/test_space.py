@@ -27,7 +27,7 @@ class Size:
 def test_families_stand_side_by_side_and_are_copied():
     family = Size()
     transformer = GaifmanTransformer(features=[family, "paper"]).fit(FACTS)
-    paper = GaifmanTransformer().fit_transform(FACTS).toarray()
+    paper = GaifmanTransformer(features="paper").fit_transform(FACTS).toarray()
     assert transformer.transform(FACTS).toarray().tolist() == np.insert(paper, 0, 3, 1).tolist()
     assert transformer.get_feature_names_out()[:2].tolist() == ["x = x", "r(s1, s2)"]
     assert not hasattr(family, "fitted")

@@ -31,3 +31,13 @@ def test_is_seeded_whatever_the_order(facts):
 def test_a_full_graph_warns():
     with pytest.warns(UserWarning, match="Made only 0 of 5 negatives"):
         assert add_negatives([("a", "r", "a")])[1].tolist() == [1]
+
+
+@pytest.mark.parametrize("share", [0, 0.6])
+def test_hard_copies_take_an_entity_of_the_same_place(share):
+    facts = [(f"p{i}", "lives_in", f"city{i % 20}") for i in range(380)]
+    X, y = add_negatives(facts, n_negatives=4, hard_share=share, random_state=0)
+    tails = X[y == 0, 2][1::2]
+    assert np.mean([tail.startswith("city") for tail in tails]) == pytest.approx(
+        share + (1 - share) * 19 / 399, abs=0.05
+    )

@@ -1,3 +1,5 @@
+"""The classifier, mostly as the paper's model. test_learned.py has the learned columns."""
+
 import numpy as np
 import pytest
 import torch
@@ -21,7 +23,8 @@ SKORCH = {"optimizer": torch.optim.Adam, "lr": 0.1, "verbose": 0}
 
 
 def linear(**params):
-    return GaifmanClassifier(LogisticRegression(), **{"random_state": 0, **params})
+    defaults = {"features": "paper", "random_state": 0}
+    return GaifmanClassifier(LogisticRegression(), **defaults | params)
 
 
 class Module(torch.nn.Module):
@@ -78,7 +81,7 @@ def test_any_base_model_learns_an_inverse_and_copes_with_one_fact(estimator):
 
 def test_training_rows():
     def counts(X, y=None, **params):
-        model = GaifmanClassifier(Spy(), w=3, n_negatives=7, **params).fit(X, y)
+        model = GaifmanClassifier(Spy(), features="paper", w=3, n_negatives=7, **params).fit(X, y)
         return model.estimators_["parent_of"].counts_
 
     assert counts(FAMILY) == [30 * 7, 30 * 3]
@@ -87,7 +90,7 @@ def test_training_rows():
 
 
 def test_equal_feature_rows_are_scored_once():
-    model = GaifmanClassifier(Spy()).fit(FAMILY)
+    model = GaifmanClassifier(Spy(), features="paper").fit(FAMILY)
     model.score_candidates([("c0", "child_of", ...)])
     (asked,) = model.estimators_["child_of"].asked_
     assert len(np.unique(asked, axis=0)) == len(asked) < 8
@@ -131,17 +134,18 @@ def test_with_facts_applies_what_was_learned_to_new_entities():
 
 def test_score_is_mrr_without_y_and_accuracy_with_it(model, facts, held_out):
     assert model.score(held_out) == pytest.approx(KBCompletionScorer(facts)(model, held_out))
-    X, y = add_negatives(held_out, random_state=0, background=facts)
+    X, y = add_negatives(held_out, hard_share=0, random_state=0, background=facts)
     assert model.score(X, y) == np.mean(model.predict(X) == y) > 0.8
 
 
-def test_any_arity():
+@pytest.mark.parametrize("features", ["auto", "paper"])
+def test_any_arity(features):
     facts = [*FAMILY, *[(f"p{i}", "parent") for i in range(1, 30)]]
     facts += [(f"c{i}", "gift", f"g{i}", f"p{i}") for i in range(1, 30)]
-    model = linear().fit([*facts, ("g0", "wrapped")])
+    model = linear(features=features).fit([*facts, ("g0", "wrapped")])
     assert model.rank((..., "parent")).entity[0] == "p0"
     assert model.rank(("c0", "gift", "g0", ...)).entity[0] == "p0"
-    assert len(linear().fit(load_paper_example()).relations_) == 7
+    assert len(linear(features=features).fit(load_paper_example()).relations_) == 7
 
 
 def test_a_query_takes_plain_tuples():
@@ -235,5 +239,5 @@ def test_an_unfitted_model_says_so(method):
 
 def test_accuracy_on_umls(data_home):
     data = fetch_umls(data_home=data_home)
-    model = GaifmanClassifier(n_jobs=2, random_state=0).fit(data.train)
+    model = GaifmanClassifier(features="paper", n_jobs=2, random_state=0).fit(data.train)
     assert KBCompletionScorer(data.facts)(model, data.valid) > 0.8

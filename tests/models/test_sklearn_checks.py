@@ -12,6 +12,7 @@ from sklearn.utils import estimator_checks, get_tags
 
 import skgaifman
 from skgaifman import KnowledgeBase, baselines, neurosymbolic, nn
+from skgaifman._models._base import GraphEstimator
 
 NUMBERS = KnowledgeBase([(0, "next", 1)], attributes=pd.DataFrame({"size": range(300)}))
 ONE_STEP = {"n_steps": 1, "random_state": 0}
@@ -19,6 +20,7 @@ POPULARITY = baselines.Popularity().fit([(0, 0, 1)])
 POPULARITY.complete(1)  # this builds its indexes, which a check would take for a change
 ESTIMATORS = [
     skgaifman.GaifmanTransformer(),
+    skgaifman.GaifmanTransformer(features="paper"),
     skgaifman.GaifmanClassifier(LogisticRegression(), w=1, n_negatives=2),
     skgaifman.GaifmanRanker(LogisticRegression()),
     skgaifman.ProgramLearner("q", background=NUMBERS, max_body=1),
@@ -73,15 +75,20 @@ def expected_failures(estimator):
             "check_classifiers_classes": "Its classes are 0 and 1.",
         }
     reasons = {
-        "check_n_features_in": "Facts have any arity, so rows have no fixed width.",
         "check_n_features_in_after_fitting": "Facts have any arity, so rows have no fixed width.",
         "check_complex_data": "Any hashable value is a label.",
         "check_estimators_nan_inf": "Infinity is a label.",
         "check_estimators_empty_data_messages": "The message speaks of facts, not of features.",
     }
+    if not isinstance(estimator, GraphEstimator):
+        reasons["check_n_features_in"] = reasons["check_n_features_in_after_fitting"]
     if isinstance(estimator, skgaifman.GaifmanRanker):
         reasons["check_classifiers_train"] = "predict uses threshold_, and so is no argmax."
+    if isinstance(estimator, skgaifman.GaifmanRanker | skgaifman.GaifmanClassifier):
         reasons["check_classifiers_one_label"] = "A new row without evidence is unlikely."
+    if isinstance(estimator, skgaifman.GaifmanTransformer) and estimator.features == "auto":
+        for name in ("check_transformer_general", "check_transformer_data_not_an_array"):
+            reasons[name] = "fit_transform is cross-fitted, and so differs from transform."
     if isinstance(estimator, neurosymbolic.NeuralPredicate):
         reasons["check_positive_only_tag_during_fit"] = "It refuses entities without attributes."
         reasons["check_estimators_dtypes"] = "A program names entities by text: 1.0 is not 1."

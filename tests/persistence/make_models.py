@@ -62,7 +62,8 @@ def fitted_models():
     ]
     families += [features.Aggregations(["parent_of"]), "exists x: gave(s1, x, '7')"]
     pipeline = make_pipeline(
-        GaifmanTransformer(cross_relation=True, random_state=0), LogisticRegression()
+        GaifmanTransformer(features="paper", cross_relation=True, random_state=0),
+        LogisticRegression(),
     )
     walks = path_ranking(binary=True, random_state=0)
     return {

@@ -31,9 +31,18 @@ MAX_DEGREE = 1000
 
 
 def local_candidates(
-    graph: Graph, query: Any, relations: list[int], max_queries: int, seed: int, n_jobs: int | None
+    graph: Graph,
+    query: Any,
+    relations: list[int],
+    max_queries: int,
+    seed: int,
+    n_jobs: int | None,
+    evidence: EvidenceModel | None,
 ) -> Iterator[Rows]:
-    """Yield the ranker's shortlisted rows; for a relation with no facts, nearby pairs instead."""
+    """Yield the ranker's shortlisted rows; for a relation with no facts, nearby pairs instead.
+
+    Without ``evidence``, rules are mined here.
+    """
     if graph.answers is not None and len(answers := select(graph, parse(query))):
         known = as_table(graph.entities.labels[answers], query)
         graph = Graph(graph.to_table().concatenate(known), graph.schema)
@@ -42,12 +51,12 @@ def local_candidates(
         yield from _near(graph, relation, max_queries // len(relations) + 1, seed)
     if not facts:
         return
-    settings = choose_settings(
-        graph, np.concatenate(list(facts.values())), None, load_shipped().blend
-    )
-    structure = StructureEvidence(settings).fit(TrainingGraph(graph, facts, seed, n_jobs))
-    evidence = EvidenceModel(structure, [], {})
-    for queries in select_queries(structure, list(facts), max_queries, n_jobs, None):
+    if evidence is None:
+        known_facts = np.concatenate(list(facts.values()))
+        settings = choose_settings(graph, known_facts, None, load_shipped().blend)
+        structure = StructureEvidence(settings).fit(TrainingGraph(graph, facts, seed, n_jobs))
+        evidence = EvidenceModel(structure, [], {})
+    for queries in select_queries(evidence.structure, list(facts), max_queries, n_jobs, None):
         featurizer = QueryFeaturizer(evidence, queries.relation, queries.blank)
         for part in slices(len(queries.values), QUERIES_AT_ONCE):
             lists = featurizer.shortlist(patterns := queries.take(part).rows(), N_CANDIDATES)

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from skgaifman._graph import Rows
-from skgaifman._models.classification._relation_model import Featurizer, RelationModel
+from skgaifman._models.classification._featurizer import Featurizer
+from skgaifman._models.classification._relation_model import RelationModel
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats
-from skgaifman.features import sample
 
 
 def embed_rows(featurizer: Featurizer, models: dict[int, RelationModel], rows: Rows) -> Floats:
@@ -18,14 +18,14 @@ def embed_rows(featurizer: Featurizer, models: dict[int, RelationModel], rows: R
             "Embeddings are the hidden layer of a GaifmanNet, and this model has none. Fit it "
             "with estimator=None."
         )
-    (graph, space, sampling), some = featurizer, next(iter(nets.values()))
+    some = next(iter(nets.values()))
     width = some.estimator.hidden_layer(np.zeros((1, len(some.columns)))).shape[1]
     vectors = np.zeros((len(rows.relations), width), dtype=np.float32)
     for relation, at in groups(rows.relations):
         if relation in nets:
-            (net, columns, _), means = nets[relation], []
-            for neighborhoods, counts in sample(graph, rows.take(at), sampling):
-                hidden = net.hidden_layer(space.transform(neighborhoods)[:, columns])
+            (net, columns, *_), means = nets[relation], []
+            for X, counts, _ in featurizer.batches(rows.take(at)):
+                hidden = net.hidden_layer(X[:, columns])
                 means.append(np.add.reduceat(hidden, np.cumsum(counts) - counts) / counts[:, None])
             vectors[at] = np.concatenate(means)
     return vectors

@@ -5,21 +5,22 @@ from scipy import sparse
 
 from skgaifman._graph import Rows
 from skgaifman._models.classification._base_model import true_probability
-from skgaifman._models.classification._relation_model import Featurizer, RelationModel
+from skgaifman._models.classification._featurizer import Featurizer
+from skgaifman._models.classification._relation_model import RelationModel
 from skgaifman._tasks import Reason, decode, kind_by_witnesses
 from skgaifman._utils.logistic import finite_logit
-from skgaifman.features import sample, witnesses
+from skgaifman.features import witnesses
 
 
 def weigh_formulas(
     featurizer: Featurizer, model: RelationModel, row: Rows, top: int | None
 ) -> list[Reason]:
-    """Weigh each formula that holds by how far the log-odds fall if it is set to 0."""
+    """Weigh each sampled formula that holds by how far the log-odds fall if it is set to 0."""
     if model.estimator is None:
         return []
-    ((neighborhoods, _),) = sample(featurizer.graph, row, featurizer.sampling)
-    X = featurizer.space.transform(neighborhoods)[:, model.columns]
-    held = np.unique(X.indices)
+    ((X, _, neighborhoods),) = featurizer.batches(row)
+    X = X[:, model.columns]
+    held = np.unique(X.indices[model.columns[X.indices] < featurizer.space.n_sampled])
     # The first copy lacks nothing, and each other lacks one column.
     copies = sparse.vstack([X] * (len(held) + 1), format="csr")
     copies.data[copies.indices == np.repeat(np.append(-1, held), X.nnz)] = 0

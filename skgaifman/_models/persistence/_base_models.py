@@ -6,6 +6,9 @@ import warnings
 import zipfile
 from typing import Any
 
+from skgaifman._models._base import GraphEstimator
+from skgaifman._models._composite import replace_parts
+
 WAY_OUT = "Or keep the model with joblib.dump, whose files run code when they are loaded."
 
 _LINEAR = ("LogisticRegression", "Perceptron", "RidgeClassifier", "SGDClassifier")
@@ -43,9 +46,15 @@ def split(model: Any) -> tuple[str, dict[str, Any]]:
     if module.startswith("sklearn.") and not _holds_a_net(model):
         from skops.io import dumps, get_untrusted_types
 
-        content = dumps(model)
+        parts: dict[str, Any] = {}
+
+        def take_out(part: Any) -> str:
+            parts[name := f"skgaifman part {len(parts)}"] = part
+            return name
+
+        content = dumps(replace_parts(model, _has_record, take_out))
         if not (foreign := sorted(set(get_untrusted_types(data=content)) - set(_TRUSTED))):
-            return "skops", {"content": content}
+            return "skops", {"content": content, "parts": parts}
     raise TypeError(
         f"A model file cannot hold {', '.join(foreign)}, since loading it would run code. Use the "
         f"shipped nets and families, or a scikit-learn model. {WAY_OUT}"
@@ -79,8 +88,13 @@ def join(kind: str, fields: dict[str, Any]) -> Any:
         with zipfile.ZipFile(io.BytesIO(fields["content"])) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > len(fields["content"]):
                 raise ValueError("a base model is packed twice")
-        return loads(fields["content"], trusted=list(_TRUSTED))
+        model, parts = loads(fields["content"], trusted=list(_TRUSTED)), fields.get("parts", {})
+        return replace_parts(model, lambda name: type(name) is str and name in parts, parts.get)
     raise ValueError(f"unknown kind {kind!r}")
+
+
+def _has_record(part: Any) -> bool:
+    return isinstance(part, GraphEstimator)
 
 
 def _holds_a_net(model: Any) -> bool:

@@ -6,7 +6,9 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from joblib import parallel_config
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
@@ -33,7 +35,7 @@ def save(model: Any, path: PathLike) -> None:
     Parameters
     ----------
     model : estimator or KnowledgeBase
-        A ranker, classifier or transformer, or a Pipeline that holds one.
+        A ranker, classifier or transformer, or a Pipeline or ColumnTransformer that holds one.
     path : path
 
     Raises
@@ -114,7 +116,8 @@ def _try_out(model: Any) -> None:
     methods = "predict_proba", "decision_function", "transform", "predict"
     with warnings.catch_warnings(action="ignore"), parallel_config(backend="sequential"):
         result = getattr(model, next(name for name in methods if hasattr(model, name)))(rows)
-    require(not (result != result).sum(), "weights")  # NaN, in an array or a sparse matrix
+    values = result.data if sparse.issparse(result) else np.asarray(result)
+    require((values == values).all(), "weights")  # NaN, among numbers or classes
 
 
 def _version(path: PathLike, about: dict[str, Any]) -> int:

@@ -33,7 +33,7 @@ class ModelEvidence(EvidenceGroup):
         if hasattr(self.model, "score_candidates"):
             self.model.fit(_unconstrained(graph))
         else:
-            self.model.fit(*add_negatives(graph.facts, random_state=graph.seed))
+            self.model.fit(*add_negatives(graph.facts, hard_share=0, random_state=graph.seed))
         return self
 
     def with_facts(self, graph: TrainingGraph) -> Self:
