@@ -308,12 +308,12 @@ def _dating(free: list[Column], n_needed: int) -> dict[int, str]:
         < n_needed
     ):
         return {}
-    chosen = {}
-    for role in TIMES:
-        own = [c for c in found if found[c][0] == role]
+    chosen: dict[str, Column] = {}
+    for wanted in TIMES:
+        own = [c for c in found if found[c][0] == wanted]
         own = [c for c in own if found[c][1]] or own
         own = [c for c in own if c.holds_dates()] or own
-        chosen |= {role: own[0]} if len(own) == 1 else {}
+        chosen |= {wanted: own[0]} if len(own) == 1 else {}
     if START in chosen:
         chosen.pop(TIME, None)
     elif END in chosen and not chosen[END].values and TIME not in chosen:

@@ -3,6 +3,7 @@
 These come from one walk for each query, which also makes the shortlist, so they are one group.
 """
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -13,6 +14,7 @@ from skgaifman._graph import NO_FACT, Graph
 from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
+from skgaifman.evidence.rules._confidence import PathRules
 from skgaifman.evidence.structure._binary import BinaryExtractor, Shortlists, build_candidate_index
 from skgaifman.evidence.structure._columns import INPUTS, as_inputs
 from skgaifman.evidence.structure._nary import NARY_INPUTS, NaryExtractor
@@ -62,6 +64,17 @@ class StructureEvidence(EvidenceGroup):
         _ = graph.index
         return self
 
+    def cut(self, n_paths: int, **links: int) -> Self:
+        """Return cheaper evidence: from each role's best paths, and with a smaller `Budget`."""
+        group = copy.copy(self)
+        group.settings = self.settings._replace(budget=self.settings.budget._replace(**links))
+        group.targets = {
+            role: own._replace(rules=_best_paths(own.rules, n_paths))
+            for role, own in self.targets.items()
+        }
+        group._index = self._index._replace(spare=type(self._index.spare)())
+        return group
+
     def transform(self, batch: QueryBatch) -> Floats:
         """Describe each row's candidate, with the row's fact hidden."""
         if batch._structure is not None:
@@ -105,7 +118,7 @@ class StructureEvidence(EvidenceGroup):
         return BinaryExtractor.of(self._index, self.targets[role], self.settings, self.seed)
 
     def place_extractor(
-        self, relation: int, blank: int
+        self, relation: int, blank: int, lists_known: bool = False
     ) -> "_PairExtractor | NaryExtractor | UnaryExtractor":
         """Return the extractor for one place of a relation of any arity. It serves one thread."""
         arity = self.graph.schema.arities[relation]
@@ -113,8 +126,20 @@ class StructureEvidence(EvidenceGroup):
         if arity == 1:
             return UnaryExtractor(self.graph, self.extractor(relation, 0, 0))
         if arity == 2:
-            return _PairExtractor(known[0], blank, self.graph)
+            context = known[0].context._replace(lists_known=lists_known)
+            return _PairExtractor(known[0]._replace(context=context), blank, self.graph)
         return NaryExtractor(self.graph, relation, blank, known)
+
+
+def _best_paths(rules: PathRules, n: int) -> PathRules:
+    """Keep the paths that predict most facts most surely, and those that they begin with."""
+    trie, is_kept = rules.trie, np.arange(len(rules.confidence)) == 0
+    is_kept[np.argsort(-rules.support * rules.confidence, kind="stable")[:n]] = True
+    for _ in range(trie.lengths.max()):
+        is_kept[trie.parents[is_kept]] = True
+    parents = (is_kept.cumsum() - 1).astype(trie.parents.dtype)[trie.parents]
+    trie = trie._make(array[is_kept] for array in trie._replace(parents=parents))
+    return PathRules(trie, *(array[is_kept] for array in rules[1:]))
 
 
 class _PairExtractor(NamedTuple):
@@ -132,4 +157,5 @@ class _PairExtractor(NamedTuple):
     def describe(self, arguments: Ints, facts: Ints) -> Floats:
         sources, candidates = arguments[:, 1 - self.blank], arguments[:, self.blank]
         roles = self.graph.with_twin_roles(self.extractor.context.role)
+        roles = roles[:0] if self.extractor.context.lists_known else roles  # nothing is hidden
         return self.extractor.describe(sources, candidates, bool((facts != NO_FACT).any()), roles)

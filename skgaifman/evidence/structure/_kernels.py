@@ -46,6 +46,7 @@ class Context(NamedTuple):
     budget: Budget
     seed: int
     lists_linked: bool  # whether an entity that shares a fact with the source may be shortlisted
+    lists_known: bool = False  # whether a known answer that is proposed is, as in a forecast
 
 
 class PriorCache(NamedTuple):
@@ -229,7 +230,7 @@ def _takes_offer(
     c: Context, query: Query, entity: Int, work: Workspace, out: Lists, i: Int
 ) -> bool:
     """Tell whether a proposed entity is a new answer that is not listed, and give it a row."""
-    if entity == VACANT or place_in(c.graph, query.answers, entity) >= 0:
+    if entity == VACANT or (place_in(c.graph, query.answers, entity) >= 0 and not c.lists_known):
         return False
     row_of(work.buffer, np.uint32(entity))
     slot = slot_of(work.buffer.slots, entity)
