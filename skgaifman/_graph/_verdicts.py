@@ -1,6 +1,7 @@
 """A curator's verdicts, and the graph with them applied."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +50,18 @@ def with_verdicts(facts: KnowledgeBase, rows: Table, is_true: Flags) -> Knowledg
     check_disjoint(true, false.distinct())
     annotations = table.annotations._replace(false=_changed(table.annotations.false, false, true))
     # A true row without a confidence is sure, and a repeated fact keeps its highest.
-    kept = table.take(~table.find_in(false)).concatenate(true)
+    kept = table.take(~table.find_in(false)).concatenate(_at_known_times(true, table))
     return from_table(replace(kept, annotations=annotations))
+
+
+def _at_known_times(true: Table, table: Table) -> Table:
+    """A verdict without a time confirms the rows that its fact has. It does not say "always"."""
+    dated = [part for part in (table, table.annotations.false) if part and part.dates]
+    if true.dates or not dated:
+        return true
+    own = [part.take(part.find_in(true)) for part in dated]
+    known = reduce(Table.concatenate, (replace(t, confidence=None) for t in own))
+    return true.take(~true.find_in(known)).concatenate(known)
 
 
 def with_twin_verdicts(graph: Graph, rows: Table, is_true: Flags) -> tuple[Table, Flags]:
