@@ -139,7 +139,11 @@ def _tests(
         reverse, is_asymmetric = partners(relation, own[:, ::-1]), relation in checker.asymmetric
         if (reverse == NO_FACT).any():  # or else this repeats the last
             yield "several heads", False, *_shared(at, own[:, 1:])
-        yield "both directions", is_asymmetric, len(at), pairs(reverse, reverse > at)
+        # A sparse graph has few facts of a mutual relation twice. It only shows a direction
+        # where the tail has facts of its own, none of which leads back.
+        n_told = int(np.isin(own[:, 1], own[:, 0]).sum())
+        n_cases = len(at) if is_asymmetric else n_told
+        yield "both directions", is_asymmetric, n_cases, pairs(reverse, reverse > at)
         yield "links to itself", is_asymmetric, len(at), at[reverse == at, None]
     for other in sorted(other for other in exclusive[relation] if other > relation):
         found, is_declared = partners(other, own), other in checker.exclusive.get(relation, ())

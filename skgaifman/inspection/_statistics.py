@@ -89,7 +89,7 @@ def inverse_leakage(train: Facts, test: Facts = None, *, min_share: float = 0.5)
 
 
 def suggest_constraints(facts: Facts) -> pd.DataFrame:
-    """Find the functional and exclusive constraints that a graph nearly obeys.
+    """Find undeclared functional and exclusive constraints that a graph nearly obeys.
 
     Two binary relations are compared only if one of them mostly joins heads and tails of the other.
 
@@ -105,7 +105,7 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
        constraint relation other  cases  exceptions
     0  functional  born_in  None     20           0
     """
-    graph = graph_of(KnowledgeBase(facts))
+    graph, declared = graph_of(facts := KnowledgeBase(facts)), set(facts.constraints.functional)
     names, arities = graph.schema.relations.labels, graph.schema.arities
     sizes, rows = np.bincount(graph.facts.relations), []
     pairs: dict[frozenset[int], Any] = {}
@@ -114,7 +114,7 @@ def suggest_constraints(facts: Facts) -> pd.DataFrame:
     for r in np.flatnonzero(arities > 1).tolist():
         n_cases, n_single, _ = counts = count_values(graph, r, arities[r] - 1)
         is_rare = n_cases - n_single <= MAX_EXCEPTIONS * n_cases
-        if n_cases >= MIN_CASES and is_rare and counts.is_usually_one:
+        if n_cases >= MIN_CASES and is_rare and counts.is_usually_one and names[r] not in declared:
             rows.append(("functional", names[r], None, n_cases, n_cases - n_single))
     for r in np.flatnonzero(arities == 2).tolist():
         shared, expected = (counts[firsts] for counts in overlaps.of(firsts[r]))

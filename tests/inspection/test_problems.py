@@ -4,7 +4,7 @@ import pytest
 
 from skgaifman import Constraints, KnowledgeBase
 from skgaifman.cli import main
-from skgaifman.inspection import find_problems
+from skgaifman.inspection import find_problems, suggest_constraints
 
 CHAIN = [(f"p{i}", "boss_of", f"p{i + 1}") for i in range(40)]
 
@@ -51,6 +51,19 @@ def test_a_rare_exception_is_listed_and_a_common_one_is_not(fact, problem, other
         {fact, *others}
     ]
     assert (problem, "boss_of") not in cases(KnowledgeBase([*CHAIN[:12], fact], types=types))
+
+
+def test_a_mutual_relation_of_a_sparse_graph_may_hold_both_ways():
+    couples = [(f"a{i}", "married_to", f"b{i}") for i in range(100)]
+    assert cases([*couples, couples[0][::-1], couples[1][::-1]]) == {}
+    births = [(f"p{i}", "born_in", f"city{i % 3}") for i in range(100)]
+    assert ("both directions", "born_in") in cases([*births, births[0][::-1]])
+
+
+def test_what_is_declared_is_not_suggested():
+    assert suggest_constraints(CHAIN).relation.tolist() == ["boss_of"]
+    declared = Constraints(functional=["boss_of"])
+    assert suggest_constraints(KnowledgeBase(CHAIN, constraints=declared)).empty
 
 
 def test_what_is_declared_needs_no_count():
