@@ -48,7 +48,7 @@ KINDS = {
     "index": _set("index idx"),
     "name": _set("name label title lbl"),
     "type": _set("type types category categories class classes kind labels :label"),
-    "description": _set("description desc text comment summary definition abstract gloss"),
+    "description": _set("description desc text comment summary definition abstract gloss aliases"),
 }
 _LABEL_KINDS = ["bare", "id", "index", "name", "other"]
 _RELATIONS = _set("relation predicate p relationship rel pred r verb metaedge")

@@ -205,7 +205,7 @@ def apply(
     source: Source,
     output: Annotated[
         Path,
-        Option("--output", "-o", help="The new file, with the ending of the source or another."),
+        Option("--output", "-o", help="A copy, such as new.csv; or a script: .sql, .ru, .cypher."),
     ],
     reading: Reading,
     annotate: Annotate = False,
@@ -214,20 +214,12 @@ def apply(
     ] = False,
     facts_only: FactsOnly = False,
 ) -> None:
-    """Write a copy of the source, edited as the verdicts of --decisions say."""
-    from skgaifman.cli._write_back import editing, lacking, without_rejected
+    """Write the verdicts of --decisions back: as an edited copy, or as the changes alone."""
+    from skgaifman.cli._write_back import write_back
 
     if not (reading.decisions or reading.add):
         raise ValueError("There is nothing to apply. Give --decisions FILE.")
-    with editing(source, reading, facts_only) as edited:
-        before, after = edited.opened.as_read, edited.opened.facts
-        edited.write(
-            {output: after if keep_rejected else without_rejected(edited.opened)}, annotate
-        )
-    console.note(
-        f"Wrote {len(after):,} facts to {output}: {len(lacking(after, before)):,} added, "
-        f"{len(lacking(before, after)):,} removed."
-    )
+    write_back(source, output, reading, annotate, keep_rejected, facts_only)
 
 
 def score(

@@ -5,19 +5,31 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from pyoxigraph import BlankNode, Quad, RdfFormat, Triple, parse
+from pyoxigraph import (
+    BlankNode,
+    CanonicalizationAlgorithm,
+    Dataset,
+    Literal,
+    Quad,
+    RdfFormat,
+    Triple,
+    parse,
+)
 
-from skgaifman._graph import KnowledgeBase
-from skgaifman._utils.types import Fact
+from skgaifman._graph import KnowledgeBase, renamed
+from skgaifman._utils.types import Fact, Label
+from skgaifman.io._changes import Changes, lacking
 from skgaifman.io._files import BOM, encoding_of, plain_name, unpacked
 from skgaifman.io._problems import NotKeptError
 from skgaifman.io._rdf import DENIED, is_in_graph, statements, syntax_of
-from skgaifman.io._rdf_writing import RDF_ENDINGS, Notes, quads_of, rdf_text
-from skgaifman.io._turtle import without_triples
+from skgaifman.io._rdf_writing import RDF_ENDINGS, Notes, quads_of, rdf_text, term_of, term_text
+from skgaifman.io._sparql import sparql_update
+from skgaifman.io._turtle import with_labels, with_other_terms, without_triples
 from skgaifman.io._writing import exact_text
 
 #: Relative IRIs are resolved against a base that no file uses, and so can be written as they were.
@@ -26,6 +38,22 @@ _FOLDER = "skgaifman-base://host/" + "(up)/" * _DEPTH
 _BASE = f"{_FOLDER}(self)"
 _RESOLVED = re.compile(r"skgaifman-base:(//host/((?:\(up\)/)*)(\(self\))?)?")
 _TURTLES = (RdfFormat.TURTLE, RdfFormat.TRIG, RdfFormat.N_TRIPLES)
+
+
+class RdfEdit(NamedTuple):
+    """The ``facts``, true and false, that a file is to have, and the other statements that go."""
+
+    facts: KnowledgeBase
+    gone: Collection[Fact]
+    notes: Notes
+    merges: Mapping[Label, Label]
+
+
+class _Difference(NamedTuple):
+    moves: dict[Any, Any]  # the merges, as terms
+    dropped: set[int]  # by their positions in the source
+    kept: list[Any]
+    new: list[Any]
 
 
 class RdfFile:
@@ -79,67 +107,118 @@ class RdfFile:
 
         return [(fact, Quad(*map(named, quad))) for fact, quad in zip(facts, quads, strict=True)]
 
-    def edited(
-        self,
-        path: Path,
-        facts: KnowledgeBase,
-        gone: Collection[Fact],
-        notes: Notes,
-        is_main: bool = True,
-    ) -> bytes:
-        """Return the file with these facts, true and false, for writing to ``path``.
-
-        If it ``is_main`` it keeps all other statements too, but for those that are ``gone``.
-        """
-        ending, true = plain_name(path).suffix.lower(), set(facts)
-        syntax = RDF_ENDINGS.get(ending, self._syntax)
-        if self.has_graphs and not syntax.supports_datasets:
-            raise NotKeptError("it has named graphs, which need .trig, .nq or .jsonld")
+    def _difference(self, edit: RdfEdit, is_main: bool = True) -> _Difference:
+        facts, gone, notes, merges = edit
+        terms = {fact[at]: quad[at] for fact, quad in self._all for at in range(3)}
+        moves = {terms[a]: terms.get(b) or term_of(b) for a, b in merges.items() if a in terms}
+        every = (
+            [(renamed(f, merges), _moved(q, moves)) for f, q in self._all] if moves else self._all
+        )
         parts: dict[object, dict[int, object]] = defaultdict(dict)
-        for (head, relation, tail), _ in self._all:
+        for (head, relation, tail), _ in every:
             if relation in DENIED:
                 parts[head][DENIED[relation]] = tail
-        denials = {node: tuple(map(own.get, range(3))) for node, own in parts.items()}
+        denials, true = {n: tuple(map(own.get, range(3))) for n, own in parts.items()}, set(facts)
 
         def is_kept(fact: Fact) -> bool:
             is_overruled = denials.get(fact[0]) in true
             return fact in true or (is_main and fact not in gone and not is_overruled)
 
-        dropped = {n for n, (fact, _) in enumerate(self._own) if not is_kept(fact)}
-        kept = [quad for n, (_, quad) in enumerate(self._own) if n not in dropped]
-        seen, stated = set(kept), {fact for fact, _ in self._all}
-        new = [q for fact, q in self._all[len(self._own) :] if is_kept(fact) and q not in seen]
+        own, seen = every[: len(self._own)], {quad for _, quad in self._own} if moves else set()
+        dropped = {n for n, (fact, _) in enumerate(own) if not is_kept(fact)}
+        for n, ((_, quad), (_, old)) in enumerate(zip(own, self._own, strict=True)):
+            if quad != old:  # what was said of both is now said once
+                dropped.update([n] * (quad in seen))
+                seen.add(quad)
+        kept = [quad for n, (_, quad) in enumerate(own) if n not in dropped]
+        seen, stated = set(kept), {fact for fact, _ in every}
+        new = [quad for fact, quad in every[len(own) :] if is_kept(fact) and quad not in seen]
         added = [fact for fact in facts if fact not in stated]
         stated = set(denials.values())
         false = [fact for fact in facts.false if fact not in stated]
-        terms = {fact[at]: quad[at] for fact, quad in self._all for at in range(3)}
-        new += quads_of(added, {f: notes[f] for f in added if f in notes}, false, terms)
-        new = list(dict.fromkeys(new))
+        # A new fact joins the graph that has all others of its relation, if one does.
+        graphs = defaultdict(set)
+        for _, quad in own if self.has_graphs else ():
+            graphs[quad.predicate].add(quad.graph_name)
+        homes = {relation: some for relation, some in graphs.items() if len(some) == 1}
+        for quad in quads_of(added, {f: notes[f] for f in added if f in notes}, false, terms):
+            new.append(Quad(*quad.triple, *homes.get(quad.predicate, ())))
+        return _Difference(moves, dropped, kept, list(dict.fromkeys(new)))
+
+    def edited(self, path: Path, edit: RdfEdit, is_main: bool = True) -> bytes:
+        """Return the file for writing to ``path``. Unless it ``is_main``, it has only the facts."""
+        ending = plain_name(path).suffix.lower()
+        syntax = RDF_ENDINGS.get(ending, self._syntax)
+        if self.has_graphs and not syntax.supports_datasets:
+            raise NotKeptError("it has named graphs, which need .trig, .nq or .jsonld")
+        difference = self._difference(edit, is_main)
+        quads = difference.kept + difference.new
         if ending == self._ending and not self._in_parts:
             with suppress(SyntaxError):  # then the statements are kept, if not their layout
-                text = self._edited_text(syntax, dropped, new)
-                if _numbered(_parsed(text, self._syntax)) == _numbered(kept + new):
+                if (text := self._edited_text(syntax, difference)) is not None:
                     return text.encode(self._codec)
         try:
-            text = _relative(rdf_text(kept + new, syntax, self._prefixes))
-            lacking = set(kept + new) ^ set(_parsed(text, syntax))
+            text = _relative(rdf_text(quads, syntax, self._prefixes))
+            unequal = set(quads) ^ set(_parsed(text, syntax))
         except (SyntaxError, OSError) as error:
             raise NotKeptError(f"{ending} cannot hold its statements ({error})") from None
-        if lacking:
-            raise NotKeptError(f"{ending} cannot hold {_relative(min(map(str, lacking))):.200}")
+        if unequal:
+            raise NotKeptError(f"{ending} cannot hold {_relative(min(map(str, unequal))):.200}")
         return text.encode()
 
-    def _edited_text(self, syntax: RdfFormat, dropped: set[int], new: list[Any]) -> str:
-        """Cut statements out of the source's text and append others, where its syntax allows."""
-        text = self._text
+    def _edited_text(self, syntax: RdfFormat, difference: _Difference) -> str | None:
+        """Change the source's text. Return None unless that then has just the right statements."""
+        moves, dropped, kept, new = difference
+        bom, text = BOM * self._text.startswith(BOM), self._text.removeprefix(BOM)
+        read, prefixes = partial(_parsed, syntax=self._syntax), self._declared
         if dropped and syntax in _TURTLES:
-            bom, text = BOM * text.startswith(BOM), text.removeprefix(BOM)
-            text = bom + without_triples(text, lambda own: _parsed(own, self._syntax), dropped)
-        if not new or syntax not in (*_TURTLES, RdfFormat.N_QUADS):
-            return text
-        more = rdf_text(new, syntax, self._prefixes, declared=self._declared)
-        end = match[0] if (match := re.search(r"\r\n?|\n", text)) else "\n"
-        return text + end * (not text.endswith(("\r", "\n"))) + _relative(more).replace("\n", end)
+            text = without_triples(text, read, dropped)
+        if moves and syntax in _TURTLES:
+            spellings = {a: _relative(term_text(b, syntax, prefixes)) for a, b in moves.items()}
+            text = with_other_terms(text, read, spellings)
+        blanks = {term for quad in new for term in quad.triple if isinstance(term, BlankNode)}
+        unlabelled = text
+        if blanks and syntax in _TURTLES and _numbered(read(text)) == _numbered(kept):
+            text = with_labels(text, read, kept, blanks)
+        comparable = _numbered if text == unlabelled else _canonical
+        if new and syntax in (*_TURTLES, RdfFormat.N_QUADS):
+            more = _relative(rdf_text(new, syntax, self._prefixes, declared=prefixes))
+            end = match[0] if (match := re.search(r"\r\n?|\n", text)) else "\n"
+            text += end * (not text.endswith(("\r", "\n"))) + more.replace("\n", end)
+        return bom + text if comparable(read(text)) == comparable(kept + new) else None
+
+    def update(self, edit: RdfEdit) -> bytes:
+        """Return the SPARQL Update that makes the same changes in a store which holds the file."""
+        moves, _, kept, new = self._difference(edit)
+        merged = [_moved(quad, moves, is_deep=False) for _, quad in self._own]
+        return _relative(sparql_update(moves, merged, kept + new, self.has_graphs)).encode()
+
+
+def update_of(changes: Changes, notes: Notes) -> bytes:
+    """Return the SPARQL Update for a source whose labels are IRIs, but which is not RDF."""
+    moves = {term_of(gone): term_of(kept) for gone, kept in changes.merges.items()}
+    false = lacking(changes.after.false, changes.only_merged.false)
+    own = {fact: notes[fact] for fact in changes.added if fact in notes}
+    old, new = quads_of(changes.removed, {}, (), {}), quads_of(changes.added, own, false, {})
+    return sparql_update(moves, list(old), list(new), has_graphs=False).encode()
+
+
+def _moved(statement: Any, moves: Mapping[Any, Any], is_deep: bool = True) -> Any:
+    """Put other terms in the subject and the object of a statement, and of those in it."""
+    terms = list(statement)
+    for at in (0, 2):
+        is_nested = is_deep and isinstance(terms[at], Triple)
+        terms[at] = _moved(terms[at], moves) if is_nested else moves.get(terms[at], terms[at])
+    if isinstance(terms[0], Literal):
+        raise ValueError(f"The text {terms[0]!s:.80} cannot be a subject. Let the other one stay.")
+    return type(statement)(*terms)
+
+
+def _canonical(quads: Iterable[Any]) -> set[Any]:
+    """Name blank nodes by what is said of them, so that two files compare in any order."""
+    dataset = Dataset(quads)
+    dataset.canonicalize(CanonicalizationAlgorithm.UNSTABLE)
+    return set(dataset)
 
 
 def _parsed(text: str, syntax: RdfFormat, base: str = _BASE) -> Any:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Triple, parse, serialize
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse, serialize
 
 from skgaifman._utils.types import Fact, Label
 from skgaifman.io._files import unpacked
@@ -98,6 +98,19 @@ def _denied(triple: Any) -> Iterator[Any]:
     names = (f"{OWL}{name}" for name in ("sourceIndividual", "assertionProperty", target))
     parts = dict(zip(names, triple, strict=True))
     return _about("denial", triple, {RDF_TYPE: f"{OWL}NegativePropertyAssertion", **parts})
+
+
+def term_of(label: Label) -> Any:
+    """Return the term that a label spells."""
+    return _as_triple((OWN, OWN, label)).object
+
+
+def term_text(term: Any, syntax: RdfFormat, prefixes: Mapping[str, str]) -> str:
+    """Write a term, with one of some prefixes if it can be."""
+    line = Triple(BlankNode("s"), NamedNode(RDF_TYPE), term)
+    content = serialize([line], format=syntax, prefixes=dict(prefixes))
+    assert content is not None
+    return content.decode().partition("_:s ")[2].partition(" ")[2].removesuffix(" .\n")
 
 
 def triple_text(fact: Fact) -> str:

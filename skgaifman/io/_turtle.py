@@ -1,7 +1,8 @@
-"""Taking triples out of the text of Turtle, TriG or N-Triples, and keeping all other text."""
+"""Changing some triples in the text of Turtle, TriG or N-Triples, and keeping all other text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 #: Only the ends of terms matter here. The parser says what they mean.
@@ -20,9 +21,66 @@ _NO_TERM = (*_AFTER, "[", "{", "{|", ")", ">>", ")>>", "~")
 _DIRECTIVES = {"prefix": 2, "base": 1, "version": 1}
 _LINE_END = re.compile(r"[ \t]*(\r\n?|\n|\Z)")
 _MARK = "urn:skgaifman:at:"
+#: An IRI, a prefixed name, a blank node's label or a text.
+_TERM = re.compile(r"""<(?!<)|["']|[^:]*:""")
+
+Parse = Callable[[str], Iterator[Any]]
 
 
-def without_triples(text: str, parse: Callable[[str], Iterator[Any]], numbers: set[int]) -> str:
+def with_other_terms(text: str, parse: Parse, spellings: Mapping[Any, str]) -> str:
+    """Write something else wherever some terms stand, however they are spelled there.
+
+    A prefix counts as it was declared last, so the caller must check the result.
+    """
+    tokens = [token for some in _statements(text) for token in some if _TERM.match(token[0])]
+    own = list(dict.fromkeys(token[0] for token in tokens))
+    asked = "".join(f"\n<{_MARK}> <{_MARK}> {spelling} ." for spelling in own)
+    meant = zip(own, list(parse(text + asked))[-len(own) :], strict=True)
+    new = {old: spellings[quad.object] for old, quad in meant if quad.object in spellings}
+    return _spliced(text, [(*token.span(), new[token[0]]) for token in tokens if token[0] in new])
+
+
+def with_labels(text: str, parse: Parse, quads: Sequence[Any], nodes: Collection[Any]) -> str:
+    """Label those of some ``nodes`` that stand in brackets. The text has the ``quads``."""
+    is_first, marks = {}, []
+    for tokens in _statements(text):
+        for token in (token for token in tokens if token[0][0] == "["):
+            is_first[token.start()] = token is tokens[0]
+            marks.append((token.start(), token.start() + 1, f"[ <{_MARK}> {token.start()} ;"))
+    found = list(parse(_spliced(text, marks)))
+    starts = {q.subject: int(q.object.value) for q in found if q.predicate.value == _MARK}
+    pairs = zip((q for q in found if q.predicate.value != _MARK), quads, strict=True)
+    own = {starts.get(quad[at]): known[at] for quad, known in pairs for at in (0, 2)}
+    for start in sorted((at for at in own if at is not None and own[at] in nodes), reverse=True):
+        text = _labelled(text, start, str(own[start]), is_first[start])
+    return text
+
+
+def _labelled(text: str, start: int, label: str, is_subject: bool) -> str:
+    """Put a label in place of the brackets at ``start``, and state what they held of it."""
+    tokens = next(_statements(text, start))
+    depths = accumulate((token[0] == "[") - (token[0] == "]") for token in tokens)
+    at = next(n for n, depth in enumerate(depths) if not depth)
+    stop, last = tokens[at].end(), tokens[-1]
+    inside = text[start + 1 : stop - 1]
+    if at < 2:
+        return _spliced(text, [(start, stop, f"{label} ")])
+    if is_subject:
+        return _spliced(text, [(start, stop, f"{label} {inside.lstrip(' ')};")])
+    more = f". {label} {inside.lstrip(' ')}"
+    return _spliced(text, [(start, stop, f"{label} "), (last.start(), last.start(), more)])
+
+
+def _spliced(text: str, changes: list[tuple[int, int, str]]) -> str:
+    """Put new texts in place of some spans, which are in order."""
+    pieces, done = list[str](), 0
+    for start, stop, new in changes:
+        pieces += text[done:start], new
+        done = stop
+    return "".join(pieces) + text[done:]
+
+
+def without_triples(text: str, parse: Parse, numbers: set[int]) -> str:
     """Remove the triples that ``parse`` yields at some positions.
 
     One whose object is in brackets stays, so the caller must check the result.
