@@ -24,6 +24,17 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Log each test's CPU seconds with its fixtures. Unlike --durations, they ignore the load."""
+    before = sum(os.times()[:4])
+    result = yield
+    if cache := getattr(item.config, "cache", None):
+        with (cache.mkdir("cpu") / "seconds.tsv").open("a", encoding="utf-8") as log:
+            print(f"{sum(os.times()[:4]) - before:.2f}\t{item.nodeid}", file=log)
+    return result
+
+
 @pytest.fixture(scope="session")
 def facts():
     return make_knowledge_base(120, random_state=0)
