@@ -107,9 +107,9 @@ def test_every_imported_package_is_declared():
         assert providers.get(name, name.replace("_", "-")) in declared, paths
 
 
-def test_two_modules_know_numba():
+def test_three_modules_know_numba():
     imported = third_party_imports()
-    known = {Path("_utils/kernels.py"), Path("_utils/compiling.py")}
+    known = {Path(f"_utils/{name}.py") for name in ("kernels", "compiling", "lanes")}
     assert imported["numba"] | imported["llvmlite"] == known
 
 

@@ -1,7 +1,7 @@
 """How numba compiles, keeps and loads kernels.
 
-Only this module and ``kernels`` import numba and llvmlite. They use their internals, so
-pyproject.toml bounds them.
+Only this module, ``kernels`` and ``lanes`` import numba and llvmlite. They use their internals,
+so pyproject.toml bounds them.
 """
 
 import logging
@@ -19,7 +19,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.extending import is_jitted
+from numba.extending import _Intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -50,9 +50,10 @@ def _fingerprinted(function: F) -> F:
     numba checks a cached kernel against its own file only, but it also goes by the name.
     """
     used = [function.__globals__.get(name) for name in function.__code__.co_names]
-    files = Path(function.__code__.co_filename), Path(__file__).with_name("kernels.py")
+    intrinsics = [value._defn for value in used if isinstance(value, _Intrinsic)]
+    own, *others = (Path(source.__code__.co_filename) for source in (function, *intrinsics))
     parts = [
-        *map(_checksum, files),
+        *map(_checksum, dict.fromkeys([own, Path(__file__).with_name("kernels.py"), *others])),
         *(value for value in used if isinstance(value, int | float)),
         *(cast(Any, value).__qualname__ for value in used if is_jitted(value)),
     ]

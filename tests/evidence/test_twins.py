@@ -1,6 +1,7 @@
 """The kernels behind wide and unary facts, reasons and scouting, against their definitions."""
 
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from skgaifman._graph import graph_of, table_of
 from skgaifman._graph._graph import Graph
 from skgaifman._graph._knowledge_base import as_table
 from skgaifman._models.ranking import _query_selection
-from skgaifman._models.ranking._plain_net import affine
+from skgaifman._models.ranking._plain_net import PlainNet
 from skgaifman._models.ranking._reasons import find_reasons
 from skgaifman.evidence._featurizer import QueryFeaturizer
 from skgaifman.evidence._model import EvidenceModel
@@ -161,8 +162,16 @@ def test_scouting_puts_first_the_queries_that_a_sure_path_answers():
     assert sorted(evidence.graph.entities.labels[queries.arguments[:, 0]]) == ["c23", "c7"]
 
 
-@given(st.integers(0, 5), st.integers(1, 20), st.integers(1, 9))
-def test_affine(n, n_in, n_out):
+@given(st.integers(0, 14), st.lists(st.integers(1, 35), min_size=2, max_size=4))
+def test_a_plain_net_is_its_products(n, sizes):
     rng = np.random.default_rng(0)
-    X, W, b = (rng.random(shape, np.float32) for shape in ((n, n_in), (n_in, n_out), n_out))
-    np.testing.assert_allclose(affine(X, W, b), X @ W + b, rtol=1e-5)
+    X = expected = rng.random((n, sizes[0]), np.float32)
+    weights = {"roles": rng.random((2, sizes[1]), np.float32)}
+    for at, shape in enumerate(pairwise(sizes)):
+        name = f"layers.{at - 1}" if at else "first"
+        W, b = (rng.random(own, np.float32) - 0.4 for own in (shape, shape[1]))
+        weights |= {f"{name}.weight": W, f"{name}.bias": b}
+        expected = np.maximum(expected, 0) @ W + b + (0 if at else weights["roles"][1])
+    net = PlainNet(weights)
+    np.testing.assert_allclose(net(X, 1), expected, rtol=1e-5, atol=1e-5)
+    np.testing.assert_array_equal(net(X[1:], 1), net(X, 1)[1:])

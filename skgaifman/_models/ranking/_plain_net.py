@@ -3,53 +3,88 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgaifman._utils.kernels import kernel
-from skgaifman._utils.types import Floats
+from skgaifman._utils.kernels import kernel, subkernel
+from skgaifman._utils.lanes import N_LANES, add_product, load, store
+from skgaifman._utils.types import Floats, Int, Ints
 
-#: Inputs that one pass over a row's sums takes in.
-_STRIDE = 8
+#: Rows whose sums are in registers at once.
+_TILE = 6
 #: Bytes in a cache line. A vector that straddles two is loaded twice.
 _LINE = 64
 
 
-def affine(X: Floats, matrix: Floats, bias: Floats) -> Floats:
-    """Return ``X @ matrix + bias``. Unlike BLAS, it sums a row alike wherever it is in a batch."""
-    X, matrix, bias = (np.ascontiguousarray(part, X.dtype) for part in (X, matrix, bias))
-    if matrix.shape != (X.shape[1], len(bias)):
-        raise ValueError(f"Weights of shape {matrix.shape} do not fit {X.shape[1]} inputs.")
-    out = _aligned(len(X), len(bias), X.dtype)
-    _affine(X, matrix, bias, out)
-    return out
+class _Layers(NamedTuple):
+    """Dense layers as the kernel reads them. Outputs are padded to whole vectors."""
+
+    weights: Floats  # by layer, vector of outputs, input and lane
+    sizes: Ints  # the number of inputs, and then of each layer's outputs
+
+    @classmethod
+    def of(cls, matrices: list[Floats]) -> "_Layers":
+        parts = [_padded(m).reshape(len(m), -1, N_LANES).swapaxes(0, 1).ravel() for m in matrices]
+        weights = np.concatenate(parts, out=_aligned(sum(map(len, parts))))
+        return cls(weights, np.array([len(matrices[0]), *(m.shape[1] for m in matrices)]))
 
 
-def _aligned(n_rows: int, n_columns: int, dtype: np.dtype[Any]) -> Floats:
-    """Make an empty matrix that starts a cache line, which numpy's need not."""
-    size = n_rows * n_columns * dtype.itemsize
-    room = np.empty(size + _LINE, dtype=np.uint8)
-    return room[-room.ctypes.data % _LINE :][:size].view(dtype).reshape(n_rows, n_columns)
+def _padded(array: Floats) -> Floats:
+    """Fill the last axis up to whole vectors."""
+    n = array.shape[-1]
+    padded = np.zeros((*array.shape[:-1], n + -n % N_LANES), np.float32)
+    padded[..., :n] = array
+    return padded
+
+
+def _aligned(size: int) -> Floats:
+    """Make an empty array that starts a cache line, which numpy's need not."""
+    room = np.empty(size + N_LANES, dtype=np.float32)
+    return room[-room.ctypes.data % _LINE // room.itemsize :][:size]
+
+
+@subkernel
+def _dense(
+    x: Floats, stride: Int, n_inputs: Int, weights: Floats, bias: Floats, least: Any, out: Floats
+) -> None:
+    """Apply a layer to ``_TILE`` rows, ``stride`` apart. Sums run in the order of the inputs."""
+    width = len(bias)
+    for j in range(0, width, N_LANES):
+        a = b = c = d = e = f = load(bias, j)
+        for i in range(n_inputs):
+            w = load(weights, j * n_inputs + i * N_LANES)
+            a = add_product(a, x[np.uint64(i)], w)
+            b = add_product(b, x[np.uint64(i + stride)], w)
+            c = add_product(c, x[np.uint64(i + 2 * stride)], w)
+            d = add_product(d, x[np.uint64(i + 3 * stride)], w)
+            e = add_product(e, x[np.uint64(i + 4 * stride)], w)
+            f = add_product(f, x[np.uint64(i + 5 * stride)], w)
+        for row, sums in enumerate((a, b, c, d, e, f)):
+            store(out, row * width + j, sums, least)
 
 
 @kernel
-def _affine(X: Floats, W: Floats, bias: Floats, out: Floats) -> None:
-    whole = len(W) - len(W) % _STRIDE
-    for row in range(len(X)):
-        x, sums = X[row], out[row]
-        for j in range(len(sums)):
-            sums[j] = bias[j]
-        for i in range(0, whole, _STRIDE):
-            a, b, c, d = x[i], x[i + 1], x[i + 2], x[i + 3]
-            e, f, g, h = x[i + 4], x[i + 5], x[i + 6], x[i + 7]
-            for j in range(len(sums)):
-                low = (a * W[i, j] + b * W[i + 1, j]) + (c * W[i + 2, j] + d * W[i + 3, j])
-                high = (e * W[i + 4, j] + f * W[i + 5, j]) + (g * W[i + 6, j] + h * W[i + 7, j])
-                sums[j] += low + high
-        for i in range(whole, len(W)):
-            for j in range(len(sums)):
-                sums[j] += x[i] * W[i, j]
+def _forward(X: Floats, layers: _Layers, biases: Floats, work: Floats, out: Floats) -> None:
+    """Pass rows through all layers. Unlike BLAS, it sums a row alike wherever it is in a batch."""
+    for first in range(0, len(X), _TILE):
+        n_rows, stride = min(_TILE, len(X) - first), X.shape[1]
+        now, then = work[0], work[1]
+        for row in range(_TILE):
+            source, into = X[first + min(row, n_rows - 1)], now[row * stride :]
+            for i in range(stride):
+                into[i] = source[i]
+        weights, bias = layers.weights, biases
+        for layer in range(1, len(layers.sizes)):
+            n_inputs, width = layers.sizes[layer - 1], layers.sizes[layer]
+            width += -width % N_LANES
+            least = np.float32(0 if layer + 1 < len(layers.sizes) else -np.inf)
+            _dense(now, stride, n_inputs, weights, bias[:width], least, then)
+            weights, bias = weights[n_inputs * width :], bias[width:]
+            now, then, stride = then, now, width
+        for row in range(n_rows):
+            for j in range(out.shape[1]):
+                out[first + row, j] = now[row * stride + j]
 
 
 @dataclass(eq=False)
@@ -58,22 +93,35 @@ class PlainNet:
 
     weights: dict[str, Floats]
 
+    @property
+    def layer_names(self) -> list[str]:
+        """What the names of each layer's weights begin with."""
+        return ["first", *(f"layers.{n}" for n in range((len(self.weights) - 3) // 2))]
+
     @cached_property
-    def _matrices(self) -> list[Floats]:
-        layers = (f"layers.{n}.weight" for n in range((len(self.weights) - 3) // 2))
-        matrices = []
-        for given in (self.weights[name] for name in ("first.weight", *layers)):
-            matrices.append(_aligned(len(given), given.shape[1], np.dtype(np.float32)))
-            matrices[-1][:] = given
-        return matrices
+    def _packed(self) -> tuple[_Layers, Floats]:
+        matrices, biases = (
+            [self.weights[f"{layer}.{part}"] for layer in self.layer_names]
+            for part in ("weight", "bias")
+        )
+        inputs = [len(matrix) for matrix in matrices[1:]]
+        outputs = [matrix.shape[1] for matrix in matrices]
+        if inputs != outputs[:-1] or [bias.shape for bias in biases] != [(n,) for n in outputs]:
+            raise ValueError("The layers of a net do not fit each other.")
+        return _Layers.of(matrices), np.concatenate(list(map(_padded, biases)))
 
     def __call__(self, X: Floats, role: int) -> Floats:
         """Return all outputs for float32 rows. A role that was not trained on adds no vector."""
-        roles, bias = self.weights["roles"], self.weights["first.bias"]
-        x = affine(X, self._matrices[0], roles[role] + bias if role < len(roles) else bias)
-        for layer, matrix in enumerate(self._matrices[1:]):
-            x = affine(np.maximum(x, 0, out=x), matrix, self.weights[f"layers.{layer}.bias"])
-        return x.astype(np.float64)
+        (layers, biases), roles = self._packed, self.weights["roles"]
+        if X.shape[1] != layers.sizes[0]:
+            raise ValueError(f"A net of {layers.sizes[0]} inputs cannot read {X.shape[1]}.")
+        if role < len(roles):
+            biases = biases.copy()
+            biases[: layers.sizes[1]] += roles[role]
+        work = np.empty((2, _TILE * (max(layers.sizes) + N_LANES)), np.float32)
+        out = np.empty((len(X), layers.sizes[-1]))
+        _forward(np.ascontiguousarray(X, np.float32), layers, biases, work, out)
+        return out
 
     def score_rows(self, X: Floats, role: int) -> Floats:
         """Score candidates of one role, given as float32 of shape (rows, features)."""
@@ -92,4 +140,4 @@ class PlainNet:
     @property
     def hidden_units(self) -> tuple[int, ...]:
         """The width of each hidden layer."""
-        return tuple(len(matrix) for matrix in self._matrices[1:])
+        return tuple(self._packed[0].sizes[1:-1].tolist())
