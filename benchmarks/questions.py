@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import load, run_cases, timed
+from benchmarks.common import cpu_timed, load, run_cases
 from skgaifman import GaifmanRanker, KnowledgeBase
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.logic import Atom, Constant, Variable
@@ -89,7 +89,7 @@ def public(name: str, shape: str, n_questions: int) -> dict[str, Any]:
     zero = pd.Series(0.0, model.entities_)
     for _ in range(n_questions):
         formula, easy, hard = questions.draw(shape)
-        found, seconds = timed(model.answer, formula, TOP + len(easy))
+        found, seconds = cpu_timed(model.answer, formula, TOP + len(easy))
         # How often each entity stands where s1 does, in the question's positive atoms.
         atoms = formula.split(": ")[-1].replace(" | ", " & ").split(" & ")
         counts = [
@@ -121,7 +121,9 @@ def generated(n_worlds: int, n_questions: int) -> dict[str, Any]:
         model, questions = GaifmanRanker(random_state=0).fit(known), Questions(known, truth)
         for _ in range(n_questions):
             formula, easy, hard = questions.draw("2-hop")
-            found, seconds = timed(lambda m, f: m.answer(f, include_known=False), model, formula)
+            found, seconds = cpu_timed(
+                lambda m, f: m.answer(f, include_known=False), model, formula
+            )
             rows.append((len(found) > 0 and found.s1[0] in hard, not easy, seconds))
     is_right, has_none, times = map(np.array, zip(*rows, strict=True))
     return {

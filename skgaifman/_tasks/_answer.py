@@ -1,13 +1,17 @@
 """Answering a formula over known and predicted facts, by beam search over its variables."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from heapq import nlargest
 from itertools import islice
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from skgaifman._graph import (
+    Graph,
     KnowledgeBase,
     Signature,
     arity_of,
@@ -19,7 +23,7 @@ from skgaifman._graph import (
     table_of,
 )
 from skgaifman._tasks._constrained import ConstrainedScorer
-from skgaifman._tasks._rank import best_answers
+from skgaifman._tasks._rank import scored_candidates
 from skgaifman._utils.types import Fact
 from skgaifman.logic import (
     And,
@@ -42,6 +46,11 @@ from skgaifman.reasoning import FREE, Relations, Row, RowIndex, Witness
 #: For each query that the model may rank in one step: the whole facts that it may judge, and the
 #: uncertain bindings that go on. Those cost little, since they may follow known facts alone.
 FACTS_PER_QUERY, BINDINGS_PER_QUERY = 8, 32
+#: Of the facts that one step proposes, so many are judged for each entity that it keeps. An
+#: entity costs a walk, and one more fact of it only a pass through the net.
+FACTS_PER_ENTITY = 3
+#: A pattern's list is longer by this, since known facts may give some of its entities already.
+MAX_SETTLED = 200
 #: Bindings by known facts are never dropped, so a search has a limit, which a wider beam than the
 #: usual one raises. A binding is a step, and the model's work counts by what it costs.
 MAX_STEPS, USUAL_BEAM, STEPS_PER_FACT, STEPS_PER_QUERY = 1_000_000, 32, 15, 500
@@ -71,7 +80,7 @@ def answer(
     known = known_answers(graph, formula, beam)
     places = [Variable(variable(place)) for place in range(arity_of(formula))]
     signature = Signature(table_of(graph).schema, table_of(graph).annotations.types.names.labels)
-    oracle = _Oracle(scorer, graph, max(beam, top or 0))
+    oracle = _Oracle(scorer, graph)
     oracle.steps_left = _max_steps(beam)
     start = _Way(
         1.0, {Constant(name): oracle.entities.read(name) for name in constants_of(formula)}
@@ -114,23 +123,36 @@ def _max_steps(beam: int) -> int:
     return MAX_STEPS * max(beam, USUAL_BEAM) // USUAL_BEAM
 
 
+class _Known:
+    """A graph's facts and types, indexed as questions need them."""
+
+    def __init__(self, facts: KnowledgeBase) -> None:
+        self.relations = relations = Relations(facts)
+        # As in `select`, an entity that has a type but no fact is no answer.
+        self.everyone = relations.entities.encode(facts.entities)
+        self.indexes = {
+            name: RowIndex(rows[np.isin(rows[:, 0], self.everyone)])
+            for name, rows in relations.rows.items()
+        }
+
+
+#: Indexing takes longer than a question does, so it lasts as long as the graph.
+_KNOWN = WeakKeyDictionary[Graph, _Known]()
+
+
 class _Oracle:
     """The known facts, and the model's probabilities for others, each asked for once."""
 
     steps_left = MAX_STEPS
 
-    def __init__(self, scorer: ConstrainedScorer, facts: KnowledgeBase, n_answers: int) -> None:
-        self._scorer, self._n_answers, graph = scorer, n_answers, Relations(facts)
-        self.entities, self._labels = graph.entities, graph.labels
-        # As in `select`, an entity that has a type but no fact is no answer.
-        self.everyone = graph.entities.encode(facts.entities)
-        self._known = {
-            name: RowIndex(rows[np.isin(rows[:, 0], self.everyone)])
-            for name, rows in graph.rows.items()
-        }
+    def __init__(self, scorer: ConstrainedScorer, facts: KnowledgeBase) -> None:
+        if (known := _KNOWN.get(graph_of(facts))) is None:
+            known = _KNOWN[graph_of(facts)] = _Known(facts)
+        self._scorer, self._known, self.everyone = scorer, known.indexes, known.everyone
+        self.entities, self._labels = known.relations.entities, known.relations.labels
         learned = scorer.graph.schema.relations.labels[scorer.relations]
-        self._learned = graph.stated.intersection(map(str, learned))
-        self._ranked: dict[_Goal, list[Row]] = {}
+        self._learned = known.relations.stated.intersection(map(str, learned))
+        self._ranked: dict[_Goal, dict[int, float]] = {}
         self._chances: dict[_Goal, float] = {}
 
     def spend(self, steps: int) -> None:
@@ -145,31 +167,56 @@ class _Oracle:
     def known(self, goal: _Goal) -> list[Row]:
         return self._known[goal[0]].find(goal[1])
 
-    def matches(self, goal: _Goal) -> list[Row]:
-        """Return the known facts that match, and the likeliest new ones if they were ranked."""
-        return self.known(goal) + self._ranked.get(goal, [])
-
     def probability(self, goal: _Goal) -> float:
         return 1.0 if self.known(goal) else self._chances.get(goal, 0.0)
 
     def witness(self, goal: _Goal) -> Witness:
         return Witness(self._fact(goal), self.probability(goal), bool(self.known(goal)))
 
-    def rank(self, goals: Iterable[_Goal], limit: int) -> None:
-        """Have the model fill the blank of the first goals that have just one."""
-        wanted = (
-            g for g in dict.fromkeys(goals) if g[0] in self._learned and g[1].count(FREE) == 1
-        )
-        for goal in (goal for goal in islice(wanted, limit) if goal not in self._ranked):
+    def propose(
+        self, goals: dict[_Goal, float], limit: int, n: int, are_rivals: bool
+    ) -> dict[_Goal, list[Row]]:
+        """Fill the one blank of the first goals with ``n`` entities in all, and judge those facts.
+
+        Each goal has the probability of what leads to it, likeliest first. If they ``are_rivals``,
+        only the best way to an entity counts. Entities are chosen by score, which costs one walk
+        for a goal, where a probability costs one for each entity.
+        """
+        asked = [g for g in goals if g[0] in self._learned and g[1].count(FREE) == 1]
+        settled: dict[int, float] = {}  # how likely an entity is by a known fact
+        for goal in asked if are_rivals else ():
+            for row in self.known(goal):
+                settled.setdefault(row[goal[1].index(FREE)], goals[goal])
+        best: dict[int, float] = {}
+        offers: list[tuple[float, int, _Goal]] = []
+        for goal in asked[:limit]:
+            if len(best) >= n and nlargest(n, best.values())[-1] >= goals[goal]:
+                break
+            scores = self._rank(goal, n).items()
+            for code, score in islice((s for s in scores if settled.get(s[0], 0) < goals[goal]), n):
+                offers.append((promise := goals[goal] * score, code, goal))
+                best[code] = max(promise, best.get(code, promise))
+        kept = set(nlargest(n, best, key=best.__getitem__))
+        offers = sorted((o for o in offers if o[1] in kept), key=lambda offer: -offer[0])
+        found: dict[_Goal, list[Row]] = defaultdict(list)
+        for at, (promise, code, goal) in enumerate(offers):
+            if at < FACTS_PER_ENTITY * n or promise == best[code]:
+                found[goal].append(tuple([code if term == FREE else term for term in goal[1]]))
+        self.judge((goal[0], row) for goal, rows in found.items() for row in rows)
+        return found
+
+    def _rank(self, goal: _Goal, n: int) -> dict[int, float]:
+        """Return the best entities for a blank, with their scores."""
+        if goal not in self._ranked:
             self.spend(STEPS_PER_QUERY)
             pattern = parse_rows([self._fact(goal)], None, "pattern", blanks=True)
             coded, _ = encode_patterns(graph := self._scorer.graph, pattern, None)
-            answers, _, chances = best_answers(self._scorer, coded, self._n_answers)
-            codes = self.entities.encode(graph.entities.labels[answers]).tolist()
-            rows = [tuple(code if term == FREE else term for term in goal[1]) for code in codes]
-            self._ranked[goal] = rows
-            for row, chance in zip(rows, chances.tolist(), strict=True):
-                self._chances.setdefault((goal[0], row), chance)
+            codes, scores = scored_candidates(self._scorer, coded, n)
+            scores = self._scorer.corrected_scores(coded, codes, scores)
+            best = np.argsort(-scores, kind="stable")[: n + MAX_SETTLED]
+            codes = self.entities.encode(graph.entities.labels[codes[best]])
+            self._ranked[goal] = dict(zip(codes.tolist(), scores[best].tolist(), strict=True))
+        return self._ranked[goal]
 
     def judge(self, goals: Iterable[_Goal], limit: int | None = None) -> None:
         """Have the model judge the first whole facts that it has not yet."""
@@ -197,12 +244,14 @@ class _Search:
         found: list[_Way] = []
         for clause in clauses(formula):
             self.oracle.spend(STEPS_PER_FACT)
-            ways = filter(self.is_wanted, self._matched(clause, start, places))
+            ways = filter(self.is_wanted, self._matched(clause, start, places, top))
             denied = [part.children[0] for part in clause.conditions if _is_denial(part)]
             found += self._denying(denied, ways, places, top)
         return _best_of_each(found, places)[:top]
 
-    def _matched(self, clause: Clause, start: _Way, places: list[Variable]) -> list[_Way]:
+    def _matched(
+        self, clause: Clause, start: _Way, places: list[Variable], top: int | None
+    ) -> list[_Way]:
         """Bind one variable at a time, and weigh each atom once it has no blank."""
         kept = {*places, *(Variable(n) for part in clause.conditions for n in part.free_variables)}
         tests = [part for part in clause.conditions if not _is_denial(part)]
@@ -220,26 +269,42 @@ class _Search:
             n_certain = sum(way.probability == 1 for way in ways)
             ways = ways[: n_certain + BINDINGS_PER_QUERY * self.beam]
             term = max(free, key=lambda term: _readiness(term, atoms, tests, bound))
-            ways = list(self._bind(term, ways, atoms, tests))
+            n = max(self.beam, top or FACTS_PER_QUERY * self.beam) if term in places else self.beam
+            later = kept.union(*(a.terms for a in atoms if not bound >= set(a.terms) - {term}))
+            ways = list(self._bind(term, n, ways, atoms, tests, later.isdisjoint(bound)))
         return ways
 
     def _bind(
-        self, term: Term, ways: list[_Way], atoms: list[Atom], tests: list[Formula]
+        self,
+        term: Term,
+        n: int,
+        ways: list[_Way],
+        atoms: list[Atom],
+        tests: list[Formula],
+        is_alone: bool,
     ) -> Iterator[_Way]:
-        """Try the entities that any atom proposes, since any atom may be the known one."""
+        """Try the entities that any atom proposes, since any atom may be the known one.
+
+        An atom proposes ``n`` entities. ``term`` ``is_alone`` if no earlier term is needed later.
+        """
         bound = ways[0].binding.keys()
         sources = [atom for atom in atoms if term in atom.terms]
         sources = [atom for atom in sources if bound & set(atom.terms)] or sources
         equal = _equal_to(term, tests, bound)
+        proposed: dict[_Goal, list[Row]] = {}
         for atom in () if equal else sources:
-            self.oracle.rank((_goal(atom, way) for way in ways), self.beam)
+            goals: dict[_Goal, float] = {}
+            for way in ways:
+                goals.setdefault(_goal(atom, way), way.probability)
+            proposed |= self.oracle.propose(goals, self.beam, n, is_alone and len(sources) == 1)
         for way in ways:
             values: Any = [way.binding[equal[0]]] if equal else self.oracle.everyone
             if sources and not equal:
                 values = dict.fromkeys(
                     row[atom.terms.index(term)]
                     for atom in sources
-                    for row in self.oracle.matches(_goal(atom, way))
+                    for goal in [_goal(atom, way)]
+                    for row in self.oracle.known(goal) + proposed.get(goal, [])
                 )
             self.oracle.spend(len(values))
             yield from (way._replace(binding=way.binding | {term: int(v)}) for v in values)

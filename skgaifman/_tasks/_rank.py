@@ -12,13 +12,10 @@ from skgaifman._utils.types import Floats, Ints
 SPARE = 5
 
 
-def best_answers(
+def scored_candidates(
     scorer: ConstrainedScorer, pattern: Patterns, top: int | None, candidates: Ints | None = None
-) -> tuple[Ints, Floats, Floats]:
-    """Return entities, their scores and their probabilities, likeliest first.
-
-    A probability costs a query from each place, so only the best few by score get one.
-    """
+) -> tuple[Ints, Floats]:
+    """Return new answers to a pattern, the ``top`` among them, and the model's own scores."""
     codes: Ints = np.empty(0, np.int32)
     scores: Floats = np.empty(0)
     if top and candidates is None:
@@ -30,7 +27,18 @@ def best_answers(
         codes = everyone if candidates is None else np.sort(candidates)
         codes = codes[scorer.is_proposable(pattern.fill(codes))]
         scores = scorer.base.score_patterns(pattern, codes)[0]
-    own, scores = scores, scorer.corrected_scores(pattern, codes, scores)
+    return codes, scores
+
+
+def best_answers(
+    scorer: ConstrainedScorer, pattern: Patterns, top: int | None, candidates: Ints | None = None
+) -> tuple[Ints, Floats, Floats]:
+    """Return entities, their scores and their probabilities, likeliest first.
+
+    A probability costs a query from each place, so only the best few by score get one.
+    """
+    codes, own = scored_candidates(scorer, pattern, top, candidates)
+    scores = scorer.corrected_scores(pattern, codes, own)
     best = np.argsort(-scores, kind="stable")[: top and max(top + SPARE, 2 * SPARE)]
     probabilities = scorer.base.score_answers(pattern, codes[best], own[best])
     probabilities = scorer.corrected(pattern.fill(codes[best]), probabilities)
