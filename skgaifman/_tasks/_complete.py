@@ -14,10 +14,9 @@ from skgaifman._tasks._scored import ScoredRows
 from skgaifman._utils.arrays import groups, places_in_groups, sort_keys
 from skgaifman._utils.types import Flags, Names
 
-#: So many proposals are scored from all their places for each fact that is listed, and more.
-SURPLUS, SPARE = 3, 20
-#: Feedback reorders the proposals, so each part of them then keeps at least so many.
-KEPT_FOR_FEEDBACK = 128
+#: So many proposals are scored from all their places for each fact that is listed, and so many
+#: more: in all, and of one relation.
+SURPLUS, SPARE, SPARE_OF_EACH = 3, 400, 20
 #: By default a list has at least so many relations, if so many have likely facts.
 VARIETY = 5
 MAX_QUERIES = 20_000
@@ -46,10 +45,9 @@ def likeliest(
     """Return new rows that can be true together. ``per_relation`` is as `complete` documents it."""
     is_varied = per_relation is None and top is not None
     cap = math.ceil(top / VARIETY) if top and is_varied else per_relation or None
-    wide, wide_each = (n and SURPLUS * n + SPARE for n in (top, cap))
-    choose, keep = (ScoredRows.varied, wide) if is_varied else (ScoredRows.best, wide_each or wide)
-    if keep and (scorer.feedback.relations or scorer.refused):
-        keep = max(keep, KEPT_FOR_FEEDBACK)
+    wide, wide_each = top and SURPLUS * top + SPARE, cap and SURPLUS * cap + SPARE_OF_EACH
+    choose = ScoredRows.varied if is_varied else ScoredRows.best
+    keep = wide or (wide_each and wide_each + SPARE)
     parts = scorer.base.propose(relations, max_queries, keep, scorer.checker)
     proposed = ScoredRows.join(parts, scorer.graph.schema.arities[relations].max())
     rows, rough = proposed.take(scorer.is_proposable(proposed.rows))

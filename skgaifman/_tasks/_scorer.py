@@ -40,6 +40,10 @@ class Scorer(Protocol):
         """Return the chance that each recorded row is right, if ``ERROR_SHARE`` of all are not."""
         return chances_by_rank(self.graph, self.score_facts, rows)
 
+    def rough(self) -> "Scorer":
+        """Return a scorer that is quicker and less exact, to screen many rows; or this one."""
+        return self
+
     def shortlist(self, pattern: Patterns) -> tuple[Ints, Floats]:
         """Return the rising codes of some entities, the best answers among them, and scores."""
         everyone = np.arange(len(self.graph.entities), dtype=np.int32)

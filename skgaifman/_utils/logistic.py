@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit, log_expit, logit
 
@@ -24,6 +25,11 @@ class Linear(NamedTuple):
 
     offset: Floats | float
     X: Any  # dense or sparse
+
+
+def by_group(n: int, shared_sd: float, own_sd: float) -> sparse.csr_matrix:
+    """Return a row for each of ``n`` groups: a weight that all share, and then each one's own."""
+    return sparse.hstack([np.full((n, 1), shared_sd), own_sd * sparse.eye(n)], format="csr")
 
 
 def fit_logistic(

@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 from skgaifman._models.ranking._cases import PlaceEvidence
 from skgaifman._models.ranking._reranker import Reranker
 from skgaifman._tasks import ERROR_SHARE
-from skgaifman._utils.logistic import Linear, fit_logistic
+from skgaifman._utils.logistic import Linear, by_group, fit_logistic
 from skgaifman._utils.types import Flags, Floats, Ints
 
 #: The columns of `Nets.terms`. The net gives the log-odds that an unrecorded fact is true, that a
@@ -109,12 +109,8 @@ def fit_calibration(
     seen = (sums + usual) / (counts + 1)
     prior = np.maximum(np.exp(seen) * (1 - h) - h, LEAST_ODDS)
     odds = np.where(np.isnan(given), prior, np.exp(logit(given)))
-
-    def by_relation(sds: tuple[float, float]) -> sparse.csr_matrix:
-        return sparse.hstack([np.full((n, 1), sds[0]), sds[1] * sparse.eye(n)], format="csr")
-
-    intercepts = by_relation(INTERCEPT_SDS)
-    shares = sparse.hstack([by_relation(MISSING_SDS), by_relation(LOWERING_SDS)])
+    intercepts = by_group(n, *INTERCEPT_SDS)
+    shares = sparse.hstack([by_group(n, *MISSING_SDS), by_group(n, *LOWERING_SDS)])
     shares = (sparse.diags(np.isnan(given) * 1.0) @ shares).tocsr()
     z, change = terms[:, TRUE], terms[:, CHANGE] - center
     # A round lacks more than the graph does, and so responds less to the missing share.

@@ -1,6 +1,7 @@
 """Unrecorded facts of the kind that `complete` proposes, from which probabilities are learned."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from skgaifman._graph import VALID, ConstraintChecker, Rows
 from skgaifman._models.ranking._query_selection import (
     asked_places,
     draw,
-    plausible_queries,
+    open_queries,
     sample_queries,
 )
 from skgaifman._tasks import ScoredRows
@@ -21,6 +22,8 @@ from skgaifman.evidence import AGAINST, VACANT, EvidenceModel, QueryFeaturizer
 TASK_QUERIES = 32
 #: The likeliest facts of a whole graph stand near the top of their queries' lists.
 SHORT_LIST = 20
+#: Rough evidence keeps so many paths of each role, and a query follows so many links.
+ROUGH_PATHS, ROUGH_LINKS = 48, {"step": 32, "constants": 512, "likeness": 512, "nearness": 64}
 
 
 class PlaceEvidence(NamedTuple):
@@ -38,13 +41,27 @@ class PlaceEvidence(NamedTuple):
         return cls(columns, role, featurizer.weight, featurizer.with_against(rows, inputs))
 
 
-def describe_facts(evidence: EvidenceModel, rows: Rows) -> list[PlaceEvidence]:
-    """Describe rows of one relation from each place that counts, with their own facts hidden."""
+def rough_evidence(evidence: EvidenceModel) -> EvidenceModel:
+    """Return the same columns at a fifth of the cost, from the best paths and short walks."""
+    return replace(evidence, structure=evidence.structure.cut(ROUGH_PATHS, **ROUGH_LINKS))
+
+
+def describe_facts(
+    evidence: EvidenceModel, rows: Rows, is_rough: bool = False
+) -> list[PlaceEvidence]:
+    """Describe rows of one relation, with their own facts hidden.
+
+    That is done from each place that counts, or if ``is_rough`` from the one that counts most.
+    """
     relation, found = int(rows.relations[0]), []
-    for blank in range(evidence.graph.schema.arities[relation]):
-        if (featurizer := QueryFeaturizer(evidence, relation, blank)).weight:
+    blanks = range(evidence.graph.schema.arities[relation])
+    featurizers = [QueryFeaturizer(evidence, relation, blank) for blank in blanks]
+    if is_rough:
+        featurizers = [max(featurizers, key=lambda one: one.weight)]
+    for featurizer in featurizers:
+        if featurizer.weight:
             # Neighbouring rows with one pattern share its walk.
-            order = np.lexsort(np.roll(rows.arguments, -blank, axis=1).T)
+            order = np.lexsort(np.roll(rows.arguments, -featurizer.blank, axis=1).T)
             inputs = featurizer.inputs(rows.take(order))[np.argsort(order)]
             found.append(PlaceEvidence.of(featurizer, rows, inputs))
     return found
@@ -77,7 +94,7 @@ def draw_cases(
     structure, parts = evidence.structure, []
     rng = np.random.default_rng([structure.seed, relation])
     for blank in (blanks := asked_places(structure, relation)):
-        queries = plausible_queries(structure, relation, blank)
+        queries = open_queries(structure, relation, blank, checker.functional)
         queries = queries.take(is_wanted(queries.rows(), blank))
         patterns = sample_queries(structure, queries, n // len(blanks) + 1, rng).rows()
         for part in slices(len(patterns.relations), 8 * TASK_QUERIES):

@@ -1,5 +1,6 @@
 """Which queries are worth asking: those that may lack an answer."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,17 @@ class Queries(NamedTuple):
         return self._replace(arguments=self.arguments[which], values=self.values[which])
 
 
-def plausible_queries(structure: StructureEvidence, relation: int, blank: int) -> Queries:
+def open_queries(
+    structure: StructureEvidence, relation: int, blank: int, functional: Collection[int]
+) -> Queries:
+    """List the plausible patterns, but for those that have the one value that they may have."""
+    queries, graph = _plausible(structure, relation, blank), structure.graph
+    if relation in functional and blank == graph.schema.arities[relation] - 1:
+        return queries.take(~graph.has_other_value(relation, queries.rows()))
+    return queries
+
+
+def _plausible(structure: StructureEvidence, relation: int, blank: int) -> Queries:
     """List patterns, each with a rough chance that it lacks an answer.
 
     A binary one has a source that has the role, is like those that do, or has only a text. One of
@@ -103,6 +114,7 @@ def select_queries(
     budget: int,
     n_jobs: int | None,
     progress: str | None,
+    functional: Collection[int] = (),
 ) -> list[Queries]:
     """Choose at most ``budget`` patterns whose answers hold the likeliest missing facts.
 
@@ -110,7 +122,9 @@ def select_queries(
     promising of the rest.
     """
     asked = [
-        (structure, r, blank, budget) for r in relations for blank in asked_places(structure, r)
+        (structure, relation, blank, functional, budget)
+        for relation in relations
+        for blank in asked_places(structure, relation)
     ]
     found = run_tasks(_promising, asked, n_jobs, progress)
     sizes = [len(queries.values) for queries in found]
@@ -123,9 +137,15 @@ def select_queries(
     return [queries.take(part) for queries, part in zip(found, parts, strict=True)]
 
 
-def _promising(structure: StructureEvidence, relation: int, blank: int, budget: int) -> Queries:
+def _promising(
+    structure: StructureEvidence,
+    relation: int,
+    blank: int,
+    functional: Collection[int],
+    budget: int,
+) -> Queries:
     """Return the most promising patterns first, by a quick walk along the surest paths."""
-    queries = plausible_queries(structure, relation, blank)
+    queries = open_queries(structure, relation, blank, functional)
     if queries.arguments.shape[1] == 2:
         promise = _promise(structure, queries)
         queries = queries._replace(values=(promise + 0.2) * (queries.values + 0.5))

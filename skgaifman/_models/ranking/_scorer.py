@@ -1,7 +1,7 @@
 """The ranker as a `Scorer`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,7 @@ from skgaifman._models.ranking._cases import (
     TASK_QUERIES,
     describe_answers,
     describe_facts,
+    rough_evidence,
 )
 from skgaifman._models.ranking._paths import path_signatures
 from skgaifman._models.ranking._query_selection import select_queries
@@ -36,6 +37,10 @@ from skgaifman.evidence import (
 
 #: ``propose`` scores so many times each query's share of the rows, beside a short list.
 SPREAD = 8
+#: With so many queries for each row to keep, it asks them roughly, and for so few candidates.
+ROUGH_FROM, ROUGH_LIST = 2, 3
+#: A task of short lists, or of rough evidence, takes about so many rows.
+TASK_ROWS = 1024
 #: A task judges so many facts, or one for so many links: hiding facts takes a copy of those.
 TASK_FACTS, LINKS_PER_FACT = 128, 20_000
 #: Log-odds are cut here, so that no candidate gets the score of a known answer.
@@ -55,6 +60,7 @@ class RankerScorer(Scorer):
     false: Table | None  # which count against the rules that predict them
     n_jobs: int | None
     verbose: bool
+    is_rough: bool = field(default=False, kw_only=True)
 
     @property
     def graph(self) -> Graph:
@@ -71,6 +77,9 @@ class RankerScorer(Scorer):
         for relation, at, terms in self._terms(rows):
             found[at] = self.calibration.recorded(terms, relation)
         return found
+
+    def rough(self) -> "RankerScorer":
+        return replace(self, evidence=rough_evidence(self.evidence), is_rough=True)
 
     def score_patterns(self, patterns: Patterns, candidates: Ints) -> Floats:
         rising, columns = np.unique(candidates, return_inverse=True)
@@ -98,16 +107,19 @@ class RankerScorer(Scorer):
         self, relations: list[int], max_queries: int, keep: int | None, checker: ConstraintChecker
     ) -> list[ScoredRows]:
         structure, progress = self.evidence.structure, self._progress("Choosing queries")
-        asked = select_queries(structure, relations, max_queries, self.n_jobs, progress)
-        size, n_queries = self.size, sum(len(queries.values) for queries in asked)
-        if keep is not None:
-            size = min(size, SHORT_LIST + SPREAD * keep // max(n_queries, 1))
-        shared = self.evidence, checker, self.calibration, size, keep
-        tasks = [
-            (*shared, self._nets(queries.relation), queries.take(part).rows(), queries.blank)
-            for queries in asked
-            for part in slices(len(queries.values), TASK_QUERIES)
-        ]
+        found = select_queries(
+            structure, relations, max_queries, self.n_jobs, progress, checker.functional
+        )
+        n_queries = max(sum(len(queries.values) for queries in found), 1)
+        is_rough = keep is not None and n_queries > ROUGH_FROM * keep
+        shared = (self.rough() if is_rough else self).evidence, checker, self.calibration, keep
+        tasks = []
+        for queries in found:
+            least = ROUGH_LIST if is_rough and queries.arguments.shape[1] == 2 else SHORT_LIST
+            size = min(self.size, least + SPREAD * keep // n_queries) if keep else self.size
+            nets = self._nets(queries.relation)
+            for part in slices(len(queries.values), max(TASK_QUERIES, TASK_ROWS // size)):
+                tasks.append((*shared, size, nets, queries.take(part).rows(), queries.blank))
         return run_tasks(_propose, tasks, self.n_jobs, self._progress("Completing"))
 
     def reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
@@ -138,8 +150,9 @@ class RankerScorer(Scorer):
     def _terms(self, rows: Rows) -> Iterator[tuple[int, Ints, Floats]]:
         """Yield a relation, the positions of some of its rows, and their `Nets.terms`."""
         size = max(TASK_FACTS, len(self.graph.adjacency.targets) // LINKS_PER_FACT)
+        size = max(size, TASK_ROWS * self.is_rough)
         parts = list(self._parts(rows, 0 * rows.relations, size))
-        tasks = [(self.evidence, nets, rows.take(at)) for nets, at in parts]
+        tasks = [(self.evidence, nets, rows.take(at), self.is_rough) for nets, at in parts]
         results = run_tasks(_terms, tasks, self.n_jobs, self._progress("Judging facts"))
         for (_, at), terms in zip(parts, results, strict=True):
             yield int(rows.relations[at[0]]), at, terms
@@ -160,8 +173,8 @@ class RankerScorer(Scorer):
 # The tasks for joblib. The evidence is an argument of its own, so that Dask sends it once.
 
 
-def _terms(evidence: EvidenceModel, nets: Nets, rows: Rows) -> Floats:
-    return nets.terms(describe_facts(evidence, rows))
+def _terms(evidence: EvidenceModel, nets: Nets, rows: Rows, is_rough: bool) -> Floats:
+    return nets.terms(describe_facts(evidence, rows, is_rough))
 
 
 def _score_patterns(
@@ -193,8 +206,8 @@ def _propose(
     evidence: EvidenceModel,
     checker: ConstraintChecker,
     calibration: Calibration,
-    size: int,
     keep: int | None,
+    size: int,
     nets: Nets,
     patterns: Rows,
     blank: int,
