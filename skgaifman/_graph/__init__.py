@@ -51,10 +51,10 @@ from skgaifman._graph._provenance import (
     provenance_rows,
 )
 from skgaifman._graph._regularities import (
-    SELDOM,
     Overlaps,
     commonest_type,
     count_overlaps,
+    count_reversible,
     count_values,
     find_clashes,
     is_usual,

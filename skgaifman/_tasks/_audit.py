@@ -1,5 +1,6 @@
 """The recorded facts that are least likely to be right, and what to record instead."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -7,21 +8,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgaifman._graph import VALID, ConstraintChecker, Graph, Patterns, Rows, twin_groups
+from skgaifman._graph import VALID, Graph, Patterns, Rows, twin_groups
 from skgaifman._tasks._citing import with_statement
 from skgaifman._tasks._constrained import ConstrainedScorer
 from skgaifman._tasks._explain import evidence_on
 from skgaifman._tasks._findings import decode, findings_frame
 from skgaifman._tasks._reason import Kind, Reason, fact_text, summary
-from skgaifman._tasks._scored import LIKELY
-from skgaifman._tasks._scorer import Scorer
-from skgaifman._utils.arrays import first_of_each, groups, places_in_groups
-from skgaifman._utils.types import Fact, Floats, Ints, Label, Names
+from skgaifman._tasks._scored import LIKELY, ScoredRows
+from skgaifman._utils.arrays import first_of_each, places_in_groups
+from skgaifman._utils.types import Fact, Flags, Floats, Ints, Label, Names
 
 #: Values of each place that are tried in place of a doubted fact's.
 N_TRIED = 4
 #: A better value is sought for the facts whose chance is below this.
 DOUBTED = 0.95
+#: Rough chances choose so many facts to judge in full for each that is listed, and so many more.
+SURPLUS, SPARE = 5, 250
 #: No value is advised that would be less likely than this once the doubted fact is gone.
 IMPLAUSIBLE = 0.02
 
@@ -102,6 +104,7 @@ def find_suspects(
         )
     at = np.flatnonzero((is_asked | is_broken) & scorer.is_recorded(rows))
     at = at[~scorer.judged.holds(rows.take(at))]
+    at = at[_screen(scorer, rows.take(at), is_asked[at] & ~is_broken[at], top, per_relation)]
     right = np.zeros(len(at))
     right[is_asked[at]] = scorer.score_recorded(rows.take(at[is_asked[at]]))
     # Of two facts that break a constraint together, the one with less evidence comes first.
@@ -110,8 +113,8 @@ def find_suspects(
     facts, right, is_broken = facts[at[order]], right[order], is_broken[at[order]]
     places = places_in_groups(graph.facts.relations[facts])
     listed = np.flatnonzero(places < (per_relation or len(facts)))[:top]
-    is_doubted = is_broken | (right < DOUBTED)
-    better = _alternatives(scorer, facts[is_doubted], facts[listed], right[listed])
+    doubted = listed[is_broken[listed] | (right[listed] < DOUBTED)]
+    better = _alternatives(scorer, facts[doubted], right[doubted])
     found = []
     for row, fact in zip(listed, facts[listed].tolist(), strict=True):
         status = Status.VIOLATION if is_broken[row] else Status.UNSUPPORTED
@@ -121,27 +124,42 @@ def find_suspects(
     return found
 
 
+def _screen(
+    scorer: ConstrainedScorer, rows: Rows, is_open: Flags, top: int | None, per_relation: int | None
+) -> Flags:
+    """Keep the rows that may make the list by their rough chances, and all that are not open."""
+    n, is_kept = SURPLUS * (top or len(is_open)) + SPARE, ~is_open
+    if 2 * n >= is_open.sum():  # two passes would cost more than one
+        return np.ones_like(is_open)
+    at = np.flatnonzero(is_open)
+    at = at[np.argsort(scorer.score_recorded(rows.take(at), roughly=True), kind="stable")]
+    if per_relation:
+        at = at[places_in_groups(rows.relations[at]) < SURPLUS * per_relation]
+    is_kept[at[:n]] = True
+    return is_kept
+
+
 def _alternatives(
-    scorer: ConstrainedScorer, doubted: Ints, listed: Ints, right: Floats
+    scorer: ConstrainedScorer, doubted: Ints, right: Floats
 ) -> dict[int, Alternative]:
-    """Find the better value of each listed fact that is doubted, where there is one.
+    """Find the better value of each doubted fact, where there is one.
 
     A wrong fact hides the value that belongs in its place, so new values are sought in a graph
-    without the doubted facts of its relation.
+    without the doubted facts.
     """
-    graph, found = scorer.graph, {}
-    is_wanted = np.isin(listed, doubted) & np.isin(graph.facts.relations[listed], scorer.relations)
-    listed, right = listed[is_wanted], right[is_wanted]
-    for relation, at in groups(graph.facts.relations[listed]):
-        gone = graph.with_twins(doubted[graph.facts.relations[doubted] == relation]).facts
-        rest = scorer.base.without(np.unique(gone))
-        checker = scorer.checker.on(rest.graph)
-        for fact, own in zip(listed[at].tolist(), right[at], strict=True):
-            others = list(_known_values(scorer, fact))
-            if not others or max(other.probability for other in others) > own:
-                others = others or list(_new_values(scorer, rest, checker, fact))
-                if likely := [other for other in others if other.probability >= LIKELY]:
-                    found[fact] = max(likely, key=lambda other: other.probability)
+    graph, known = scorer.graph, dict[int, list[Alternative]]()
+    is_learned = np.isin(graph.facts.relations[doubted], scorer.relations)
+    for fact, own in zip(doubted[is_learned].tolist(), right[is_learned], strict=True):
+        # Of two rivals that are likely, each may be right.
+        if not (rivals := list(_known_values(scorer, fact))) or own < LIKELY:
+            known[fact] = rivals
+    # Another relation of the pair shows that a fact is wrong, but not what was meant by it.
+    unexplained = [fact for fact, some in known.items() if all(k.place is None for k in some)]
+    new, found = _new_values(scorer, doubted, unexplained), {}
+    for fact, rivals in known.items():
+        for others in (rivals, new.get(fact, [])):
+            if likely := [other for other in others if other.probability >= LIKELY]:
+                found[fact] = max(likely, key=lambda other: other.probability)
     return found
 
 
@@ -154,25 +172,33 @@ def _known_values(scorer: ConstrainedScorer, fact: int) -> Iterator[Alternative]
 
 
 def _new_values(
-    scorer: ConstrainedScorer, rest: Scorer, checker: ConstraintChecker, fact: int
-) -> Iterator[Alternative]:
-    """Yield the best new values of each place of a fact.
+    scorer: ConstrainedScorer, doubted: Ints, facts: list[int]
+) -> dict[int, list[Alternative]]:
+    """Find the best new values of each place of some of the doubted facts.
 
-    If the fact is wrong its query lacks an answer, which is what a candidate's score assumes. So
+    If a fact is wrong its query lacks an answer, which is what a candidate's score assumes. So
     that counts, even in a graph that lacks little else, unless the evidence is against the value.
     """
-    graph = scorer.graph
-    row = graph.facts.take(np.array([fact]))
-    arity = graph.schema.arities[row.relations[0]]
-    for place in range(arity) if arity > 1 else ():
-        codes, scores = rest.shortlist(pattern := Patterns(row, np.array([place])))
-        rows = pattern.fill(codes[order := np.argsort(-scores, kind="stable")])
+    graph, found = scorer.graph, defaultdict[int, list[Alternative]](list)
+    arities = graph.schema.arities[graph.facts.relations[facts]]
+    asked = [(f, place) for f, n in zip(facts, arities, strict=True) if n > 1 for place in range(n)]
+    if not asked:
+        return found
+    rest = scorer.base.without(np.unique(graph.with_twins(doubted).facts))
+    checker, parts = scorer.checker.on(rest.graph), []
+    for fact, place in asked:
+        pattern = Patterns(graph.facts.take(np.array([fact])), np.array([place]))
+        codes, scores = rest.shortlist(pattern)
+        own = ScoredRows(rows := pattern.fill(codes), scores)
         is_new = ~graph.holds(rows) & ~scorer.refused.holds(rows)
-        best = np.flatnonzero(is_new & (checker.violations(rows) == VALID))[:N_TRIED]
-        chances = rest.score_facts(rows.take(best))
-        chances = np.where(chances < IMPLAUSIBLE, chances, np.maximum(chances, scores[order[best]]))
-        for at, chance in zip(best[:, None], chances, strict=True):
-            yield Alternative(rows.take(at), place, chance, False)
+        parts.append(own.take(is_new & (checker.violations(rows) == VALID)).best(N_TRIED, None))
+    rows, scores = ScoredRows.join(parts, graph.facts.arguments.shape[1])
+    chances = rest.score_facts(rows)
+    chances = np.where(chances < IMPLAUSIBLE, chances, np.maximum(chances, scores))
+    owners = np.repeat(asked, [len(part.probabilities) for part in parts], axis=0).tolist()
+    for at, (fact, place) in enumerate(owners):
+        found[fact].append(Alternative(rows.take(np.array([at])), place, chances[at], False))
+    return found
 
 
 def doubts(scorer: ConstrainedScorer, suspects: list[Suspect], names: Names) -> list[str]:
@@ -180,7 +206,11 @@ def doubts(scorer: ConstrainedScorer, suspects: list[Suspect], names: Names) -> 
     graph = scorer.graph
     codes = np.array([s.fact for s in suspects], dtype=int)
     own = evidence_on(scorer, graph.facts.take(codes))
-    others = (evidence_on(scorer, s.better.row)[0] if s.better else [] for s in suspects)
+    advised = [ScoredRows(s.better.row, np.zeros(1)) for s in suspects if s.better]
+    theirs = iter(
+        evidence_on(scorer, ScoredRows.join(advised, graph.facts.arguments.shape[1]).rows)
+    )
+    others = (next(theirs) if s.better else [] for s in suspects)
     texts = [_doubt(graph, *some, names) for some in zip(suspects, own, others, strict=True)]
     said, facts = graph.annotations.provenance, graph.decode(codes)
     return [with_statement(text, fact, said) for text, fact in zip(texts, facts, strict=True)]
@@ -191,7 +221,10 @@ def _doubt(
 ) -> str:
     against, better = [reason for reason in own if reason.kind == Kind.AGAINST], suspect.better
     if suspect.status == Status.UNSUPPORTED and not better:
-        return summary(own, names)
+        is_weak = suspect.probability < LIKELY and own and not against
+        return "Most facts of its relation have more support. " * bool(is_weak) + summary(
+            own, names
+        )
     lead = "Breaks a constraint" if suspect.status == Status.VIOLATION else "Against"
     parts = [f"{lead}: {reason.text(names)}" for reason in against[:1]]
     if better:

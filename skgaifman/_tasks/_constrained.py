@@ -76,9 +76,12 @@ class ConstrainedScorer:
         corrected = self.feedback.corrected(self.base, rows, plain)
         return np.where(self.base.follows(rows), plain, corrected)
 
-    def score_recorded(self, rows: Rows) -> Floats:
-        """Return the chance that recorded rows are right, by the evidence alone."""
-        return self._recorded(self.base, self.relations, rows)
+    def score_recorded(self, rows: Rows, roughly: bool = False) -> Floats:
+        """Return the chance that recorded rows are right, by the evidence alone.
+
+        ``roughly`` takes less time where the scorer has a way to.
+        """
+        return self._recorded(self.base, self.checker, self.relations, rows, roughly)
 
     def probabilities(self, rows: Rows) -> Floats:
         """Return the chance that each row is true, given whether the graph records it."""

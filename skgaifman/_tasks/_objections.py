@@ -7,18 +7,18 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from skgaifman._graph import (
+    BACKWARDS,
     KNOWN_FALSE,
     NO_FACT,
-    SELDOM,
     ConstraintChecker,
     Graph,
     Overlaps,
     Rows,
     commonest_type,
     count_overlaps,
+    count_reversible,
     count_values,
     is_usual,
-    lift,
 )
 from skgaifman._tasks._reason import Kind, Reason
 from skgaifman._utils.types import Ints, Label
@@ -86,15 +86,19 @@ class Objections:
         if other == relation and relation in self._checker.asymmetric:
             return Clash(1.0, "{} is asymmetric", True)
         role, theirs = self._graph.schema.roles.first[[relation, other]] + [0, is_reversed]
-        met, expected = self._overlaps.of(role)
-        n, shared = self._overlaps.sizes[theirs], int(met[theirs])
+        (met,), (share,) = self._overlaps.meetings(np.array([role]), np.array([theirs]), is_known)
+        n, shared = self._overlaps.sizes[theirs], int(met)
         if other == relation:
             note = f"{{}} runs one way in {n - shared:,} of {n:,} cases"
             n_following, n = n - shared + is_known, n - is_known
-            return Clash((n_following + 1) / (n + 2), note) if is_usual(n_following, n) else None
-        share = lift(shared - is_known, expected[theirs])
+            # In a sparse graph few facts of a mutual relation have their reverse. It shows among
+            # those whose tail has any fact of it.
+            n_reversible = self._counted(count_reversible, relation)
+            is_mutual = shared > 2 * is_known and not is_usual(n_reversible - shared, n_reversible)
+            is_one_way = is_usual(n_following, n) and not is_mutual
+            return Clash((n_following + 1) / (n + 2), note) if is_one_way else None
         note = f"{{}} goes with {'the reverse of ' * is_reversed}{{}} in {shared:,} of {n:,} cases"
-        return Clash(1 - share, note) if share <= SELDOM else None
+        return Clash(1 - share, note) if share < 1 else None
 
     def _counted(self, count: Callable[..., T], *where: int) -> T:
         if (count, *where) not in self._counts:
@@ -119,9 +123,17 @@ class Objections:
         rows = Rows(np.full(len(values), relation, np.int32), np.tile(own, (len(values), 1)))
         rows.arguments[:, place] = values
         facts = graph.find(rows)
-        facts = facts[(facts != NO_FACT) & (values != own[place])]
+        facts = self._concurrent(relation, own, facts[(facts != NO_FACT) & (values != own[place])])
         is_hub = len(facts) > MAX_RIVALS and not self.is_functional(relation, place)
         return facts[: 0 if is_hub else MAX_RIVALS]
+
+    def _find(self, relation: int, own: Ints) -> int:
+        return int(self._graph.find(Rows(np.array([relation]), np.array([own])))[0])
+
+    def _concurrent(self, relation: int, own: Ints, facts: Ints) -> Ints:
+        """Keep the facts that hold when a row does."""
+        fact = self._find(relation, own)
+        return facts[self._graph.are_concurrent(np.full(len(facts), fact), facts)]
 
     def _reason(
         self, formula: object, weight: float, facts: Ints, note: str, *mentions: Label
@@ -134,6 +146,9 @@ class Objections:
         if violation == KNOWN_FALSE:
             negation = f"~{head_atom(self._graph.schema, relation)}"
             yield self._reason(negation, 1.0, none, "it is known to be false")
+        elif violation == BACKWARDS:
+            atom = head_atom(self._graph.schema, relation)
+            yield self._reason(atom, 1.0, none, "it ends before it starts")
         elif violation >= 0:
             entity = self._graph.labels_of(own, row.unseen)[violation]
             terms = (Variable(variable(violation)),)
@@ -174,13 +189,15 @@ class Objections:
         """Yield the known facts of the same entities that clash, and whether they are reversed."""
         graph = self._graph
         others = np.flatnonzero(graph.schema.arities == len(own)).astype(np.int32)
-        is_known = graph.find(Rows(np.array([relation]), np.array([own])))[0] != NO_FACT
+        is_known = self._find(relation, own) != NO_FACT
         for is_reversed in (False, True)[: 1 + (len(own) == 2 and own[0] != own[1])]:
             pairs = np.tile(own[::-1] if is_reversed else own, (len(others), 1))
             facts = graph.find(Rows(others, pairs))
-            for at in np.flatnonzero((facts != NO_FACT) & ((others != relation) | is_reversed)):
-                if clash := self.clash(relation, int(others[at]), is_reversed, bool(is_known)):
-                    yield int(facts[at]), is_reversed, clash
+            facts = facts[(facts != NO_FACT) & ((others != relation) | is_reversed)]
+            for fact in self._concurrent(relation, own, facts).tolist():
+                other = int(graph.facts.relations[fact])
+                if clash := self.clash(relation, other, is_reversed, is_known):
+                    yield fact, is_reversed, clash
 
     def _other_relations(self, relation: int, own: Ints) -> Iterator[Reason]:
         for fact, is_reversed, clash in self._clashes(relation, own):

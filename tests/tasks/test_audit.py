@@ -5,7 +5,7 @@ import pytest
 
 from skgaifman import Constraints, GaifmanRanker, load, save
 from skgaifman._tasks import ERROR_SHARE
-from skgaifman._tasks._recorded import _error_share
+from skgaifman._tasks._recorded import error_share
 from skgaifman.inspection import suggest_constraints
 from training.worlds import plant_errors, studio
 
@@ -156,4 +156,4 @@ def test_a_blank_relation(predictor, held_out, train):
 
 
 def test_many_unsupported_facts_do_not_raise_the_share_of_errors():
-    assert _error_share(np.full(1000, 2.0)) == ERROR_SHARE > 10 * _error_share(np.full(1000, 9.0))
+    assert error_share(np.full(1000, 2.0)) == ERROR_SHARE > 10 * error_share(np.full(1000, 9.0))
