@@ -18,7 +18,9 @@ N_TYPES = 8
 
 def main():
     train = fetch_codex_s().train
-    model = GaifmanClassifier(w=1, n_negatives=2, n_samples=1, max_facts=300, random_state=0)
+    model = GaifmanClassifier(
+        features="paper", w=1, n_negatives=2, n_samples=1, max_facts=300, random_state=0
+    )
     vectors = model.fit(train).entity_embeddings(32)
 
     # An entity has several types. It is given its commonest, and the commonest of those are kept.

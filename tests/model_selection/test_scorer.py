@@ -108,7 +108,7 @@ def test_max_facts_is_a_fixed_sample(facts):
 
 def test_searches_use_score_candidates(facts, train, held_out, monkeypatch):
     scorer = KBCompletionScorer(facts, metric=["mrr", "hits@1"])
-    model = GaifmanClassifier(LogisticRegression(), n_negatives=5, random_state=0)
+    model = GaifmanClassifier(LogisticRegression(), features="paper", n_negatives=5, random_state=0)
     search = GridSearchCV(model, {"k": [3, 20]}, scoring=scorer, refit="mrr", cv=RelationKFold(2))
     assert search.fit(train).best_score_ > 0.2  # chance is .04
     expected = scorer(search.best_estimator_, held_out)

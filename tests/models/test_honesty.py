@@ -26,9 +26,13 @@ from skgaifman.nn import GaifmanNet, ListwiseNet
 
 MODELS = {
     "transformer": GaifmanTransformer(k=8, w=3, sparse_output=False, random_state=0),
-    "deep transformer": GaifmanTransformer(k=8, depth=2, sparse_output=False, random_state=0),
+    "deep transformer": GaifmanTransformer(
+        k=8, depth=2, features="paper", sparse_output=False, random_state=0
+    ),
     "linear": GaifmanClassifier(LogisticRegression(), k=8, n_negatives=5, random_state=0),
-    "net": GaifmanClassifier(GaifmanNet(max_epochs=2), k=8, n_negatives=5, random_state=0),
+    "net": GaifmanClassifier(
+        GaifmanNet(max_epochs=2), k=8, features="paper", n_negatives=5, random_state=0
+    ),
     "ranker": GaifmanRanker(ListwiseNet(max_epochs=2), shortlist=40, random_state=0),
 }
 PREDICTORS = [name for name, model in MODELS.items() if hasattr(model, "rank")]

@@ -1,6 +1,6 @@
-"""Write the sample files of a new format version: ``python -m tests.persistence.make_models``.
+"""Write the sample files that the format lacks: ``python -m tests.persistence.make_models``.
 
-The files of a released version are never written again.
+A file that exists is never written again.
 """
 
 import json
@@ -85,16 +85,20 @@ def fitted_models():
             GaifmanNet(module__hidden_units=(4,), max_epochs=20), features=families, random_state=0
         ).fit(facts),
         "pipeline": pipeline.fit(*add_negatives(facts, random_state=0)),
+        "learned": GaifmanClassifier(LogisticRegression(), random_state=0).fit(facts),
     }
 
 
 if __name__ == "__main__":
-    (folder := FOLDER / f"v{VERSION}").mkdir(parents=True)
-    scores = {}
-    for name, model in fitted_models().items():
-        save(model, folder / f"{name}.gaifman")
-        scores[name] = model.predict_proba(ROWS)[:, 1].tolist()
+    (folder := FOLDER / f"v{VERSION}").mkdir(parents=True, exist_ok=True)
+    listed = folder / "scores.json"
+    scores = json.loads(listed.read_text()) if listed.exists() else {}
     pairs = [(f"c{i}", f"p{j}") for i in range(9) for j in range(9)]
     learner = ProgramLearner("heir", background=graph(), random_state=0)
-    save(learner.fit(pairs, [c[1:] == p[1:] for c, p in pairs]), folder / "learner.gaifman")
-    (folder / "scores.json").write_text(json.dumps(scores, indent=1) + "\n")
+    learner.fit(pairs, [c[1:] == p[1:] for c, p in pairs])
+    for name, model in (fitted_models() | {"learner": learner}).items():
+        if not (path := folder / f"{name}.gaifman").exists():
+            save(model, path)
+            if model is not learner:
+                scores[name] = model.predict_proba(ROWS)[:, 1].tolist()
+    listed.write_text(json.dumps(scores, indent=1) + "\n")

@@ -22,7 +22,7 @@ from tests.models.test_classifier import FAMILY
 from tests.persistence.make_models import FOLDER, ROWS, graph
 from tests.test_package import python
 
-NAMES = ["ranker", "classifier", "pipeline", "informed"]
+NAMES = ["ranker", "classifier", "pipeline", "informed", "learned"]
 
 
 def members_of(name):
@@ -38,7 +38,7 @@ def write(path, members, compression=zipfile.ZIP_STORED):
 
 
 @pytest.mark.parametrize(
-    ("version", "name"), [(1, n) for n in NAMES[:3]] + [(v, n) for v in (2, 3) for n in NAMES]
+    ("version", "name"), [(v, name) for v, n in [(1, 3), (2, 4), (3, None)] for name in NAMES[:n]]
 )
 def test_files_of_every_version_open_whole(version, name, tmp_path):
     path = FOLDER / f"v{version}" / f"{name}.gaifman"
@@ -94,7 +94,8 @@ def test_a_saved_learner_keeps_its_program():
 
 
 def test_the_sample_files_hold_every_kind_of_record():
-    text = b"".join(members_of(name)["model.json"] for name in [*NAMES, "learner"]).decode()
+    names = [path.stem for path in (FOLDER / f"v{VERSION}").glob("*.gaifman")]
+    text = b"".join(members_of(name)["model.json"] for name in names).decode()
     assert [kind for kind in RECORDS if f'"kind":"{kind}"' not in text] == []
 
 
