@@ -11,6 +11,9 @@ from typing import IO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+#: The text files of a folder that are read as its tables.
+TABLE_ENDINGS = ".csv", ".tsv", ".tab", ".psv"
+
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
@@ -44,7 +47,11 @@ def is_read_from(path: Path, source: Path) -> bool:
         if str(source) == "-":
             return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
         is_part = path.suffix.lower() in (".parquet", ".pq") or path.name.endswith("2id.txt")
-        return path.samefile(source) or (is_part and source.resolve() in path.resolve().parents)
+        if not source.joinpath("train2id.txt").exists():  # OpenKE's folder holds no tables
+            is_part |= any(ending.lower() in TABLE_ENDINGS for ending in path.suffixes)
+        places = path.resolve(), path.parent.resolve() / path.name  # a part may be a link
+        is_inside = any(source.resolve() in place.parents for place in places)
+        return path.samefile(source) or (is_part and is_inside)
     return False
 
 

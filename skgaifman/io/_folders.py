@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from skgaifman._graph import label_array
+from skgaifman._utils.files import TABLE_ENDINGS
 from skgaifman._utils.titles import is_titled
 from skgaifman.io._coder import Coder
 from skgaifman.io._databases import OFFLINE, DatabaseTable
@@ -32,7 +33,6 @@ NULLS = frozenset(["", "\\N", "NULL", "null", "NaN", "NaT", *ERRORS])
 MOSTLY = 0.9
 #: Digits that would not be written back the same are a code, as a postcode or a phone number is.
 _CODE = re.compile(r"0\d+|\+\d{7,}|\d{3,4}[-/.]\d+[-/.].*")
-_ENDINGS = ".csv", ".tsv", ".tab", ".psv"
 
 
 def table_paths(folder: Path) -> dict[Path, str]:
@@ -43,7 +43,7 @@ def table_paths(folder: Path) -> dict[Path, str]:
     return {
         path: plain_name(path).stem
         for path in inside
-        if (path.is_file() and plain_name(path).suffix.lower() in _ENDINGS)
+        if (path.is_file() and plain_name(path).suffix.lower() in TABLE_ENDINGS)
         or ((path.is_file() or path.is_dir()) and format_of(path) == "parquet")
     }
 
