@@ -1,7 +1,7 @@
 """From changed facts to changed rows: the reverse of reading a database as a graph."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any, NoReturn
 
@@ -132,8 +132,23 @@ class DatabaseEditor:
             if relation not in self._joins and had[head, relation] != wanted[head, relation]:
                 cells = self._cells(why, head, relation, sorted(wanted[head, relation]))
                 former, others = found.get(head, ("", {}))
+                for column in (c for c in cells if others.get(c, cells[c]) != cells[c]):
+                    _refuse(why, f"the other verdicts on {head:.120} must agree on its {column}")
+                if clash := self._clash(head, {**others, **cells}, reasons.keys()):
+                    _refuse(why, f"{head:.120} must change its {clash} too, which shares a column")
                 found[head] = f"{former} and {why}" if former else why, {**others, **cells}
         return found
+
+    def _clash(self, head: Label, cells: Row, decided: Collection[Fact]) -> Label:
+        """Return a relation that no verdict is about, but that some new cells would change."""
+        rows, at = self._places[head]
+        old = row_at(rows, at)
+        for key in self._read.links[rows.name]:
+            relation, was = relation_name(rows, key.columns), [old[c] for c in key.columns]
+            is_changed = was != [cells.get(c, old[c]) for c in key.columns] and None not in was
+            if is_changed and (head, relation) not in decided:
+                return relation
+        return None
 
     def _cells(self, why: str, head: Label, relation: Label, tails: list[Fact]) -> Row:
         """Return the cells with which a row states a relation of just some ``tails``."""

@@ -18,6 +18,7 @@ from skgaifman.io._changes import Changes, Claim, claims_by_line
 from skgaifman.io._extracted import SEPARATOR
 from skgaifman.io._files import unpacked
 from skgaifman.io._folding import place_for
+from skgaifman.io._graphml_writing import check_labels
 from skgaifman.io._layout import ReadOptions
 from skgaifman.io._problems import NotKeptError
 from skgaifman.io._reading import read_table
@@ -67,6 +68,7 @@ class GraphmlFile:
     def edited(self, facts: KnowledgeBase, merges: Mapping[Label, Label]) -> bytes:
         """Return the file with just these facts, true and false."""
         changes, rows = Changes(self._facts, facts, merges), []
+        check_labels([*facts.entities, *facts.relations, *facts.false.entities])
         for edge, claims in self._edges:
             values = self._values(edge)
             rows.append(([values.get(title, "").strip() for title in self._header], claims))

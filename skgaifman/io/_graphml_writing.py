@@ -1,7 +1,8 @@
 """A new GraphML file, of facts from another format."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lxml import etree
@@ -15,6 +16,7 @@ from skgaifman.io._problems import NotKeptError
 from skgaifman.io._table_editing import check_reads_back
 
 _SPACE = "http://graphml.graphdrawing.org/xmlns"
+_NO_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TYPES = {bool: "boolean", float: "double", str: "string"}
 
 #: An element's name, its XML attributes, and its data by title.
@@ -22,24 +24,34 @@ Part = tuple[str, dict[str, str], dict[str, Any]]
 
 
 def new_graphml(facts: KnowledgeBase) -> bytes:
-    """Write each fact, true or false, as a directed edge, with all that is known of the nodes."""
+    """Write each fact, true or false, as an edge, with all that is known of the nodes."""
+    states, symmetric = states_of(facts), facts.constraints.symmetric
+    is_undirected = all(
+        c.fact[1] in symmetric and states.get(c.mirror) == states[c] for c in states
+    )
     root, keys = etree.Element("graphml", xmlns=_SPACE), dict[tuple[str, str, str], str]()
-    graph = etree.SubElement(root, "graph", edgedefault="directed")
+    graph = etree.SubElement(root, "graph", edgedefault="un" * is_undirected + "directed")
     for kind, attributes, data in (*_nodes(facts), *_edges(facts), *_edges(facts.false, True)):
-        try:
-            element = etree.SubElement(graph, kind, attributes)
-            for title, value in ((t, own) for t, own in data.items() if own not in (None, "")):
-                key = keys.setdefault((kind, title, _TYPES[type(value)]), f"d{len(keys)}")
-                text = "true" if value is True else str(value)
-                etree.SubElement(element, "data", key=key).text = text
-        except ValueError:
-            raise NotKeptError(f"XML has no place for a character of {attributes!r:.160}") from None
+        if is_undirected and kind == "edge" and attributes["source"] > attributes["target"]:
+            continue
+        check_labels([*attributes.values(), *data, *data.values()])
+        element = etree.SubElement(graph, kind, attributes)
+        for title, value in ((t, own) for t, own in data.items() if own not in (None, "")):
+            key = keys.setdefault((kind, title, _TYPES[type(value)]), f"d{len(keys)}")
+            text = "true" if value is True else str(value)
+            etree.SubElement(element, "data", key=key).text = text
     for (kind, title, name), key in keys.items():
         declared = {"id": key, "for": kind, "attr.name": title, "attr.type": name}
         graph.addprevious(etree.Element("key", declared))
     content = etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
-    check_reads_back(content, ".graphml", ReadOptions(), states_of(facts))
+    check_reads_back(content, ".graphml", ReadOptions(), states)
     return content
+
+
+def check_labels(labels: Iterable[Any]) -> None:
+    """Raise for a text that XML has no way to write."""
+    for text in filter(_NO_XML.search, map(str, labels)):
+        raise ValueError(f"GraphML cannot hold the control character in {text!r:.120}. Remove it.")
 
 
 def _nodes(facts: KnowledgeBase) -> Iterator[Part]:

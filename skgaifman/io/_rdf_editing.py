@@ -196,11 +196,15 @@ class RdfFile:
 
 def update_of(changes: Changes, notes: Notes) -> bytes:
     """Return the SPARQL Update for a source whose labels are IRIs, but which is not RDF."""
-    moves = {term_of(gone): term_of(kept) for gone, kept in changes.merges.items()}
     false = lacking(changes.after.false, changes.only_merged.false)
     own = {fact: notes[fact] for fact in changes.added if fact in notes}
-    old, new = quads_of(changes.removed, {}, (), {}), quads_of(changes.added, own, false, {})
-    return sparql_update(moves, list(old), list(new), has_graphs=False).encode()
+    try:
+        old = list(quads_of(changes.removed, {}, (), {}))
+        new = list(quads_of(changes.added, own, false, {}))
+        moves = {term_of(gone): term_of(kept) for gone, kept in changes.merges.items()}
+    except ValueError:
+        raise NotKeptError("SPARQL takes only triples whose labels are IRIs or literals") from None
+    return sparql_update(moves, old, new, has_graphs=False).encode()
 
 
 def _moved(statement: Any, moves: Mapping[Any, Any], is_deep: bool = True) -> Any:

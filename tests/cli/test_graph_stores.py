@@ -8,9 +8,11 @@ import pytest
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, RdfFormat, Store
 
 from skgaifman import read_facts
+from tests import extracted
 from tests.cli.test_commands import EX
 from tests.cli.test_patches import ODD, decide
 from tests.cli.test_write_back import TOP, put, run, sides, statements  # noqa: F401
+from tests.io.test_extracted import write_parquet
 
 # ruff: noqa: F811
 
@@ -136,6 +138,37 @@ def test_a_table_becomes_graphml_with_all_that_is_known(applied, run):
     ]
     nx.write_graphml(nx.DiGraph([("al", "A", {"description": "Twins"})]), "bare.graphml")
     assert "no descriptions" in run("apply bare.graphml --decisions d.csv -o new.csv").err
+
+
+def test_graphrag_becomes_an_undirected_graph_with_all_descriptions(run):
+    entities, relationships = extracted.graphrag_frames()
+    Path("rag").mkdir()
+    write_parquet(entities, Path("rag/entities.parquet"))
+    write_parquet(relationships, Path("rag/relationships.parquet"))
+    decide([("ELIZABETH BENNET", "same_as", "ELIZABETH")])
+    assert run("apply rag --decisions d.csv -o new.graphml").status == 0
+    found = nx.read_graphml("new.graphml", force_multigraph=True)
+    assert (found.is_directed(), set(entities.title) - set(found)) == (False, {"ELIZABETH"})
+    said = sorted(text for *_, text in found.edges(data="description"))
+    assert said == sorted(relationships.description)
+    texts = "\n".join(text for _, text in found.nodes(data="description", default=""))
+    assert all(text in texts for text in entities.description)
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "message"),
+    [
+        ("f.graphml", "new.graphml", "cannot hold the control character"),
+        ("f.csv", "new.graphml", "cannot hold the control character"),
+        ("f.csv", "new.ru", "labels are IRIs"),
+    ],
+)
+def test_labels_that_a_format_cannot_hold_are_refused(run, source, output, message):
+    put("f.csv", "ada,knows,bob\n")
+    nx.write_graphml(friends(nx.DiGraph), "f.graphml")
+    decide([("ada", "knows", "a\x01b")])
+    assert message in run(f"apply {source} --decisions d.csv -o {output}").err
+    assert not Path(output).exists()
 
 
 def test_a_merge_in_a_table_keeps_the_rows_that_differ(applied):

@@ -277,6 +277,29 @@ def test_a_computed_column_follows_its_row(patched, ending):
     assert patched(source, [("cat/1", "same_as", "cat/2")])["cat"][1] == [(1, 5, 2)]
 
 
+def test_keys_that_share_a_column(patched, refused):
+    org = "org INT NOT NULL REFERENCES org"
+    tables = {
+        "org": ("id INTEGER PRIMARY KEY", [(1,), (2,)]),
+        "user": (f"{org}, name TEXT, PRIMARY KEY (org, name)", [(1, "al"), (2, "bo"), (1, "cy")]),
+        "job": (
+            f"id INTEGER PRIMARY KEY, {org}, user, pay, FOREIGN KEY (org, user) REFERENCES user",
+            [(1, 1, "al", 5)],
+        ),
+    }
+    create("f.sqlite", tables)
+    verdicts = [("job/1", "job.org", "org/1", "reject"), ("job/1", "job.org", "org/2")]
+    assert "job/1 must change its job.org+user too" in refused("f.sqlite", verdicts)
+    quits = ("job/1", "job.org+user", "user/1,al", "reject")
+    assert patched("f.sqlite", [quits])["job"][1] == [(1, 1, None, 5)]
+    moves = [quits, ("job/1", "job.org+user", "user/2,bo")]
+    assert patched("f.sqlite", [*moves, *verdicts])["job"][1] == [(1, 2, "bo", 5)]
+    Path("new.sql").unlink()
+    assert "job/1 must change its job.org too" in refused("f.sqlite", moves)
+    stays = [quits, ("job/1", "job.org+user", "user/1,cy")]
+    assert "must agree on its org" in refused("f.sqlite", [*stays, *verdicts])
+
+
 def test_no_row_falls_to_a_cascade(patched):
     tables = {
         "city": ("code TEXT COLLATE NOCASE PRIMARY KEY", [("rome",), ("roma",)]),
@@ -331,6 +354,7 @@ def test_a_folder_of_tables_gets_standard_sql(run, refused):
     put("shop/song.csv", "id,genre_id\n1,1\n2,2\n3,3\n")
     verdicts = [("song/2", "song.genre_id", "genre/2", "reject"), ("genre/1", "same_as", "genre/3")]
     assert "End the name in .sql." in refused("shop", verdicts, "new.sqlite")
+    assert "is not overwritten" in run("apply shop --decisions d.csv -o shop/song.csv").err
     assert run("apply shop --decisions d.csv -o new.sql").status == 0
     with duckdb.connect() as live:
         for name in ("genre", "song"):
