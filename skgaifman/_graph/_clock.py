@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ MIN_STEPS = 8
 MAX_STEPS, MANY_FACTS = 500, 50
 #: In steps: what rounding may have taken from a time such as 0.3.
 TOLERANCE = 1e-6
+#: Three steps of 0.1 are rounded to so many digits, and so equal a time of 0.3.
+DIGITS = 9
 #: The Monday before 1970 began, in seconds.
 MONDAY = -3 * DAY
 _UNITS = {"second": 1.0, "minute": 60.0, "hour": 3600.0, "day": DAY, "week": 7 * DAY}
@@ -48,7 +50,16 @@ class Clock(NamedTuple):
     def start(self, step: int) -> float:
         """Return the time at which a step starts."""
         time = self.origin + step * self.size
-        return float(as_seconds(np.array(int(time), "datetime64[M]"))) if self.in_months else time
+        if self.in_months:
+            return float(as_seconds(np.array(int(time), "datetime64[M]")))
+        return round(time, DIGITS)
+
+    def step_starts(self, times: Floats) -> Floats:
+        """Move each finite time to the start of its step."""
+        found, is_given = times.copy(), np.isfinite(times)
+        steps, which = np.unique(self.steps(times[is_given]), return_inverse=True)
+        found[is_given] = np.array([self.start(step) for step in steps.tolist()])[which]
+        return found
 
     def next_step(self, time: float) -> int:
         """Return the first step that starts at a time or later."""
@@ -57,7 +68,24 @@ class Clock(NamedTuple):
 
     def text(self, time: float) -> str:
         """Write a time."""
-        return time_text(time if self.is_calendar else round(time, 9), self.is_calendar)
+        return time_text(time, self.is_calendar)
+
+    def shown(self, time: float) -> Any:
+        """Return a time as users see it: a ``datetime64``, or a number."""
+        if self.is_calendar:
+            return np.datetime64(self.text(time))
+        return int(time) if time.is_integer() else time
+
+    @property
+    def length(self) -> str:
+        """How long a step is, in words."""
+        if self.unit != "step":
+            return self.unit
+        if not self.is_calendar:
+            return f"{self.size:g}"
+        units = _MONTH_UNITS if self.in_months else _UNITS
+        name = next((n for n in reversed(units) if self.size % units[n] == 0), "second")
+        return f"{self.size / units[name]:g} {name}s"
 
     @property
     def unit(self) -> str:
@@ -69,8 +97,9 @@ class Clock(NamedTuple):
 
 
 def choose_clock(times: Floats, is_calendar: bool) -> Clock:
-    """Return the shortest steps in which something happens as a rule. Two ``times`` must differ."""
-    moments = np.unique(times)
+    """Return the shortest steps in which something happens as a rule."""
+    if len(moments := np.unique(times)) == 1:
+        return Clock(DAY if is_calendar else 1.0, float(moments[0]), is_calendar)
     recent = times[times >= min(np.median(times), moments[-min(MIN_STEPS, len(moments))])]
     chosen = _grid(moments, is_calendar)
     for longer in _longer(chosen):

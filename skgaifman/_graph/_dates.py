@@ -48,6 +48,13 @@ class Dates:
         """Whether some dated row is no event."""
         return bool(((self.starts != self.ends) & ~self.is_timeless).any())
 
+    @property
+    def last(self) -> float:
+        """The last start or end, or -inf."""
+        return float(
+            max(own[own < np.inf].max(initial=-np.inf) for own in (self.starts, self.ends))
+        )
+
     def take(self, rows: Ints | Flags | slice) -> "Dates":
         """Keep some rows."""
         return Dates(self.starts[rows], self.ends[rows], self.is_calendar)

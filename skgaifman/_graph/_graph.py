@@ -11,7 +11,7 @@ from skgaifman._graph._adjacency import Adjacency, build_adjacency
 from skgaifman._graph._dates import Spans
 from skgaifman._graph._index import NO_FACT, Hidden, Index, build_index, find_facts
 from skgaifman._graph._schema import Schema
-from skgaifman._graph._table import Annotations, Table, recode
+from skgaifman._graph._table import PADDING, Annotations, Table, recode
 from skgaifman._graph._twins import Twins
 from skgaifman._graph._vocabulary import UNKNOWN
 from skgaifman._utils.arrays import first_of_each, groups, sort_keys
@@ -64,7 +64,10 @@ class Graph:
         self.entities = table.entities
         self.schema = table.schema if schema is None else schema.extended(table.schema)
         codes = self.schema.encode(table.schema)
-        self.facts = Rows(codes[table.relations[self._order]], table.arguments[self._order])
+        arguments = table.arguments[self._order]
+        if (short := self.schema.arities.max(initial=0) - table.width) > 0:
+            arguments = np.pad(arguments, ((0, 0), (0, short)), constant_values=PADDING)
+        self.facts = Rows(codes[table.relations[self._order]], arguments)
         self.twins = (twins or Twins()).recoded(codes)
         self.annotations = table.annotations
         self.confidence = None

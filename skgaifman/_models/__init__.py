@@ -5,7 +5,14 @@ from skgaifman._models._composite import with_facts
 from skgaifman._models._learner import ProgramLearner
 from skgaifman._models._predictor import told
 from skgaifman._models._ranker import GaifmanRanker
-from skgaifman._models._ranking import as_fact, as_row, relation_codes, scorer_of
+from skgaifman._models._ranking import (
+    as_fact,
+    as_row,
+    relation_codes,
+    scorer_at,
+    scorer_of,
+    scorers_by_date,
+)
 from skgaifman._models._transformer import GaifmanTransformer
 from skgaifman._models.link_prediction._base import CELLS, LinkPredictor, require_binary
 from skgaifman._models.link_prediction._embedding import RECIPES, EmbeddingModel

@@ -24,7 +24,14 @@ from skgaifman._graph import (
     with_verdicts,
 )
 from skgaifman._models._base import GraphEstimator, TrainingRows
-from skgaifman._models._ranking import RankingMixin, relation_codes, require_known, scorer_of
+from skgaifman._models._ranking import (
+    RankingMixin,
+    relation_codes,
+    require_known,
+    scorer_at,
+    scorer_of,
+    scorers_by_date,
+)
 from skgaifman._tasks import LIKELY, Knowledge, answer, audit, explain, find_duplicates
 from skgaifman._utils.checks import check_count, check_limit
 from skgaifman._utils.fitting import check_truth
@@ -101,9 +108,16 @@ class Predictor(ClassifierMixin, RankingMixin, GraphEstimator):
         graph = with_verdicts(self.graph_, table, is_true)
         return told(self, self.graph_, table, is_true).with_facts(graph)
 
-    def predict_proba(self, X: Facts) -> Floats:
-        """Return the probabilities that each row is false and true, were it not recorded."""
-        true = scorer_of(self).score_facts(self._encode(X))
+    def predict_proba(self, X: Facts, *, at: Any = None) -> Floats:
+        """Return the probabilities that each row is false and true, were it not recorded.
+
+        On a dated graph, a row sees only what is dated before the step of its own date, or else
+        before ``at``. None is after the last fact.
+        """
+        check_is_fitted(self)
+        true = np.empty(len(table := as_table(X, self.query)))
+        for scorer, rows in scorers_by_date(self, table, at):
+            true[rows] = scorer.score_facts(scorer.graph.encode(table).take(rows))
         return np.column_stack([1 - true, true])
 
     def predict(self, X: Facts) -> np.ndarray:
@@ -191,7 +205,13 @@ class Predictor(ClassifierMixin, RankingMixin, GraphEstimator):
         return find_duplicates(graph_of(self.graph_), check_limit("top", top), names)
 
     def explain(
-        self, fact: Fact, top: int | None = 10, *, details: bool = True, names: Names = None
+        self,
+        fact: Fact,
+        top: int | None = 10,
+        *,
+        details: bool = True,
+        names: Names = None,
+        at: Any = None,
     ) -> pd.DataFrame:
         """Return the formulas behind a fact's score, known or not. The fact itself is hidden.
 
@@ -206,6 +226,8 @@ class Predictor(ClassifierMixin, RankingMixin, GraphEstimator):
             the counts in words.
         names : dict or None, default=None
             Readable names for labels, to use in the notes.
+        at : date, number or None, default=None
+            On a dated graph, see only what is dated before this. None is after the last fact.
 
         Returns
         -------
@@ -214,9 +236,9 @@ class Predictor(ClassifierMixin, RankingMixin, GraphEstimator):
             formula true; strongest first. The ranker's weight is the rule's adjusted confidence.
             The classifier's is what the formula adds to the log-odds.
         """
-        scorer, table = scorer_of(self), as_table([fact], self.query, "fact")
+        scorer, table = scorer_at(self, at), as_table([fact], self.query, "fact")
         require_known(self, table.schema.relations.labels[0], table.entities.labels)
-        row = self._graph.encode(table)
+        row = scorer.graph.encode(table)
         return explain(scorer, row, check_limit("top", top), details, names)
 
 

@@ -1,16 +1,35 @@
 """The ranker, which learns its formulas."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._graph import Constraints, KnowledgeBase, Rows, Table, table_of, union
+from skgaifman._graph import (
+    Constraints,
+    Graph,
+    KnowledgeBase,
+    Rows,
+    Table,
+    Verdicts,
+    table_of,
+    undated,
+    union,
+)
 from skgaifman._models._predictor import Predictor
-from skgaifman._models._ranking import relation_codes
+from skgaifman._models._ranking import relation_codes, scorer_of
 from skgaifman._models.classification._base_model import check_base_model
+from skgaifman._models.ranking._forecasting import (
+    Forecaster,
+    ForecastScorer,
+    as_of,
+    for_forecasts,
+    standing,
+)
 from skgaifman._models.ranking._program_scorer import ProgramScorer
 from skgaifman._models.ranking._reranker import Reranker
 from skgaifman._models.ranking._rounds import FitConfig
@@ -18,7 +37,7 @@ from skgaifman._models.ranking._rules import RULE_COLUMNS, measure_rules
 from skgaifman._models.ranking._scorer import RankerScorer
 from skgaifman._models.ranking._shipped import load_shipped
 from skgaifman._models.ranking._training import FitOptions, fit_ranker
-from skgaifman._tasks import Scorer
+from skgaifman._tasks import ConstrainedScorer, Knowledge, Scorer
 from skgaifman._utils.arrays import distinct, first_of_each
 from skgaifman._utils.checks import check_choice, check_count, check_limit, check_share
 from skgaifman._utils.parallel import run_tasks
@@ -26,6 +45,7 @@ from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomSta
 from skgaifman.evidence import (
     MAX_LENGTH,
     EvidenceGroup,
+    EvidenceModel,
     SentenceEncoder,
     TrainingGraph,
     check_extra_models,
@@ -39,6 +59,20 @@ from skgaifman.reasoning import Entailment, Program, close
 MAX_SHORTLIST = 10_000
 
 
+class _Asked(NamedTuple):
+    """A model's evidence for forecasts, and its past as of the last time that was asked about."""
+
+    whole: EvidenceModel
+    time: float
+    past: EvidenceModel
+    graph: Graph
+    knowledge: Knowledge
+
+
+#: By a model's `Knowledge.objections`, which is new with each graph and with each verdict.
+_ASKED: "WeakKeyDictionary[Any, _Asked]" = WeakKeyDictionary()
+
+
 class GaifmanRanker(Predictor):
     """Rank the answers to a query by learned path formulas and rules with constants.
 
@@ -46,6 +80,9 @@ class GaifmanRanker(Predictor):
     it makes a shortlist, which a reranker puts in order. The reranker's weights ship with the
     package, so a fit only mines rules and calibrates, unless training on this graph would pay.
     Facts may have any arity, and confidences, types and attributes are used.
+
+    If facts have dates, it forecasts. The fit holds out the latest steps, such as days or years,
+    and `rank`, `complete`, `predict_proba` and `explain` are about the step that starts ``at``.
 
     Parameters
     ----------
@@ -124,6 +161,14 @@ class GaifmanRanker(Predictor):
     evidence_names_ : array of str
         The columns that the base model reads. They are standardised. Unary, binary and wider
         relations each have their own base model; these are the commonest kind's.
+    next_time_ : datetime64, float or None
+        The time that is forecast by default: the step after the graph's last start or end. It is
+        None if nothing is forecast: without dates, with fewer than three steps, with a
+        ``program``, or if facts come only with new entities, as the rows of a database do.
+    step_ : str or None
+        How long a step is, such as "day" or "year".
+    learned_until_ : datetime64, float or None
+        The last time that the fit saw. Forecasts up to then are no fair test.
     classes_ : array of shape (2,)
 
     Examples
@@ -136,6 +181,8 @@ class GaifmanRanker(Predictor):
     >>> model.with_facts([("ada", "parent_of", "ben")]).rank(("ben", "child_of", ...)).entity[0]
     'ada'
     """
+
+    _forecaster: Forecaster | None = None
 
     def __init__(
         self,
@@ -231,25 +278,49 @@ class GaifmanRanker(Predictor):
         self.relations_ = self._schema.relations.labels[
             np.flatnonzero(fitted.calibration.sizes[:-1])
         ]
-        self.relation_quality_, self.beats_popularity_ = quality, _ = fitted[4:]
+        self.relation_quality_, self.beats_popularity_ = quality, _ = fitted[4:6]
+        self._forecaster = fitted.forecaster
         quality.insert(0, "relation", pd.Series(self.relations_, dtype=object))
         n_true = quality.facts / (1 - quality.missing_share)
         self.missing_share_ = round(float(np.average(quality.missing_share, weights=n_true)), 12)
         self.max_length_ = config.settings.max_length
         is_trained = any(nets.reranker is not nets.shipped for nets in self._nets.values())
+        is_trained |= bool(self._forecaster and self._forecaster.is_trained)
         self.tuned_ = is_trained and self.estimator is None
 
     @property
     def estimators_(self) -> list[Any]:
         """The fitted base models, whose scores are averaged."""
-        check_is_fitted(self)
-        return next(iter(self._nets.values())).reranker.models
+        return self._reranker().models
 
     @property
     def evidence_names_(self) -> Labels:
         """The columns that the base model reads."""
+        return np.array(self._reranker().columns, dtype=object)
+
+    def _reranker(self) -> Reranker:
         check_is_fitted(self)
-        return np.array(next(iter(self._nets.values())).reranker.columns, dtype=object)
+        nets: Any = self._forecaster.nets if self._forecaster else self._nets
+        return next(iter(nets.values())).reranker
+
+    @property
+    def next_time_(self) -> Any:
+        """The time that is forecast by default."""
+        return (own := self._forecasts()) and own.time.clock.shown(own.time.next_time)
+
+    @property
+    def step_(self) -> str | None:
+        """How long a step is."""
+        return own.time.clock.length if (own := self._forecasts()) else None
+
+    @property
+    def learned_until_(self) -> Any:
+        """The last time that the fit saw."""
+        return (own := self._forecasts()) and own.time.clock.shown(own.until)
+
+    def _forecasts(self) -> Forecaster | None:
+        check_is_fitted(self)
+        return self._forecaster if self._graph.is_dated else None
 
     def with_facts(self, facts: Facts) -> Self:
         """Return a copy whose whole graph, background included, is ``facts``.
@@ -265,6 +336,8 @@ class GaifmanRanker(Predictor):
         given = TrainingGraph(graph, {r: graph.facts_of(r) for r in new}, self._seed, self.n_jobs)
         model._evidence, model._schema = self._evidence.with_facts(given), graph.schema
         model.relations_ = np.concatenate([self.relations_, given.relations])
+        if own := self._forecaster:
+            model._forecaster = own._replace(time=own.time.with_facts(given))
         model._nets = self._nets | {
             kind_of(arity): load_shipped().nets_for(model._evidence, arity)
             for arity in set(graph.schema.arities[new].tolist())
@@ -310,9 +383,33 @@ class GaifmanRanker(Predictor):
             self._entailment = Entailment.of(self.program, self.graph_, self._graph)
 
     def _scorer(self) -> Scorer:
-        fitted, size = (self._evidence, self._nets, self._calibration), self._shortlist_size()
-        scorer = RankerScorer(*fitted, size, self._false_facts(), self.n_jobs, self.verbose)
+        scorer = self._ranker_scorer()
         return ProgramScorer(scorer, self._entailment) if self._entailment else scorer
+
+    def _ranker_scorer(self) -> RankerScorer:
+        fitted, size = (self._evidence, self._nets, self._calibration), self._shortlist_size()
+        return RankerScorer(*fitted, size, self._false_facts(), self.n_jobs, self.verbose)
+
+    def _scorer_at(self, time: float | None) -> ConstrainedScorer:
+        if not (own := self._forecasts()):
+            return super()._scorer_at(time)
+        time, key = own.time.next_time if time is None else time, self._knowledge.objections
+        if (asked := _ASKED.get(key)) is None or asked.time != time:
+            whole = asked.whole if asked else for_forecasts(self._evidence, own.time)
+            graph = standing((past := as_of(whole, self._graph, time)).graph)
+            verdicts = Verdicts(*map(undated, self._verdicts))
+            checker = self._knowledge.checker.on(graph)
+            knowledge = Knowledge.of(graph, checker, verdicts, verdicts.zeros)
+            asked = _ASKED[key] = _Asked(whole, time, past, graph, knowledge)
+        false = self._false_facts()
+        ranker = replace(self._ranker_scorer(), false=false and false.before(time))
+        scorer = ForecastScorer(ranker, asked.past, own.nets, asked.graph)
+        return ConstrainedScorer(scorer, scorer_of(self).relations, asked.knowledge)
+
+    def _step_starts(self, times: Floats) -> Floats:
+        if not (own := self._forecasts()):
+            return times
+        return own.time.clock.step_starts(times)
 
     def _false_facts(self) -> Table | None:
         return union(self._graph.annotations.false, self._verdicts.zeros)

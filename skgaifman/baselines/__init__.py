@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from skgaifman._models import EmbeddingModel
 from skgaifman.baselines._comparison import METHODS, REASONERS, compare, reasoner
 from skgaifman.baselines._configurations import path_ranking, universal_schema
-from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
+from skgaifman.baselines._simple import Popularity, Recurrence, RulesOnly, Similarity
 
 if TYPE_CHECKING:
     from skgaifman.neurosymbolic import (
@@ -22,6 +22,7 @@ __all__ = [
     "LogicTensorNetwork",
     "NeuralTheoremProver",
     "Popularity",
+    "Recurrence",
     "RecursiveReasoningNetwork",
     "RulesOnly",
     "Similarity",

@@ -15,7 +15,7 @@ from skgaifman._graph import KnowledgeBase
 from skgaifman._models import RECIPES, EmbeddingModel, GaifmanClassifier, GaifmanRanker
 from skgaifman._utils.types import Facts
 from skgaifman.baselines._configurations import path_ranking, universal_schema
-from skgaifman.baselines._simple import Popularity, RulesOnly, Similarity
+from skgaifman.baselines._simple import Popularity, Recurrence, RulesOnly, Similarity
 from skgaifman.features import INDICES
 from skgaifman.model_selection import KBCompletionScorer
 
@@ -48,6 +48,7 @@ METHODS: Mapping[str, Callable[[], Any]] = MappingProxyType(
         "sfe": partial(path_ranking, binary=True, max_facts=MAX_FACTS),
         "universal_schema": partial(universal_schema, max_facts=MAX_FACTS),
         "popularity": Popularity,
+        "recurrence": Recurrence,
         **{index: partial(Similarity, index) for index in INDICES},
         **{name.lower(): partial(EmbeddingModel, name) for name in RECIPES},
         **{key: partial(lambda name: reasoner(name)(), name) for key, name in REASONERS.items()},
@@ -58,6 +59,8 @@ METHODS: Mapping[str, Callable[[], Any]] = MappingProxyType(
     }
 )
 DEFAULT = ("ranker", "paper", "rules", "pra", "universal_schema", "popularity", "adamic_adar")
+#: For dated facts. The other methods cannot tell what is recent.
+DATED = ("ranker", "recurrence", "popularity")
 _BINARY_ONLY = ("rules", "pra", "universal_schema")
 
 
@@ -78,7 +81,8 @@ def compare(
     ----------
     train, test : facts
     methods : list of names in `METHODS`, dict of estimators, or None, default=None
-        None is the ranker, the paper's model and the quick baselines that suit the arities.
+        None is the ranker, the paper's model and the quick baselines that suit the arities. For
+        dated test facts it is the ranker, recurrence and popularity.
     known_facts : facts or None, default=None
         More true facts to filter by, such as a validation set.
     max_facts : int or None, default=None
@@ -96,6 +100,8 @@ def compare(
     if methods is None:
         is_binary = set(train.arities.values()) == {2}
         methods = [name for name in DEFAULT if is_binary or name not in _BINARY_ONLY]
+        if train.times is not None and KnowledgeBase(test).times is not None:
+            methods = DATED
     if not isinstance(methods, Mapping):
         names = [methods] if isinstance(methods, str) else methods
         methods = {name: _named(name, n_jobs=n_jobs, random_state=random_state) for name in names}

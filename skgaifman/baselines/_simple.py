@@ -1,21 +1,26 @@
-"""Baselines without a base model: popularity, similarity indices and rules."""
+"""Baselines without a base model: popularity, recurrence, similarity indices and rules."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import Graph, KnowledgeBase, choose_clock, table_of
 from skgaifman._models import LinkPredictor, require_binary
-from skgaifman._utils.arrays import groups, places_in_groups
+from skgaifman._utils.arrays import groups, places_in_groups, sort_keys
 from skgaifman._utils.checks import check_choice, check_count
 from skgaifman._utils.fitting import draw_seed
-from skgaifman._utils.types import Floats, Ints, RandomState
+from skgaifman._utils.types import Facts, Floats, Ints, RandomState
 from skgaifman.evidence import MAX_LENGTH, allocate_walks, choose_settings, learn_relations, walk
 from skgaifman.features import INDICES, Similarities, whole_graph
 
 #: Each further rule that predicts a candidate counts this much of the one before: it breaks ties.
 TIE_BREAK = 1e-3
 N_TIE_BREAKERS = 4
+#: Popularity counts less than a row of ten thousand steps ago.
+POPULARITY_SHARE = 1e-8
 
 
 class Popularity(LinkPredictor):
@@ -47,6 +52,65 @@ class Popularity(LinkPredictor):
         answers = self._graph.facts.arguments[self._graph.facts_of(relation), blank]
         counts = np.bincount(answers, minlength=len(self.entities_)).astype(np.float64)
         return np.tile(counts, (len(known), 1))
+
+
+class Recurrence(Popularity):
+    """Expect what has happened before, the more so the more lately and often.
+
+    A fact gets ``1 / n**2`` for each of its rows that was ``n`` steps ago, so all those of the last
+    step lead, as in repeating last year. Popularity breaks ties. It needs dated facts.
+
+    Parameters
+    ----------
+    query : label, formula or None, default=None
+        As for `GaifmanClassifier`.
+
+    Examples
+    --------
+    >>> jobs = [("ada", "works_at", "mill")] * 2 + [("ada", "works_at", "bank")]
+    >>> model = Recurrence().fit(KnowledgeBase(jobs, times=[2001, 2002, 2003]))
+    >>> model.score_candidates([("ada", "works_at", ...)], ["bank", "mill"]).round(2)
+    array([[1.  , 0.36]])
+    """
+
+    def _learn(self, facts: KnowledgeBase) -> None:
+        if facts.times is None:
+            raise ValueError("Recurrence needs facts with dates. Give them times, or drop it.")
+        dates = self._graph.spans.dates
+        times = np.append(dates.starts, dates.ends)
+        self._clock = choose_clock(times[np.isfinite(times)], dates.is_calendar)
+        self._weigh()
+
+    def _weigh(self) -> None:
+        self._weights = 2.0 * self._graph.still_holds
+        if self._graph.is_dated:
+            facts, _, dates = self._graph.spans.take(self._graph.spans.dates.ends < np.inf)
+            steps = self._clock.steps(dates.ends)
+            ages = steps.max(initial=steps.min(initial=0)) + 1 - steps
+            self._weights += np.bincount(facts, 1.0 / ages**2, len(self._weights))
+
+    def with_facts(self, facts: Facts) -> Self:
+        """Return a copy whose graph is ``facts``."""
+        check_is_fitted(self)
+        model = copy.copy(self)
+        model.graph_ = KnowledgeBase(facts)
+        model._graph = Graph(table_of(model.graph_), self._graph.schema)
+        model._weigh()
+        return model
+
+    def _degrees(self, scores: Floats) -> Floats:
+        return np.minimum(scores / 2, 1)
+
+    def _scores(self, relation: int, blank: int, known: Ints) -> Floats:
+        facts, arity = self._graph.facts_of(relation), self._graph.schema.arities[relation]
+        arguments = self._graph.facts.arguments[facts, :arity]
+        others = np.vstack([np.delete(arguments, blank, axis=1), known])
+        keys = np.unique(sort_keys([np.zeros(len(others), int), *others.T]), return_inverse=True)[1]
+        cells = self._weights[facts], (keys[: len(facts)], arguments[:, blank])
+        own = sparse.csr_matrix(cells, (len(keys), len(self.entities_)))[keys[len(facts) :]]
+        return own.toarray() + POPULARITY_SHARE * super()._scores(relation, blank, known) / max(
+            len(facts), 1
+        )
 
 
 class Similarity(LinkPredictor):

@@ -9,6 +9,7 @@ from skgaifman.evidence.groups._models import ModelEvidence, check_extra_models
 from skgaifman.evidence.groups._numbers import Scale
 from skgaifman.evidence.groups._structure import KINDS, StructureEvidence, kind_of
 from skgaifman.evidence.groups._text import TextGroup
+from skgaifman.evidence.groups._time import N_TIME_SCALES, PRIOR, TimeEvidence, dated_relations
 from skgaifman.evidence.groups._words import WordEvidence
 from skgaifman.evidence.rules._confidence import PathRules, adjusted_confidence, count_predictions
 from skgaifman.evidence.rules._formulas import head_atom, path_atoms, path_formula

@@ -1,5 +1,6 @@
 """From queries to their shortlists, and from candidates to the columns of all groups."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -14,9 +15,15 @@ from skgaifman.evidence.groups._structure import kind_of
 from skgaifman.evidence.structure._binary import Shortlists
 from skgaifman.evidence.structure._kernels import VACANT
 
+#: The shares of a forecast's shortlist that the structure and the time propose.
+STRUCTURE_SHARE, TIME_SHARE = 0.15, 0.4
+
 
 class QueryFeaturizer:
-    """Serves the queries for one place of one relation, on one thread."""
+    """Serves the queries for one place of one relation, on one thread.
+
+    With evidence from time they are forecasts, in which a known answer is a candidate too.
+    """
 
     def __init__(self, evidence: EvidenceModel, relation: int, blank: int) -> None:
         self.evidence, self.relation, self.blank = evidence, relation, blank
@@ -46,10 +53,15 @@ class QueryFeaturizer:
     def score_all(self, patterns: Rows, size: int, candidates: Ints) -> tuple[Shortlists, Floats]:
         """Shortlist, and score rising ``candidates`` by the blend: below 0, or 1 if known."""
         arguments, offers = patterns.arguments[:, : self.arity], self._offers(patterns, size)
+        size = math.ceil(STRUCTURE_SHARE * size) if self.evidence.time else size
         if self.arity == 2:  # its one walk serves the proposed candidates too
-            return self._extractor.score_all(arguments, size, candidates, offers)
-        lists, scores = self._extractor.score_all(arguments, size, candidates)
-        return self._with_offers(patterns, lists, offers) if offers.size else lists, scores
+            lists, scores = self._extractor.score_all(arguments, size, candidates, offers)
+        else:
+            lists, scores = self._extractor.score_all(arguments, size, candidates)
+            lists = self._with_offers(patterns, lists, offers) if offers.size else lists
+        if self.evidence.time:  # what has held before is not sure, but leads the unlisted
+            scores[scores == 1] = 0
+        return lists, scores
 
     def filled(self, patterns: Rows, entities: Ints, at: tuple[Ints, ...]) -> Rows:
         """Return the rows that some places of the lists stand for, given as (lists, places)."""
@@ -64,7 +76,11 @@ class QueryFeaturizer:
 
     def inputs(self, rows: Rows) -> Floats:
         """Return the columns for the entity at each row's blank, with the row's fact hidden."""
-        return self._transform(self._batch(rows))
+        batch = self._batch(rows)
+        if self.evidence.time and len(batch):  # a forecast sees that its fact has held before
+            cells = self._extractor.describe(batch._rows.arguments, np.full(len(batch), NO_FACT))
+            batch = replace(batch, _structure=self.evidence.structure.inputs(self.relation, cells))
+        return self._transform(batch)
 
     def with_against(self, rows: Rows, inputs: Floats) -> Floats:
         """Add to the inputs of some rows the columns ``AGAINST``."""
@@ -76,7 +92,9 @@ class QueryFeaturizer:
 
     @cached_property
     def _extractor(self) -> Any:
-        return self.evidence.structure.place_extractor(self.relation, self.blank)
+        return self.evidence.structure.place_extractor(
+            self.relation, self.blank, lists_known=self.evidence.time is not None
+        )
 
     def _batch(self, rows: Rows, structure: Floats | None = None) -> QueryBatch:
         rows = rows._replace(arguments=np.maximum(rows.arguments[:, : self.arity], 0))
@@ -86,7 +104,7 @@ class QueryFeaturizer:
         if not len(batch):
             return np.empty((0, len(self.columns)), dtype=np.float32)
         blocks = [self.evidence.structure.transform(batch)]
-        for group in self.evidence.others:
+        for group in self.evidence.groups[1:]:
             block = np.asarray(group.transform(batch), dtype=np.float32)
             shape = len(batch), len(group.columns_for(self.arity))
             if block.shape != shape or not np.isfinite(block).all():
@@ -101,6 +119,8 @@ class QueryFeaturizer:
         """Return what the groups propose for each pattern, each group's best first."""
         batch = replace(self._batch(patterns), _size=size)
         parts = [some for g in self.evidence.others if (some := g._offers(batch)) is not None]
+        if time := self.evidence.time:
+            parts.insert(0, time._offers(replace(batch, _size=math.ceil(TIME_SHARE * size))))
         if len(parts) < 2:
             return parts[0] if parts else np.empty((len(batch), 0), dtype=np.int32)
         turns = np.concatenate([np.linspace(0, 1, part.shape[1]) for part in parts])
@@ -112,10 +132,10 @@ class QueryFeaturizer:
         for row, held, offered in zip(entities, lists.entities, offers, strict=True):
             new = np.setdiff1d(offered, [VACANT, *held])
             row[: len(new)] = new
-        at = np.nonzero(entities != VACANT)
-        entities[at] = np.where(
-            graph.holds(self.filled(patterns, entities, at)), VACANT, entities[at]
-        )
+        if not self.evidence.time:
+            at = np.nonzero(entities != VACANT)
+            is_known = graph.holds(self.filled(patterns, entities, at))
+            entities[at] = np.where(is_known, VACANT, entities[at])
         at = np.nonzero(entities != VACANT)
         cells = np.zeros((*entities.shape, lists.evidence.shape[2]), dtype=np.float32)
         arguments = self.filled(patterns, entities, at).arguments[:, : self.arity]

@@ -13,6 +13,7 @@ from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGrap
 from skgaifman.evidence.groups._numbers import NumberEvidence
 from skgaifman.evidence.groups._structure import StructureEvidence
 from skgaifman.evidence.groups._text import TextGroup
+from skgaifman.evidence.groups._time import TimeEvidence
 from skgaifman.evidence.groups._types import TypeEvidence
 from skgaifman.evidence.structure._settings import Settings
 
@@ -27,6 +28,7 @@ class EvidenceModel:
     structure: StructureEvidence  # which makes the shortlists
     others: list[EvidenceGroup]
     against: dict[int, Regularities]  # by role
+    time: TimeEvidence | None = None  # which makes every query a forecast
 
     @classmethod
     def fit(
@@ -51,14 +53,14 @@ class EvidenceModel:
     @property
     def groups(self) -> list[EvidenceGroup]:
         """All groups, in the order of their columns."""
-        return [self.structure, *self.others]
+        return [self.structure, *self.others, *([self.time] if self.time else [])]
 
     def with_facts(self, graph: TrainingGraph) -> "EvidenceModel":
-        """Move every group to another graph."""
+        """Move every group to another graph, but for that of time, which serves all pasts."""
         others = [group.with_facts(graph) for group in self.others]
         structure = self.structure.with_facts(graph)
         new = count_regularities(graph._graph, structure.targets) if graph._facts else {}
-        return EvidenceModel(structure, others, new | self.against)
+        return EvidenceModel(structure, others, new | self.against, self.time)
 
     def without_text(self) -> "EvidenceModel | None":
         """Return the evidence as if no entity had a text, or None if none has."""

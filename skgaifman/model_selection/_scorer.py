@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,27 @@ import pandas as pd
 from skgaifman._graph import (
     NO_FACT,
     Table,
+    as_of_blocks,
     as_table,
+    choose_clock,
     fact_order,
     from_table,
     graph_of,
     table_of,
     target_name,
 )
+from skgaifman._utils.arrays import first_of_each
 from skgaifman._utils.checks import check_choice, check_count
 from skgaifman._utils.fitting import check_truth, draw_seed
-from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
+from skgaifman._utils.types import Facts, Floats, Ints, Label, Labels, RandomState
 from skgaifman.logic import is_formula
 from skgaifman.model_selection._ranks import TIE_RULES, rank_place
-from skgaifman.model_selection._scoring import graphs_of, has_entities, score_candidates
+from skgaifman.model_selection._scoring import (
+    graphs_of,
+    has_entities,
+    score_candidates,
+    with_history,
+)
 
 _SIDES = ("head", "tail")
 _METRIC = re.compile("mrr|(hits|ndcg)@[1-9][0-9]*|neg_mean_rank|average_precision")
@@ -36,11 +45,14 @@ class KBCompletionScorer:
     estimator's ``score_candidates``, or else its ``predict_proba`` or ``decision_function``.
     Candidates that would make another known fact are left out of the ranking.
 
+    A dated row is a forecast, one step ahead. Only the facts of its own step, such as its day, are
+    left out. An estimator with ``with_facts`` sees the known facts that are dated before that step.
+
     Parameters
     ----------
     known_facts : list of tuples, array, DataFrame or KnowledgeBase
         All true facts: train, valid and test. Together with ``X`` they give the filter and the
-        candidates. The estimator never sees them.
+        candidates. The estimator never sees them, except as the past of a dated row.
     metric : str or list of str, default="mrr"
         ``"mrr"``, ``"hits@N"`` for any N, ``"neg_mean_rank"``, ``"average_precision"`` or
         ``"ndcg@N"``. The last two are of each pattern's answers in ``X``, averaged over patterns.
@@ -102,8 +114,11 @@ class KBCompletionScorer:
         return values[self.metric] if isinstance(self.metric, str) else values
 
     def ranks(self, estimator: Any, X: Facts, y: Any = None) -> pd.DataFrame:
-        """Return every rank, in columns ``fact``, ``relation``, ``side`` and ``rank``."""
-        return self._rank(estimator, X, y).drop(columns="pattern")
+        """Return every rank, in columns ``fact``, ``relation``, ``side`` and ``rank``.
+
+        For dated rows, ``time`` has the start of each one's step.
+        """
+        return self._rank(estimator, X, y).drop(columns=["pattern", "step"])
 
     def by_relation(self, estimator: Any, X: Facts, y: Any = None) -> pd.DataFrame:
         """Return a row for each relation and side, with ``n_facts`` and each metric."""
@@ -133,7 +148,7 @@ class KBCompletionScorer:
         if not is_true.any():
             raise ValueError("y has no true row, so there is nothing to rank. Mark some with 1.")
         test = _unseen_by(estimator, table.take(is_true))
-        rows = test.first_rows()
+        rows = first_of_each(test.dated_keys())
         if self.max_facts is not None and self.max_facts < len(rows):
             rng = np.random.default_rng(self._seed)
             rows = rows[np.sort(rng.choice(len(rows), self.max_facts, replace=False))]
@@ -146,26 +161,46 @@ class KBCompletionScorer:
             order = fact_order(X, target_name(self.query))[: table.width + (self.query is None)]
             titles = pd.Series(np.argsort(order), X.columns[sorted(order)])
         entities = truth.entities.labels
+        estimator, hides_future = with_history(estimator, test, truth)
         candidates = None if has_entities(estimator, entities) else entities
 
-        def score(patterns: Labels) -> Floats:
+        def score(at: Any, patterns: Labels) -> Floats:
             patterns = patterns[:, : table.width + 1]
             if self.query is not None:
                 patterns = np.delete(patterns, 1, axis=1)
-            return score_candidates(estimator, patterns, candidates, titles, self.query is None)
+            asked = estimator, patterns, candidates, titles, self.query is None
+            return score_candidates(*asked, at=at if hides_future else None)
 
-        frames = []
-        for place in places:
-            ranked = rank_place(score, truth, rows, place, self.ties)
-            columns = {
-                "fact": truth.to_facts(ranked.rows),
-                "relation": truth.schema.relations.labels[truth.relations[ranked.rows]],
-                "side": _SIDES[place] if place < len(_SIDES) else f"argument {place + 1}",
-                "rank": ranked.ranks,
-                "pattern": ranked.patterns,
-            }
-            frames.append(pd.DataFrame(columns, index=truth.keys()[ranked.rows]))
+        frames, keys = [], truth.dated_keys()
+        for step, (at, true, own, whole) in enumerate(_by_step(truth, rows)):
+            for place in places:
+                ranked = rank_place(partial(score, at), true, own, place, self.ties)
+                columns = {
+                    "fact": true.to_facts(ranked.rows),
+                    "relation": true.schema.relations.labels[true.relations[ranked.rows]],
+                    "side": _SIDES[place] if place < len(_SIDES) else f"argument {place + 1}",
+                    **({} if at is None else {"time": at}),
+                    "rank": ranked.ranks,
+                    "pattern": ranked.patterns,
+                    "step": step,
+                }
+                frames.append(pd.DataFrame(columns, keys[whole[np.isin(own, ranked.rows)]]))
         return pd.concat(frames).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _by_step(truth: Table, rows: Ints) -> Iterator[tuple[Any, Table, Ints, Ints]]:
+    """Yield a time, the true rows of its step, and some of ``rows``: there, and in ``truth``."""
+    if (dates := truth.dates) is None or not np.isfinite(dates.starts[rows]).any():
+        yield None, truth, rows, rows
+        return
+    clock = choose_clock(dates.starts[np.isfinite(dates.starts)], dates.is_calendar)
+    for time, at in as_of_blocks(clock.step_starts(dates.starts[rows])):
+        if time == np.inf:
+            yield None, truth, rows[at], rows[at]
+            continue
+        kept = np.flatnonzero(dates.hold_during(time, clock.start(clock.step(time) + 1)))
+        own = Table(truth.entities, truth.schema, truth.relations[kept], truth.arguments[kept])
+        yield clock.shown(time), own, kept.searchsorted(rows[at]), rows[at]
 
 
 def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
@@ -177,7 +212,7 @@ def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
     if metric.startswith("hits@"):
         return ranks["rank"] <= int(metric.removeprefix("hits@"))
     # A filtered rank counts no other answer, so a pattern's j-th answer has j - 1 more before it.
-    patterns = [ranks["side"], ranks["pattern"]]
+    patterns = [ranks["side"], ranks["pattern"], ranks["step"]]
     j = ranks["rank"].groupby(patterns).rank(method="first")
     places = ranks["rank"] + j - 1
     if metric == "average_precision":
@@ -189,9 +224,12 @@ def _merits(metric: str, ranks: pd.DataFrame) -> pd.Series:
 
 def _unseen_by(estimator: Any, test: Table) -> Table:
     """Leave out the facts that a model's graph holds, unless all are: that is a training score."""
-    is_seen = np.zeros(len(test), dtype=bool)
+    is_seen, is_dated = np.zeros((2, len(test)), dtype=bool)
+    if test.dates:  # such a fact may well have held before
+        is_dated = np.isfinite(test.dates.starts)
     for graph in map(graph_of, filter(len, graphs_of(estimator))):
-        is_seen |= graph.find(graph.encode(test)) != NO_FACT
+        found = graph.find(graph.encode(test))
+        is_seen |= (found != NO_FACT) & (np.append(graph.is_timeless, False)[found] >= is_dated)
     if is_seen.any():
         outcome = "so the score is too good" if is_seen.all() else "so they are left out"
         warnings.warn(

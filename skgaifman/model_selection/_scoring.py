@@ -1,14 +1,18 @@
 """Getting the scores of all candidates out of whatever estimator is given."""
 
+import inspect
+import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from skgaifman._graph import KnowledgeBase
+from skgaifman._graph import Annotations, KnowledgeBase, Table, from_table, table_of
 from skgaifman._utils.parallel import slices
+from skgaifman._utils.times import time_text
 from skgaifman._utils.types import Floats, Ints, Labels
 
 #: Rows given to ``predict_proba`` at once.
@@ -36,6 +40,33 @@ def graphs_of(estimator: Any) -> list[KnowledgeBase]:
     return [graph] if isinstance(graph, KnowledgeBase) else []
 
 
+def with_history(estimator: Any, test: Table, truth: Table) -> tuple[Any, bool]:
+    """Give an estimator all dated rows, if it can be asked as of a time; and say whether it can.
+
+    Warn if it has learned from facts that are as late as a dated row of ``test``.
+    """
+    model = unwrap(estimator)
+    graphs = [own for own in map(table_of, graphs_of(model)) if own.dates]
+    if not (graphs and test.dates and truth.dates and np.isfinite(test.dates.starts).any()):
+        return estimator, False
+    first = test.dates.starts[np.isfinite(test.dates.starts)].min()
+    seen = max(own.dates.starts.max() for own in graphs if own.dates)
+    if (until := getattr(model, "learned_until_", None)) is not None:
+        seen = test.dates.read(until)
+    if seen >= first:
+        last, first = (time_text(time, test.dates.is_calendar) for time in (seen, first))
+        warnings.warn(
+            f"The model has learned from facts as late as {last}, and is scored on facts from "
+            f"{first} on, so the score is too good. Split by time: train_valid_test_split does.",
+            stacklevel=4,
+        )
+    asks = getattr(model, "score_candidates", None)
+    if not (asks and hasattr(model, "with_facts") and "at" in inspect.signature(asks).parameters):
+        return estimator, False
+    history = replace(truth, annotations=Annotations()).take(~truth.dates.is_timeless)
+    return model.with_facts(from_table(graphs[0].concatenate(history))), True
+
+
 def has_entities(estimator: Any, entities: Labels) -> bool:
     """Tell whether these are the default candidates of one of this package's estimators."""
     own = getattr(unwrap(estimator), "entities_", ()) if graphs_of(estimator) else ()
@@ -48,6 +79,7 @@ def score_candidates(
     candidates: Labels | None,
     titles: Any,
     has_relation: bool = True,
+    at: Any = None,
 ) -> Floats:
     """Score each candidate in each pattern. None stands for the estimator's own entities.
 
@@ -56,7 +88,8 @@ def score_candidates(
     estimator = unwrap(estimator)
     labels = estimator.entities_ if candidates is None else candidates
     if hasattr(estimator, "score_candidates"):
-        scores = np.asarray(estimator.score_candidates(patterns, candidates))
+        as_of = {} if at is None else {"at": at}
+        scores = np.asarray(estimator.score_candidates(patterns, candidates, **as_of))
     else:
         scores = _score_rows(estimator, patterns, labels, titles, has_relation)
     if scores.shape != (shape := (len(patterns), len(labels))):

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -15,12 +16,14 @@ from skgaifman._graph import (
     KnowledgeBase,
     Table,
     as_table,
+    choose_clock,
     find_twins,
+    from_table,
     table_of,
     twin_groups,
 )
 from skgaifman._utils.arrays import groups, run_starts, sort_keys, stable_order
-from skgaifman._utils.checks import check_count, check_share
+from skgaifman._utils.checks import check_choice, check_count, check_share
 from skgaifman._utils.fitting import check_truth, draw_seed
 from skgaifman._utils.kernels import kernel
 from skgaifman._utils.types import Facts, Flags, Ints, Label, RandomState
@@ -90,18 +93,26 @@ def train_valid_test_split(
     *,
     valid_size: float = 0.1,
     test_size: float = 0.1,
+    by_time: bool | str = "auto",
     relations: Iterable[Label] | None = None,
     keep_entities: bool = True,
     keep_twins: bool = True,
     random_state: RandomState = None,
 ) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase]:
-    """Split each relation's facts at random into three parts, whatever order they come in.
+    """Split facts into three parts: by time if they are dated, or else each relation at random.
+
+    The result does not depend on the order of the rows.
 
     Parameters
     ----------
     facts : list of tuples, array, DataFrame or KnowledgeBase
     valid_size, test_size : float or int, default=0.1
         A share of the facts that may be held out, or a number of facts.
+    by_time : bool or "auto", default="auto"
+        Hold out the latest steps, such as days, each one whole, so sizes are met only roughly.
+        Undated facts stay in train, and a part shows no end that comes after it. ``keep_entities``,
+        ``keep_twins`` and ``random_state`` have no effect. "auto" does this if the dated facts are
+        enough for the sizes twice over, and span three steps.
     relations : list of labels or None, default=None
         Hold out facts of these relations only.
     keep_entities : bool, default=True
@@ -120,6 +131,9 @@ def train_valid_test_split(
     >>> facts = [(a, "less", b) for b in range(10) for a in range(b)]
     >>> [len(part) for part in train_valid_test_split(facts, test_size=10, random_state=0)]
     [31, 4, 10]
+    >>> dated = KnowledgeBase(facts, times=[2000 + b for _, _, b in facts])
+    >>> [int(part.times.max()) for part in train_valid_test_split(dated, test_size=9, valid_size=8)]
+    [2007, 2008, 2009]
     """
     kb = KnowledgeBase(facts)
     table, names = table_of(kb), table_of(kb).schema.relations
@@ -127,6 +141,10 @@ def train_valid_test_split(
     if relations is not None:
         listed = [relations] if isinstance(relations, str) else relations
         wanted[[names.require(name, "relation") for name in listed]] = True
+    check_choice("by_time", by_time, (False, True, "auto"))
+    sizes = {"valid_size": valid_size, "test_size": test_size}
+    if by_time and (parts := _by_time(table, wanted[table.relations], sizes, by_time != "auto")):
+        return parts
     order = np.random.default_rng(draw_seed(random_state)).permutation(table.first_rows())
     order = order[wanted[table.relations[order]]]
     n_valid = _count("valid_size", valid_size, len(order))
@@ -155,11 +173,51 @@ def train_valid_test_split(
             f"{names.labels[wanted][:5].tolist()}. Raise test_size, or name them in relations=.",
             stacklevel=2,
         )
-    return (
-        kb[np.delete(np.arange(len(kb)), np.append(valid, test))],
-        kb[np.sort(valid)],
-        kb[np.sort(test)],
-    )
+    keys = table.keys()  # a dated fact's rows stay together
+    is_valid, is_test = (np.isin(keys, keys[rows]) for rows in (valid, test))
+    return kb[~(is_valid | is_test)], kb[is_valid], kb[is_test]
+
+
+def _by_time(
+    table: Table, is_wanted: Flags, sizes: dict[str, float], must: bool
+) -> tuple[KnowledgeBase, KnowledgeBase, KnowledgeBase] | None:
+    """Cut between the steps that come nearest to the sizes, or return None if none would do."""
+    starts = table.dates.starts if table.dates else np.full(len(table), -np.inf)
+    is_held = is_wanted & np.isfinite(starts)
+    counts, times = np.zeros(0, int), starts[:0]
+    if table.dates and is_held.any():
+        clock = choose_clock(starts[np.isfinite(starts)], table.dates.is_calendar)
+        times, counts = np.unique(clock.step_starts(starts[is_held]), return_counts=True)
+    n_valid, n_test = (_count(*size, is_held.sum()) for size in sizes.items())
+    if must and len(times) < (n_parts := 1 + bool(n_valid) + bool(n_test)) + (not len(times)):
+        raise ValueError(
+            f"The facts have {len(times)} distinct time(s), too few to split by time into "
+            f"{max(n_parts, 2)} parts. Give them dates, or pass by_time=False."
+        )
+    n_asked = sum(_count(*size, is_wanted.sum()) for size in sizes.items())
+    if not must and (len(times) < 3 or is_held.sum() < min(2 * n_asked, is_wanted.sum())):
+        return None
+    if n_valid + n_test >= is_held.sum():
+        raise ValueError(
+            f"valid_size and test_size ask for {n_valid + n_test:,} of {is_held.sum():,} dated "
+            "facts, which leaves none to train on. Hold out fewer."
+        )
+    later, times = np.append(counts[::-1].cumsum()[::-1], 0), np.append(times, np.inf)
+
+    def cut(n: int, least: int, stop: int) -> int:
+        return least + int(np.abs(later[least:stop] - later[stop] - n).argmin()) if n else stop
+
+    last = cut(n_test, 1 + bool(n_valid), len(counts))
+    first = cut(n_valid, 1, last)
+    parts = is_held * ((starts >= times[first]).astype(int) + (starts >= times[last]))
+    train, valid, test = (table.take(parts == part) for part in range(3))
+    return _until(train, times[first]), _until(valid, times[last]), from_table(test)
+
+
+def _until(table: Table, time: float) -> KnowledgeBase:
+    """Forget the ends, and the side information, that come from a time on."""
+    dates = table.dates and table.dates.known_at(time)
+    return from_table(replace(table, dates=dates, annotations=table.annotations.before(time)))
 
 
 def _count(name: str, size: float, n_facts: int) -> int:

@@ -53,6 +53,12 @@ def graph():
     )
 
 
+def dated_graph():
+    days = np.datetime64("2020-01-01") + np.arange(50) // 5
+    visits = [(f"c{i % 7}", "visits", f"p{i % 7}") for i in range(50)]
+    return graph() | KnowledgeBase(visits, times=days)
+
+
 def fitted_models():
     facts, constraints = graph(), Constraints({"child_of": ("child", "parent")}, ["child_of"])
     families = [
@@ -85,6 +91,7 @@ def fitted_models():
             GaifmanNet(module__hidden_units=(4,), max_epochs=20), features=families, random_state=0
         ).fit(facts),
         "pipeline": pipeline.fit(*add_negatives(facts, random_state=0)),
+        "forecaster": GaifmanRanker(tune=False, random_state=0).fit(dated_graph()),
         "learned": GaifmanClassifier(LogisticRegression(), random_state=0).fit(facts),
     }
 

@@ -19,10 +19,10 @@ from skgaifman._models.persistence._tree import RECORDS
 from skgaifman.evidence.groups import _types
 from skgaifman.evidence.groups._types import TypeEvidence
 from tests.models.test_classifier import FAMILY
-from tests.persistence.make_models import FOLDER, ROWS, graph
+from tests.persistence.make_models import FOLDER, ROWS, dated_graph, graph
 from tests.test_package import python
 
-NAMES = ["ranker", "classifier", "pipeline", "informed", "learned"]
+NAMES = ["ranker", "classifier", "pipeline", "informed", "learned", "forecaster"]
 
 
 def members_of(name):
@@ -56,13 +56,14 @@ def test_files_of_every_version_open_whole(version, name, tmp_path):
         model = load(path)
         np.testing.assert_allclose(model.predict_proba(ROWS)[:, 1], expected, rtol=1e-3, atol=1e-6)
     if name != "pipeline":
-        kb, whole = model.graph_, graph()
+        kb, whole = model.graph_, dated_graph() if name == "forecaster" else graph()
         assert (list(kb), kb.types, kb.confidence.tolist()) == (
             list(whole),
             whole.types,
             whole.confidence.tolist(),
         )
         assert kb.attributes.equals(whole.attributes)
+        assert kb == whole
 
 
 @pytest.mark.filterwarnings("ignore:.*derived again")

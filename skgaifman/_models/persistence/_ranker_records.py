@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skgaifman._graph import Rows, Vocabulary
+from skgaifman._graph import Clock, Rows, Vocabulary
 from skgaifman._models._ranker import GaifmanRanker
 from skgaifman._models.persistence._graph_records import PREDICTOR_FIELDS, restore_graph
 from skgaifman._models.persistence._record import (
@@ -20,6 +20,7 @@ from skgaifman._models.persistence._record import (
     within,
 )
 from skgaifman._models.ranking._calibration import Calibration, Nets
+from skgaifman._models.ranking._forecasting import Forecaster, ForecastNets
 from skgaifman._models.ranking._plain_net import PlainNet
 from skgaifman._models.ranking._reranker import Reranker
 from skgaifman._utils.checks import MAX_COUNT
@@ -29,6 +30,7 @@ from skgaifman.evidence import (
     MAX_VALUES,
     N_BUCKETS,
     N_NEIGHBORS,
+    N_TIME_SCALES,
     Budget,
     EvidenceGroup,
     EvidenceModel,
@@ -44,6 +46,7 @@ from skgaifman.evidence import (
     SentenceEncoder,
     Settings,
     StructureEvidence,
+    TimeEvidence,
     TrainingGraph,
     Trie,
     VectorIndex,
@@ -57,6 +60,7 @@ _GROUPS: list[type[EvidenceGroup]] = [
     ModelEvidence,
     WordEvidence,
     MeaningEvidence,
+    TimeEvidence,
     *BUILT_IN,
 ]
 
@@ -109,6 +113,24 @@ def _check_regularities(counts: Regularities) -> None:
     require((counts.meetings > 0).all() and np.isfinite(counts.summary).all(), "regularities")
 
 
+def _check_clock(clock: Clock) -> None:
+    """Steps have a length."""
+    finite(np.array(clock[:2]), (2,), "clock")
+    require(clock.size > 0, "clock")
+
+
+def _check_forecaster(forecaster: Forecaster) -> None:
+    """The time scales, which size a table, are within what a fit chooses."""
+    time = typed(forecaster.time, TimeEvidence)
+    typed(time.clock, Clock)
+    finite(time.scales_, (N_TIME_SCALES,), "time scales")
+    require(((time.scales_ >= 1) & (time.scales_ <= MAX_BUDGET)).all(), "time scales")
+    require(len([typed(matrix, sparse.csr_matrix) for matrix in time.sequels_]) == 2, "sequels")
+    require(
+        all(0 < typed(own, ForecastNets).ceiling < 1 for own in forecaster.nets.values()), "nets"
+    )
+
+
 def _check_frequencies(own: Frequencies) -> None:
     """Each term has a count."""
     counted(own.n, 1, MAX_COUNT, "frequencies")
@@ -148,6 +170,10 @@ def restore_ranker(model: Any) -> None:
     roles = np.flatnonzero(np.isin(model._schema.roles.relation, codes))
     require(set(model._evidence.structure.targets) == set(roles), "roles")
     model._evidence = restore_evidence(model, model._evidence)
+    if (own := model._forecaster) is not None:
+        require(set(typed(own, Forecaster).time.relations_) <= set(codes.tolist()), "relations")
+        time = own.time.with_facts(TrainingGraph(model._graph, {}, model._seed))
+        model._forecaster = own._replace(time=time)
 
 
 def restore_evidence(model: Any, evidence: EvidenceModel) -> EvidenceModel:
@@ -208,6 +234,9 @@ RANKER_RECORDS = {
     "ranking_net": plain_record(PlainNet, "weights"),
     "reranker": plain_record(Reranker, "columns models center scale", _check_reranker),
     "nets": plain_record(Nets, "reranker shipped fact_net"),
+    "clock": plain_record(Clock, "size origin is_calendar in_months", _check_clock),
+    "forecast_nets": plain_record(ForecastNets, "reranker calibration ceiling"),
+    "forecaster": plain_record(Forecaster, "time nets until is_trained", _check_forecaster),
     "calibration": plain_record(
         Calibration, "slope trust center intercepts missing sizes", _check_calibration
     ),
@@ -217,5 +246,6 @@ RANKER_RECORDS = {
         | {name: f"{name}_" for name in _ATTRIBUTES.split()}
         | {name: f"_{name}" for name in ("evidence", "nets", "calibration")},
         restore_ranker,
+        {"forecaster": "_forecaster"},
     ),
 }

@@ -1,7 +1,7 @@
 """One round of a fit: learn without some facts, and see how they would be found."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -92,10 +92,10 @@ class Checks(NamedTuple):
 
 
 def fit_evidence(
-    graph: Graph, facts: Ints, held: Ints, config: FitConfig, title: str
+    graph: Graph, facts: Ints, held: Ints, config: FitConfig, title: str, also: Iterable[int] = ()
 ) -> EvidenceModel:
-    """Learn the relations of ``facts``, from those of them that are not ``held`` out."""
-    by_relation = {int(relation): facts[:0] for relation in distinct(graph.facts.relations[facts])}
+    """Learn the relations of ``facts``, and ``also`` others, from the facts not ``held`` out."""
+    by_relation = {int(r): facts[:0] for r in (*also, *distinct(graph.facts.relations[facts]))}
     if len(held):
         facts = np.setdiff1d(facts, held, assume_unique=True)
         graph, facts = graph.without(held), facts - held.searchsorted(facts)

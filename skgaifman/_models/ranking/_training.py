@@ -8,7 +8,9 @@ import pandas as pd
 
 from skgaifman._graph import ConstraintChecker, Graph, Rows, twin_groups
 from skgaifman._models.ranking._calibration import Calibration, Nets, fit_calibration
-from skgaifman._models.ranking._holdout import Effort, hold_out, lone_twins, unlinked
+from skgaifman._models.ranking._forecast_fit import FittedForecasts, fit_forecaster
+from skgaifman._models.ranking._forecasting import Forecaster
+from skgaifman._models.ranking._holdout import HOLDOUT_SHARE, Effort, hold_out, lone_twins, unlinked
 from skgaifman._models.ranking._lists import (
     LIST_LENGTH,
     Fold,
@@ -30,7 +32,9 @@ from skgaifman._models.ranking._rounds import (
 )
 from skgaifman._models.ranking._shipped import load_shipped
 from skgaifman._models.ranking._tuning import FULL, calibrating_effort, choose_effort, tune_reranker
+from skgaifman._models.ranking._window import choose_window
 from skgaifman._tasks import LIKELY
+from skgaifman._utils.arrays import distinct
 from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.types import Flags, Floats, Ints
 from skgaifman.evidence import EvidenceModel, TrainingGraph, kind_of
@@ -40,6 +44,8 @@ from skgaifman.reasoning import Entailment
 MIN_LISTS = 10
 #: Evidence that lacks no more than this share of the facts is not learned again from all.
 NEGLIGIBLE_SHARE = 0.025
+#: The same for forecasts, which rest on time more than on rules.
+NEGLIGIBLE_LATEST = 0.15
 
 
 class FitOptions(NamedTuple):
@@ -64,19 +70,33 @@ class Fitted(NamedTuple):
     threshold: float
     quality: pd.DataFrame  # a row for each learned relation, in the order of their codes
     beats_popularity: bool | None
+    forecaster: Forecaster | None
 
 
 def fit_ranker(
     graph: Graph, facts: Ints, false: Rows, options: FitOptions, config: FitConfig
 ) -> Fitted:
     """Learn the relations of some of a graph's facts."""
-    is_unusual = bool(config.extra_groups) or not config.settings.lists_linked
-    effort = choose_effort(graph, len(facts), options.tune, is_unusual)
-    effort = effort if options.estimator is None else FULL
-    planned = effort or calibrating_effort(len(facts))
-    planned = planned._replace(n_facts=max(planned.n_facts, options.min_held))
-    checks = Checks.of(graph, config.seed) if effort else None
-    data, evidence, held_share = _run_rounds(graph, facts, false, planned, checks, options, config)
+    # What a program entails has no date, and would bring the future into every past.
+    is_plain = options.entailment is None and options.trained is None
+    forecasts, undated = None, facts
+    if window := choose_window(graph, facts) if is_plain else None:
+        tunes = options.tune is not False
+        forecasts = fit_forecaster(graph, window, options.estimator, tunes, config)
+        undated = facts[~np.isin(graph.facts.relations[facts], window.relations)]
+    data, checks, evidence, held_share = TrainingData(), None, None, HOLDOUT_SHARE
+    if len(undated):
+        is_unusual = bool(config.extra_groups) or not config.settings.lists_linked
+        effort = choose_effort(graph, len(undated), options.tune, is_unusual)
+        effort = effort if options.estimator is None else FULL
+        planned = effort or calibrating_effort(len(undated))
+        planned = planned._replace(n_facts=max(planned.n_facts, options.min_held))
+        checks = Checks.of(graph, config.seed) if effort else None
+        found = _run_rounds(graph, undated, false, planned, checks, options, config)
+        data, evidence, held_share = found
+    if forecasts:
+        evidence = _with_dated(evidence, forecasts, graph, facts, config)
+    assert evidence is not None
 
     arities, counts = np.unique(graph.schema.arities[graph.facts[0][facts]], return_counts=True)
     nets, ranks = {}, []
@@ -89,14 +109,41 @@ def fit_ranker(
             ranks.append(measured)
     sizes = np.bincount(graph.facts.relations[facts], minlength=len(graph.schema.arities))
     calibration = fit_calibration(
-        *_terms(data.cases, nets, graph), held_share, len(data.held), options.missing, sizes
+        *_terms(data.cases, nets, graph), held_share, len(data.held) or 1, options.missing, sizes
     )
     threshold = _threshold(data.labelled, nets, calibration, graph, len(facts), len(false[0]))
-    quality, overall = _judge(graph, learned := np.flatnonzero(sizes), data, ranks)
+    learned, judged = np.flatnonzero(sizes), {}
+    if len(undated):
+        relations = distinct(graph.facts.relations[undated])
+        judged[tuple(relations.tolist())] = _judge(graph, relations, data, ranks)
+    if forecasts:
+        judged[tuple(forecasts.forecaster.time.relations_)] = forecasts.judged
+    quality = pd.concat(table.set_axis(list(own)) for own, (table, _) in judged.items())
+    quality = quality.sort_index().reset_index(drop=True)
+    overall = judged[max(judged, key=lambda own: sizes[list(own)].sum())][1]
     quality.insert(0, "facts", sizes[learned])
     quality["twins"] = np.isin(learned, graph.twins.relations)
     quality["missing_share"] = calibration.missing[learned]
-    return Fitted(evidence, nets, calibration, threshold, quality, overall)
+    forecaster = forecasts.forecaster if forecasts else None
+    return Fitted(evidence, nets, calibration, threshold, quality, overall, forecaster)
+
+
+def _with_dated(
+    undated: EvidenceModel | None,
+    forecasts: FittedForecasts,
+    graph: Graph,
+    facts: Ints,
+    config: FitConfig,
+) -> EvidenceModel:
+    """Return the whole graph's evidence, given that of the undated relations if there are any."""
+    earlier, dated = forecasts.evidence, forecasts.forecaster.time.relations_
+    if undated:
+        own = {relation: graph.facts_of(relation) for relation in dated}
+        return undated.with_facts(TrainingGraph(graph, own, config.seed, config.n_jobs))
+    n_latest = len(graph.facts.relations) - len(earlier.graph.facts.relations)
+    if n_latest <= NEGLIGIBLE_LATEST * len(facts) and not config.extra_groups:
+        return earlier.with_facts(TrainingGraph(graph, {}, config.seed))
+    return fit_evidence(graph, facts, facts[:0], config, "Learning formulas")
 
 
 def _run_rounds(

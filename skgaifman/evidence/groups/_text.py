@@ -157,6 +157,11 @@ def vacancies(query: TextQuery, sources: Ints, n_ways: int) -> Ints:
 
 def _shared(graph: Graph) -> dict[Any, Any]:
     given, shared = graph.annotations.texts, _SHARED.get(graph.entities)
+    if graph.until < np.inf:  # the label of an entity that is yet to come must not be read
+        own = entity_texts(graph.entities.labels[graph.is_present], given)
+        at = np.where(graph.is_present, graph.is_present.cumsum() - 1, -1)
+        texts, names = (np.array([*some, ""], dtype=object)[at].tolist() for some in own[:2])
+        return {"texts": EntityTexts(texts, names, np.append(own.is_given, False)[at])}
     if shared is None or shared["given"] is not given:
         texts = entity_texts(graph.entities.labels, given)
         shared = _SHARED[graph.entities] = {"given": given, "texts": texts}
