@@ -20,7 +20,13 @@ from skgaifman._graph import (
     find_twins,
     table_of,
 )
-from skgaifman._models.ranking._cases import PlaceEvidence, describe_facts, draw_cases, shares_of
+from skgaifman._models.ranking._cases import (
+    SHORT_LIST,
+    PlaceEvidence,
+    describe_facts,
+    draw_cases,
+    shares_of,
+)
 from skgaifman._models.ranking._reranker import Reranker
 from skgaifman._models.ranking._rounds import FitConfig, fit_evidence
 from skgaifman._utils.arrays import groups
@@ -151,7 +157,8 @@ def _unrecorded(
         return np.ones(len(rows.relations), dtype=bool)
 
     graph = evidence.graph
-    likely = draw_cases(evidence, checker, int(own.relations[0]), n, priority, everything)
+    relation = int(own.relations[0])
+    likely = draw_cases(evidence, checker, relation, n, SHORT_LIST, priority, everything)
     odd = own.take(rng.integers(len(own.relations), size=rng.poisson(RANDOM_SHARE * n)))
     for row in odd.arguments:
         row[rng.integers(len(row))] = rng.integers(len(graph.entities))

@@ -22,6 +22,8 @@ from skgaifman.evidence import AGAINST, VACANT, EvidenceModel, QueryFeaturizer
 TASK_QUERIES = 32
 #: The likeliest facts of a whole graph stand near the top of their queries' lists.
 SHORT_LIST = 20
+#: With rough evidence, a binary relation's queries are asked for so few.
+ROUGH_LIST = 3
 #: Rough evidence keeps so many paths of each role, and a query follows so many links.
 ROUGH_PATHS, ROUGH_LINKS = 48, {"step": 32, "constants": 512, "likeness": 512, "nearness": 64}
 
@@ -83,10 +85,11 @@ def draw_cases(
     checker: ConstraintChecker,
     relation: int,
     n: int,
+    size: int,
     priority: Callable[[PlaceEvidence], Floats],
     is_wanted: Callable[[Rows, int | None], Flags],
 ) -> Rows:
-    """Ask about ``n`` queries, and draw up to ``n`` of their valid answers by ``priority``.
+    """Ask about ``n`` queries for ``size`` answers, and draw ``n`` valid ones by ``priority``.
 
     The draw depends on the evidence alone, so the share of true cases needs no weights.
     ``is_wanted`` is asked of patterns, with their blank, and then of whole rows.
@@ -98,7 +101,7 @@ def draw_cases(
         queries = queries.take(is_wanted(queries.rows(), blank))
         patterns = sample_queries(structure, queries, n // len(blanks) + 1, rng).rows()
         for part in slices(len(patterns.relations), 8 * TASK_QUERIES):
-            rows, place = describe_answers(evidence, patterns.take(part), blank, SHORT_LIST)
+            rows, place = describe_answers(evidence, patterns.take(part), blank, size)
             parts.append(ScoredRows(rows, priority(place)))
     found = ScoredRows.join(parts, evidence.graph.schema.arities[relation]).best(None, None)
     found = found.take((checker.violations(found.rows) == VALID) & is_wanted(found.rows, None))

@@ -10,7 +10,15 @@ from scipy.special import expit
 
 from skgaifman._graph import ConstraintChecker, Graph, Rows
 from skgaifman._models.ranking._calibration import TRUE, Nets
-from skgaifman._models.ranking._cases import PlaceEvidence, describe_facts, draw_cases, shares_of
+from skgaifman._models.ranking._cases import (
+    ROUGH_LIST,
+    SHORT_LIST,
+    PlaceEvidence,
+    describe_facts,
+    draw_cases,
+    rough_evidence,
+    shares_of,
+)
 from skgaifman._models.ranking._lists import Fold, RankingLists
 from skgaifman._models.ranking._shipped import load_shipped
 from skgaifman._utils.arrays import distinct, groups, hash_rows
@@ -115,7 +123,7 @@ def collect_cases(
     nets = {arity: load_shipped().nets_for(evidence, arity) for arity in set(arities[relations])}
     dues = shares_of(sizes[relations], n)
     is_asked = np.random.default_rng(evidence.structure.seed).random(len(dues)) * TASK_CASES < dues
-    shared = evidence, fold.whole, checker.on(evidence.graph), checks
+    shared = evidence, rough_evidence(evidence), fold.whole, checker.on(evidence.graph), checks
     tasks = [
         (*shared, nets[arities[r]], int(r), max(round(due), TASK_CASES))
         for r, due in zip(np.compress(is_asked, relations), dues[is_asked], strict=True)
@@ -125,6 +133,7 @@ def collect_cases(
 
 def _draw(
     evidence: EvidenceModel,
+    rough: EvidenceModel,
     whole: Graph,
     checker: ConstraintChecker,
     checks: Checks | None,
@@ -141,7 +150,8 @@ def _draw(
     def priority(place: PlaceEvidence) -> Floats:
         return expit(nets.terms([place])[:, TRUE])
 
-    rows = draw_cases(evidence, checker, relation, n, priority, is_wanted)
+    size = 2 * ROUGH_LIST if whole.schema.arities[relation] == 2 else SHORT_LIST
+    rows = draw_cases(rough, checker, relation, n, size, priority, is_wanted)
     return _describe(evidence, whole, rows) if len(rows.relations) else None
 
 

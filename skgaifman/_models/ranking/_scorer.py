@@ -10,6 +10,7 @@ from scipy.special import expit
 from skgaifman._graph import VALID, ConstraintChecker, Graph, Patterns, Rows, Table
 from skgaifman._models.ranking._calibration import Calibration, Nets
 from skgaifman._models.ranking._cases import (
+    ROUGH_LIST,
     SHORT_LIST,
     TASK_QUERIES,
     describe_answers,
@@ -37,8 +38,8 @@ from skgaifman.evidence import (
 
 #: ``propose`` scores so many times each query's share of the rows, beside a short list.
 SPREAD = 8
-#: With so many queries for each row to keep, it asks them roughly, and for so few candidates.
-ROUGH_FROM, ROUGH_LIST = 2, 3
+#: With so many queries for each row to keep, it asks them roughly.
+ROUGH_FROM = 2
 #: A task of short lists, or of rough evidence, takes about so many rows.
 TASK_ROWS = 1024
 #: A task judges so many facts, or one for so many links: hiding facts takes a copy of those.
