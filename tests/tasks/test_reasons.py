@@ -1,5 +1,7 @@
 """The ranker's reasons and rules."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -17,6 +19,7 @@ from skgaifman.evidence import path_formula
 from skgaifman.logic import Implies, parse
 from tests import reference, strategies
 from tests.logic import plain
+from training.worlds import make_terms
 
 pytestmark = pytest.mark.filterwarnings("ignore:Only .* held-out")
 
@@ -108,3 +111,19 @@ def test_popularity_is_named_where_nothing_else_speaks():
     assert summaries(scorer_of(model), model._encode([("new", "speaks", "latin")]), None) == [
         "Only popularity speaks for it: 8 of the 9 facts of speaks have latin"
     ]
+
+
+def test_another_answer_of_the_same_relation_is_no_reason():
+    facts = [(f"p{i}", "likes", f"x{2 * i + k}") for i in range(9) for k in (0, 1)]
+    assert reasons_for(fit(facts), facts[0]) == []
+
+
+def test_a_dense_graph_gives_few_distinct_reasons():
+    facts = make_terms(400, np.random.default_rng(1))
+    model = GaifmanRanker(tune=False, random_state=0).fit(facts)
+    for fact in facts[:5]:
+        reasons = reasons_for(model, fact, 10)
+        traits = [re.sub("'.*?'", "", r.formula) for r in reasons if r.kind == "one end"]
+        assert len(set(traits)) == len(traits) <= 4
+        chains = [[w[1] for w in r.witnesses] for r in reasons if len(r.witnesses) > 2]
+        assert len(chains) < len(reasons) / 2

@@ -11,6 +11,7 @@ import numpy as np
 from skgaifman._graph import NO_FACT, Adjacency, Rows, Table, group_of, hiding, place_in
 from skgaifman._models.ranking._paths import match_paths, surer_way
 from skgaifman._tasks import BREVITY, Kind, Reason
+from skgaifman._utils.arrays import first_of_each
 from skgaifman._utils.kernels import kernel, mix, picked, spread
 from skgaifman._utils.types import Fact, Floats, Int, Ints
 from skgaifman.evidence import (
@@ -36,6 +37,8 @@ CHANCE = 0.5
 NARROWING = 2
 #: Paths that are looked through for each one that is shown.
 N_COMPARED = 4
+#: A list of limited length has so many rules with constants from each end.
+N_TRAITS = 2
 
 
 def find_reasons(
@@ -157,7 +160,11 @@ class _ReasonFinder(NamedTuple):
         base_rate, n_traits = n_holding / len(graph.entities), len(adjacency.roles)
         shares = adjusted_confidence(counts[:, 0], counts[:, 1], n_traits, base_rate)
         is_answer = Equals((Variable(variable(j)), Constant(str(graph.entities.labels[answer]))))
-        for at in _best(shares, self.top):
+        best = _best(shares, None)
+        if self.top and i != j:  # traits that differ only in their entity say the same
+            firsts = np.sort(first_of_each(adjacency.roles[traits[best]]))
+            best = [best[at] for at in firsts[:N_TRAITS]]
+        for at in best[: self.top]:
             constant = int(adjacency.offsets.searchsorted(traits[at], "right")) - 1
             role = int(adjacency.reverse[adjacency.roles[traits[at]]])
             if constant not in self.own:
@@ -204,10 +211,11 @@ class _ReasonFinder(NamedTuple):
         """Yield, for each place, the role of its entity that most often goes with that place."""
         adjacency, n = self.adjacency, len(self.own)
         for i, entity in enumerate(self.own):
-            profile = self._context(i, (i + 1) % n).profile
+            profile = (context := self._context(i, (i + 1) % n)).profile
             groups = np.arange(*adjacency.offsets[entity : entity + 2])
             fits = profile.source_fit[adjacency.roles[groups]] * (adjacency.sizes[groups] > 0)
             if n > 1:  # it says nothing of which answer, so it is one among all
+                fits = fits * (adjacency.roles[groups] != context.role)
                 fits = fits * profile.rates.sources_per_answer / max(profile.rates.size, 1)
             for at in _best(fits, 1 if n > 1 else self.top):
                 role, other = adjacency.roles[groups[at]], adjacency.starts[groups[at]]
