@@ -1,5 +1,7 @@
 """Default lists, as a graph's owner would read them."""
 
+import io
+import re
 from pathlib import Path
 
 import networkx as nx
@@ -8,6 +10,8 @@ import pytest
 
 from benchmarks.schema import impossible
 from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
+from skgaifman._models import scorer_of
+from skgaifman._tasks import Review
 from tests.cli.test_commands import run  # noqa: F401
 from training.worlds import make_exceptions, random_graph, studio
 
@@ -65,6 +69,15 @@ def test_an_undirected_edge_is_one_fact(run, name):
     assert facts[0][::-1] not in model.with_feedback([facts[0]], [0]).graph_
 
 
+def test_a_review_asks_about_an_undirected_edge_once():
+    model = GaifmanRanker(random_state=0).fit(read_facts(SAMPLES / "undirected.graphml"))
+    review, edges = Review(model, scorer_of, None, proposals=False), []
+    while len(edges) < 12 and (question := review.next()):
+        edges.append((question.fact[1], frozenset(question.fact[::2])))
+        review.answer(question, None)
+    assert len(set(edges)) == len(edges) > 5
+
+
 def test_a_random_edge_is_not_vouched_for_by_its_mirror():
     facts = read_facts(nx.gnm_random_graph(80, 160, seed=0))
     assert np.median(GaifmanRanker(random_state=0).fit(facts).predict_proba(facts)[:, 1]) < 0.05
@@ -115,13 +128,16 @@ def test_a_domain_forbids_no_other_type(run):
     assert float(run("explain", *words).err.split("Probability: ")[1][:4]) > 0.7
 
 
-@pytest.mark.parametrize("command", ["audit", "report"])
-def test_a_chain_under_a_program(run, command):
+@pytest.mark.parametrize(
+    "command", ["audit -n 3", "report -n 3", "review --only suspects --decisions d.csv"]
+)
+def test_a_chain_under_a_program(run, command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
     write("f.csv", [(f"n{i}", "e", f"n{i + 1}") for i in range(12)])
     Path("p.pl").write_text("e(X,Z) :- e(X,Y), e(Y,Z).")
-    found = run(f"{command} f.csv --program p.pl -n 3")
+    found = run(f"{command} f.csv --program p.pl")
     assert found.status == 0
-    assert "unsupported" in (found.out or Path("f.html").read_text()).lower()
+    assert re.search(r"(?i)unsupported|e\(n\d+, n\d+\)", found.out or Path("f.html").read_text())
 
 
 def test_another_graph_gets_no_claim_of_quality(run):

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman import Constraints, GaifmanRanker, KnowledgeBase
 from skgaifman._models.ranking import _scorer
 from skgaifman.datasets import make_knowledge_base
 from skgaifman.inspection import calibration_error
@@ -46,6 +46,22 @@ def test_complete_never_asks_for_all_pairs(ranker, monkeypatch):
     monkeypatch.setattr(_scorer, "describe_answers", counting)
     assert len(ranker.complete(10, max_queries=30)) == 10
     assert sum(asked) == 30
+
+
+def test_rough_queries_find_the_facts_that_exact_ones_do(ranker, monkeypatch):
+    lists = []
+    for least in (0, np.inf):
+        monkeypatch.setattr(_scorer, "ROUGH_FROM", least)
+        lists.append(ranker.complete(25))
+    pd.testing.assert_frame_equal(*lists)
+
+
+def test_no_query_is_spent_on_a_filled_key():
+    facts = [(f"p{i}", "works_at", f"firm{i % 4}") for i in range(40)]
+    facts += [(f"p{i}", "lives_in", f"city{i % 4}") for i in range(2, 40)]
+    model = GaifmanRanker(constraints=Constraints(functional=["lives_in"]), random_state=0)
+    found = model.fit(facts).complete(2, ["lives_in"], max_queries=2)
+    assert set(found.fact) == {("p0", "lives_in", "city0"), ("p1", "lives_in", "city1")}
 
 
 def test_a_query_that_has_its_answer_gets_no_likely_second_one(ranker, train, held_out):

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from skgaifman import Constraints, GaifmanRanker, load, save
-from skgaifman._tasks import ERROR_SHARE
-from skgaifman._tasks._recorded import error_share
+from skgaifman import Constraints, GaifmanRanker, KnowledgeBase, load, save
+from skgaifman._tasks import ERROR_SHARE, _audit
+from skgaifman._tasks._recorded import error_share, fit_correction
 from skgaifman.inspection import suggest_constraints
 from training.worlds import plant_errors, studio
 
@@ -157,3 +157,51 @@ def test_a_blank_relation(predictor, held_out, train):
 
 def test_many_unsupported_facts_do_not_raise_the_share_of_errors():
     assert error_share(np.full(1000, 2.0)) == ERROR_SHARE > 10 * error_share(np.full(1000, 9.0))
+
+
+def test_a_relation_whose_facts_all_lack_support_is_not_doubted_for_that():
+    rng, relations = np.random.default_rng(0), np.arange(2400) % 2
+    # The scorer gives the first relation's facts 10 and its errors 4, and the second's 4 and -2.
+    log_odds = rng.normal(np.where(np.arange(2400) < 2000, 10, 4) - 6 * relations)
+    first, second = fit_correction(log_odds, relations, 400, 2)(np.full(2, 4.0), np.arange(2))
+    assert first + 3 < second
+
+
+def test_screening_leaves_the_list_as_it_is(ranker, facts, monkeypatch):
+    model = ranker.with_facts(plant_errors(facts, 0.01, 1).facts)
+    whole = model.audit(8)
+    monkeypatch.setattr(_audit, "SPARE", 40)
+    screened = model.with_facts(model.graph_).audit(8)
+    assert screened.fact.tolist() == whole.fact.tolist()
+    assert screened.probability.tolist() == whole.probability.tolist()
+
+
+def test_of_two_relations_of_a_pair_only_the_wrong_one_is_doubted_and_its_original_advised():
+    pairs = [(a, b) for a in range(24) for b in range(24) if a != b]
+    truth = KnowledgeBase([(f"p{a}", f"term{(a - b) % 6}", f"p{b}") for a, b in pairs])
+    facts, originals = plant_errors(truth, 0.01, 0)
+    found = GaifmanRanker(text=False, tune=False, random_state=0).fit(facts).audit(30)
+    doubted = found[found.probability < 0.5]
+    assert set(doubted.fact) == set(originals)
+    assert all(row.instead in originals[row.fact] for row in doubted.itertuples())
+
+
+def test_a_mutual_relation_that_is_seldom_stored_twice_does_not_run_one_way():
+    facts = [(f"a{i}", "spouse", f"b{i}") for i in range(80)]
+    facts += [(f"b{i}", "spouse", f"a{i}") for i in range(3)]
+    facts += [(f"a{i}", "boss", f"a{i + 1}") for i in range(80)]
+    model = GaifmanRanker(text=False, random_state=0).fit(facts)
+    assert "against" not in set(model.explain(("b9", "spouse", "a9")).kind)
+    assert "boss runs one way in 80 of 80 cases" in set(model.explain(("a9", "boss", "a8")).note)
+
+
+def test_a_value_that_has_ended_is_no_rival():
+    rows = [(f"p{i}", "works_at", f"firm{i % 3}") for i in range(20)]
+    rows += [(f"p{i}", "works_at", "firm9") for i in range(3)]
+    starts, ends = [2010] * 20 + [2000, 2000, 2008], [None] * 20 + [2005, 2015, 2004]
+    facts = KnowledgeBase(rows, times=starts, ends=ends)
+    model = GaifmanRanker(constraints=Constraints(functional=["works_at"]), random_state=0)
+    reasons = {row.fact: row.reason for row in model.fit(facts).audit(None).itertuples()}
+    assert "functional" not in reasons["p0", "works_at", "firm9"]
+    assert "works_at(p1, firm1) [works_at is functional]" in reasons["p1", "works_at", "firm9"]
+    assert "it ends before it starts" in reasons["p2", "works_at", "firm9"]
