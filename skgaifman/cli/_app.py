@@ -52,13 +52,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback()(_about)
-    for command in COMMANDS:
+    listed = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # Building all commands takes a tenth of a second, so only the one that is named is built.
+    for command in [c for c in COMMANDS if c.__name__ == listed[0]] or COMMANDS:
         app.command()(_with_groups(command))
     if arguments is None:
         # This is the whole process. Collections among the imports, and at exit, cost a tenth.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-    listed = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
