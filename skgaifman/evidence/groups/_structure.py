@@ -15,7 +15,6 @@ from skgaifman._utils.arrays import groups
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence._protocol import EvidenceGroup, QueryBatch, TrainingGraph
 from skgaifman.evidence.rules._confidence import PathRules
-from skgaifman.evidence.rules._trie import Trie
 from skgaifman.evidence.structure._binary import BinaryExtractor, Shortlists, build_candidate_index
 from skgaifman.evidence.structure._columns import INPUTS, as_inputs
 from skgaifman.evidence.structure._nary import NARY_INPUTS, NaryExtractor
@@ -134,13 +133,7 @@ class StructureEvidence(EvidenceGroup):
 
 def _best_paths(rules: PathRules, n: int) -> PathRules:
     """Keep the paths that predict most facts most surely, and those that they begin with."""
-    trie, is_kept = rules.trie, np.arange(len(rules.confidence)) == 0
-    is_kept[np.argsort(-rules.support * rules.confidence, kind="stable")[:n]] = True
-    for _ in range(trie.lengths.max()):
-        is_kept[trie.parents[is_kept]] = True
-    parents = (is_kept.cumsum() - 1).astype(trie.parents.dtype)[trie.parents]
-    trie = Trie(*(array[is_kept] for array in trie._replace(parents=parents)))
-    return PathRules(trie, *(array[is_kept] for array in rules[1:]))
+    return rules.only(np.argsort(-rules.support * rules.confidence, kind="stable")[:n])
 
 
 class _PairExtractor(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, expit
 
 from skgaifman._graph import Adjacency, group_of, place_in
-from skgaifman._utils.kernels import inline, kernel, mix
+from skgaifman._utils.kernels import inline, kernel, lowest_bit, mix
 from skgaifman._utils.sparse_set import SparseSet, allocate_set, claim
 from skgaifman._utils.types import Floats, Int, Ints
 from skgaifman.evidence.rules._trie import Trie
@@ -24,6 +24,8 @@ SMOOTHING = 5
 #: A bucket's confidence starts from its path's, with the weight of this many predictions.
 BUCKET_PRIOR = 10
 LEARNING_RATE = 0.1
+#: So many sources, or this share of them, try all paths. The others walk those that were kept.
+MIN_PILOT, PILOT_SHARE = 16, 0.2
 
 _WRONG, _ASKED, _SHOWN = 0, 1, 2
 _ANY = N_BUCKETS
@@ -42,6 +44,11 @@ class PathRules(NamedTuple):
     cases: Floats  # by node: all of those predictions
     adjusted: Floats  # by node: see `adjusted_confidence`
 
+    def only(self, nodes: Ints) -> "PathRules":
+        """Keep some paths, and those that they begin with."""
+        trie, is_kept = self.trie.only(nodes)
+        return PathRules(trie, *(array[is_kept] for array in self[1:]))
+
 
 class Search(NamedTuple):
     """What makes a path look good by chance."""
@@ -50,15 +57,18 @@ class Search(NamedTuple):
     base_rate: float  # how often a guess by popularity alone is right
 
 
-class _Tally(NamedTuple):
-    """By node, linkedness and bucket. A last bucket, ``_ANY``, has the weight of any arrival."""
+#: What is counted and learned of one bucket stands together, and so costs one cache miss.
+_CELL = np.dtype([(name, np.float32) for name in ("predicted", "right", "weight", "squares")])
 
-    predicted: Floats
-    right: Floats
-    weights: Floats
-    squares: Floats  # AdaGrad's sums of squared gradients
-    back_predicted: Floats  # by node, and the bucket of the chance of returning
-    back_right: Floats
+
+class _Tally(NamedTuple):
+    """What the walks have found so far."""
+
+    #: By node, linkedness and bucket. A last bucket, ``_ANY``, has the weight of any arrival.
+    #: ``squares`` is AdaGrad's sum of squared gradients.
+    cells: Any
+    back: Floats  # by node and the bucket of the chance of returning: predicted, and right
+    gradients: Floats  # work space for one node: by linkedness and bucket
 
 
 class _Reached(NamedTuple):
@@ -71,19 +81,42 @@ class _Reached(NamedTuple):
 
 
 def estimate_rules(
-    graph: Adjacency, trie: Trie, role: int, sources: Ints, search: Search, width: int, seed: int
+    graph: Adjacency,
+    trie: Trie,
+    role: int,
+    sources: Ints,
+    search: Search,
+    width: int,
+    seed: int,
+    max_steps: float = np.inf,
 ) -> PathRules:
-    """Estimate each path's confidence by walking it from ``sources``, which all have the role."""
-    tally = _tally(graph, trie, role, sources, width, seed)
-    right, predicted = tally.right[..., :_ANY], tally.predicted[..., :_ANY]
+    """Estimate each path's confidence by walking it from ``sources``, which all have the role.
+
+    Only the best paths are kept, if all would take more than ``max_steps`` from a usual source.
+    """
+    pilot, rest = np.split(sources, [max(MIN_PILOT, int(PILOT_SHARE * len(sources)))])
+    tally = _tally(graph, trie, role, pilot, width, seed)
+    trie, is_kept = trie.only(_affordable(trie, *tally.back.sum(axis=1).T, max_steps, len(pilot)))
+    tally = tally._replace(cells=tally.cells[is_kept], back=tally.back[is_kept])
+    if len(rest):
+        _tally(graph, trie, role, rest, width, seed, tally, len(pilot))
+    right, predicted = (tally.cells[name][..., :_ANY].copy() for name in ("right", "predicted"))
     confidence, forward = _confidences(right.sum(axis=1), predicted.sum(axis=1))
-    _, backward = _confidences(tally.back_right, tally.back_predicted)
-    weights = tally.weights[..., :_ANY] + tally.weights[..., _ANY:]
+    _, backward = _confidences(tally.back[..., 1], tally.back[..., 0])
+    weights = tally.cells["weight"][..., :_ANY] + tally.cells["weight"][..., _ANY:]
     support, cases = right.sum(axis=(1, 2)), predicted.sum(axis=(1, 2))
     n_met = np.cumsum(search.n_met)[trie.lengths]
     adjusted = adjusted_confidence(support, cases, n_met, search.base_rate).astype(np.float32)
     apart = _confidences(right, predicted)[1]
     return PathRules(trie, confidence, forward, backward, apart, weights, support, cases, adjusted)
+
+
+def _affordable(trie: Trie, cases: Floats, support: Floats, max_steps: float, n_walks: int) -> Ints:
+    """Choose the paths that predict most for their cost. A step leaves or reaches an entity."""
+    steps = (cases + cases[trie.parents]) / max(n_walks, 1)
+    worth = (support + 0.5) ** 2 / (cases + SMOOTHING)  # an untried path may yet be good
+    order = np.argsort(-worth / np.sqrt(steps + 1), kind="stable")
+    return order[steps[order].cumsum() <= max_steps]
 
 
 def adjusted_confidence(
@@ -107,21 +140,35 @@ def count_predictions(
     graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int
 ) -> tuple[Floats, Floats]:
     """Return how many answers each path reaches from ``sources``, and how many entities in all."""
-    tally = _tally(graph, trie, role, sources, width, seed)
-    return tally.back_right.sum(axis=1, dtype=float), tally.back_predicted.sum(axis=1, dtype=float)
+    predicted, right = _tally(graph, trie, role, sources, width, seed).back.sum(1, dtype=float).T
+    return right, predicted
 
 
-def _tally(graph: Adjacency, trie: Trie, role: int, sources: Ints, width: int, seed: int) -> _Tally:
+def _tally(
+    graph: Adjacency,
+    trie: Trie,
+    role: int,
+    sources: Ints,
+    width: int,
+    seed: int,
+    tally: _Tally | None = None,
+    n_earlier: int = 0,
+) -> _Tally:
+    """Walk from some sources. They add to the ``tally`` of earlier ones, if there is one."""
     n_nodes, walks = len(trie.roles), allocate_walks(graph, trie, width)
-    split = np.zeros((4, n_nodes, 2, _ANY + 1), dtype=np.float32)
-    tally = _Tally(*split, *np.zeros((2, n_nodes, N_BUCKETS), dtype=np.float32))
+    tally = tally or _Tally(
+        cells=np.zeros((n_nodes, 2, _ANY + 1), _CELL),
+        back=np.zeros((n_nodes, N_BUCKETS, 2), np.float32),
+        gradients=np.zeros((2, _ANY + 1), np.float32),
+    )
     slots = allocate_set(len(graph.degrees), len(walks.entities))
     kinds, linked = np.empty((2, len(slots.keys)), np.uint8)
     reached = _Reached(slots, kinds, linked, np.empty(len(slots.keys)))
     first_roles = trie.roles.copy()
     for length in range(2, trie.lengths[-1] + 1):
         first_roles[trie.lengths == length] = first_roles[trie.parents[trie.lengths == length]]
-    _learn(graph, trie, first_roles == role, role, sources, width, seed, walks, reached, tally)
+    recursive = first_roles == role
+    _learn(graph, trie, recursive, role, sources, n_earlier, width, seed, walks, reached, tally)
     return tally
 
 
@@ -154,15 +201,14 @@ def _count_arrivals(
                 reached.linked[slot], reached.values[slot] = is_linked(walks, arrival), 0
             linked, kind = reached.linked[slot], reached.kinds[slot]
             out, back = bucket_of(walks.chances[arrival]), bucket_of(walks.returns[arrival])
-            reached.values[slot] += (
-                tally.weights[node, linked, out] + tally.weights[node, linked, _ANY]
-            )
+            cell = tally.cells[node, linked, out]
+            reached.values[slot] += cell.weight + tally.cells[node, linked, _ANY].weight
             weight = stand_for * (kind == _ASKED) if recursive[node] and kind != _WRONG else 1.0
-            tally.predicted[node, linked, out] += weight
-            tally.back_predicted[node, back] += weight
+            cell.predicted += weight
+            tally.back[node, back, 0] += weight
             if kind != _WRONG:
-                tally.right[node, linked, out] += weight
-                tally.back_right[node, back] += weight
+                cell.right += weight
+                tally.back[node, back, 1] += weight
 
 
 @inline
@@ -189,24 +235,23 @@ def _turn_to_gradients(reached: _Reached) -> bool:
 
 @inline
 def _descend(walks: WalkBuffer, reached: _Reached, tally: _Tally) -> None:
-    """Take one step on the weights. Row 0, which no path has, collects a node's gradients."""
-    gradients = tally.weights[0]
-    for node in range(1, len(tally.weights)):
-        if walks.starts[node] == walks.starts[node + 1]:
-            continue
+    """Take one step on the weights of the buckets that were reached."""
+    gradients = tally.gradients
+    for node in range(1, len(tally.cells)):
+        touched = 0  # a bit for each gradient: 16 for each linkedness
         for arrival in range(walks.starts[node], walks.starts[node + 1]):
             slot = reached.slots.where[walks.entities[arrival]]
-            own = bucket_of(walks.chances[arrival])
-            gradients[reached.linked[slot], own] += np.float32(reached.values[slot])
-        for side in range(2):
-            for bucket in range(_ANY + 1):
-                gradient = gradients[side, bucket]
-                if gradient:
-                    gradients[side, _ANY] += gradient  # which comes last, as the sum of the others
-                    gradients[side, bucket] = 0
-                    tally.squares[node, side, bucket] += gradient**2
-                    rate = LEARNING_RATE / np.sqrt(tally.squares[node, side, bucket] + 0.1)
-                    tally.weights[node, side, bucket] -= rate * gradient
+            linked, own = reached.linked[slot], bucket_of(walks.chances[arrival])
+            gradients[linked, own] += np.float32(reached.values[slot])
+            touched |= (1 << np.int64(own) | 1 << _ANY) << 16 * np.int64(linked)
+        while touched:
+            bit, touched = np.uint64(lowest_bit(touched)), touched & touched - 1
+            side, bucket = bit >> np.uint64(4), bit & np.uint64(15)
+            gradient, cell = gradients[side, bucket], tally.cells[node, side, bucket]
+            gradients[side, _ANY] += gradient  # which comes last, as the sum of the others
+            gradients[side, bucket] = 0
+            cell.squares += gradient * gradient
+            cell.weight -= LEARNING_RATE * gradient / np.sqrt(cell.squares + np.float32(0.1))
 
 
 @kernel
@@ -216,6 +261,7 @@ def _learn(
     recursive: Any,
     role: Int,
     sources: Ints,
+    n_earlier: Int,
     width: Int,
     seed: Int,
     walks: WalkBuffer,
@@ -227,8 +273,8 @@ def _learn(
     A path that starts with the role itself could reach an answer by way of that very answer.
     So every other answer is kept from the walk, and such paths are judged on those alone.
     """
-    for at in range(len(sources)):
-        source, key = np.int64(sources[at]), mix(seed, at)
+    for at in range(n_earlier, n_earlier + len(sources)):
+        source, key = np.int64(sources[at - n_earlier]), mix(seed, at)
         answers = group_of(graph, source, role)
         parity = at & 1 if graph.sizes[answers] > 1 else 0
         walk(graph, trie, source, role, width, key, parity, walks)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skgaifman._utils.arrays import distinct
-from skgaifman._utils.types import Int, Ints
+from skgaifman._utils.types import Flags, Int, Ints
 from skgaifman.evidence.rules._mining import END
 
 
@@ -22,6 +22,15 @@ class Trie(NamedTuple):
     def path(self, node: Int) -> list[int]:
         """Return a node's roles, first to last."""
         return [*self.path(self.parents[node]), int(self.roles[node])] if node else []
+
+    def only(self, nodes: Ints) -> tuple["Trie", Flags]:
+        """Return the trie of some paths and those that they begin with, and which nodes stay."""
+        is_kept = self.lengths == 0
+        is_kept[nodes] = True
+        for _ in range(self.lengths[-1]):
+            is_kept[self.parents[is_kept]] = True
+        parents = (is_kept.cumsum() - 1).astype(self.parents.dtype)[self.parents]
+        return Trie(parents[is_kept], self.roles[is_kept], self.lengths[is_kept]), is_kept
 
     def keep(self, nodes: Ints) -> tuple["Trie", Ints]:
         """Return the trie of some of the paths, and the node of each there."""

@@ -158,7 +158,12 @@ def walk(
     walks.starts[1] = end = np.int64(1)  # a literal would compile `_leave` anew
     for node in range(1, len(trie.roles)):
         first, parent, role = end, trie.parents[node], trie.roles[node]
+        walks.starts[node + 1] = end
+        if walks.starts[parent] == walks.starts[parent + 1]:  # as most are, in a sparse graph
+            continue
         n_exits, n_links, chance = _find_exits(graph, walks, parent, role)
+        if not n_exits:
+            continue
         skip = blocked if parent == 0 and role == target else -1
         ways = spread(n_exits, width, mix(key, node))
         for i in range(ways[0]):  # most groups are short, and their first link is a cache miss

@@ -20,6 +20,9 @@ from skgaifman.evidence.structure._settings import Settings
 FIT_SMOOTHING = 2
 #: A few facts cannot tell more paths apart, and the cost then grows with the facts alone.
 PATHS_PER_FACT = 32
+#: A large graph is asked many queries, so each gets fewer steps along its paths: this many over
+#: the graph's facts, but no fewer than the least. Below 30,000 facts that seldom drops a path.
+ALL_STEPS, LEAST_STEPS = 1.5e9, 5000
 
 
 class RoleModel(NamedTuple):
@@ -111,7 +114,7 @@ def _learn_relation(
     n_paths = min(settings.n_paths, PATHS_PER_FACT * len(pairs))
     paths, n_met = mine_paths(graph, role, mined, settings.max_length, n_paths, draw_seed(rng))
     ends = [distinct(pairs[:, place]).astype(np.int64) for place in (0, 1)]
-    targets = []
+    targets, max_steps = [], max(2 * ALL_STEPS / max(len(graph.targets), 1), LEAST_STEPS)
     for place, sequences in enumerate([paths, reversed_paths(paths, graph.reverse)]):
         own = int(graph.reverse[role]) if place else role
         sources = rng.permutation(ends[place])[: settings.n_sources(len(pairs))]
@@ -119,8 +122,9 @@ def _learn_relation(
         rates = _rates(graph, pairs[:, :: 1 - 2 * place])
         search = Search(n_met, rates.base_rate)
         rules = estimate_rules(
-            graph, trie, own, sources, search, settings.budget.step, draw_seed(rng)
+            graph, trie, own, sources, search, settings.budget.step, draw_seed(rng), max_steps
         )
+        rules = rules.only(np.flatnonzero(rules.support))  # the others give no evidence
         coverage = np.minimum(rules.support / max(len(sources) * rates.answers_per_source, 1), 1)
         rates = rates._replace(
             surest_rule=float(rules.adjusted.max()),

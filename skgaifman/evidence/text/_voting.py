@@ -86,11 +86,12 @@ def elect(q: TextQuery, source: Int) -> None:
 def votes_for(q: TextQuery, candidate: Int) -> tuple[float, float]:
     """Return a candidate's share of the votes, and the likeness of its best voter."""
     own, total, best = 0.0, VOTE_SMOOTHING, 0.0
-    for at in range(len(q.voters.keys)):
+    sources = group_of(q.graph, candidate, np.int64(q.graph.reverse[q.role]))
+    for at in range(len(q.voters.keys) if q.graph.sizes[sources] else 0):
         likeness = np.float64(q.voters.values[at])
         if likeness > 0:
             total += likeness**2
-            if is_answer(q, np.int64(q.voters.keys[at]), candidate):
+            if place_in(q.graph, sources, np.int64(q.voters.keys[at])) >= 0:
                 own, best = own + likeness**2, max(best, likeness)
     return own / total, best
 

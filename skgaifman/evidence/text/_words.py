@@ -19,6 +19,7 @@ MIN_DISTINCT = 0.25
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u9fff"
 # The vowel signs of Indic scripts are parts of words, though `\w` does not match them.
 _WORD = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 # Accents, and the optional vowel points of Hebrew and Arabic.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f]")
 _LOCAL_NAME = re.compile(r"^[a-z][a-z0-9+.-]*://.*[/#](?=.)")
@@ -30,9 +31,9 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 def split_words(text: str) -> list[str]:
     """Return a text's words without case or accents. Unspaced text gives its character pairs."""
-    if not text.isascii():
-        bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-        text = unicodedata.normalize("NFC", bare)
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     words: list[str] = []
     for run, word in _WORD.findall(text.casefold()):
         words += [word] if word else [run[at : at + 2] for at in range(max(len(run) - 1, 1))]

@@ -130,3 +130,16 @@ def test_a_confidence_allows_for_its_cases_and_the_search(
     assert (
         least <= adjusted_confidence(np.array(support), np.array(cases), n_met, base_rate) <= most
     )
+
+
+def test_costly_poor_paths_are_dropped_and_the_others_keep_their_counts():
+    facts = [(s, r, 100 + s) for s in range(40) for r in (0, 1)]
+    facts += [(s, 2, t) for s in range(40) for t in range(100, 140)]
+    graph, trie = plain.adjacency(facts), plain.trie_of([(2,), (4,)])
+    whole, cut = (
+        estimate_rules(graph, trie, 0, np.arange(40), SEARCH, 100, 0, max_steps)
+        for max_steps in (np.inf, 10)
+    )
+    assert (whole.trie.roles[1:].tolist(), cut.trie.roles[1:].tolist()) == ([2, 4], [2])
+    assert whole.cases.tolist() == [0, 40, 1600]
+    assert cut.support[1] == whole.support[1] == 40
