@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from skgaifman._models import (
         GaifmanClassifier,
         GaifmanRanker,
+        GaifmanRegressor,
         GaifmanTransformer,
         ProgramLearner,
         load,
@@ -25,6 +26,7 @@ __all__ = [
     "Constraints",
     "GaifmanClassifier",
     "GaifmanRanker",
+    "GaifmanRegressor",
     "GaifmanTransformer",
     "KBCompletionScorer",
     "KnowledgeBase",
@@ -45,6 +47,7 @@ _PARTS = {
     "_models": [
         "GaifmanClassifier",
         "GaifmanRanker",
+        "GaifmanRegressor",
         "GaifmanTransformer",
         "ProgramLearner",
         "load",

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
-from skgaifman import GaifmanClassifier, GaifmanRanker, KBCompletionScorer, save
+from skgaifman import GaifmanClassifier, GaifmanRanker, GaifmanTransformer, KBCompletionScorer, save
 from skgaifman._utils.parallel import run_tasks
 from skgaifman.cli import _options, main
 from skgaifman.model_selection import RelationKFold
@@ -77,6 +77,17 @@ def test_results_equal_the_local_ones(client, model):
         local.score_candidates(patterns),
     )
     pd.testing.assert_frame_equal(on_dask(client, lambda: remote.complete(5)), local.complete(5))
+
+
+def test_path_features_equal_the_local_ones(client, monkeypatch):
+    monkeypatch.setattr("skgaifman.features.paths._columns.TASK_ROWS", 10)
+    rows = [fact[0] for fact in FAMILY]
+    model = GaifmanTransformer(background=[*FAMILY, ("p0", "parent_of", "c1")], entities=[0]).fit(
+        rows
+    )
+    local, remote = model.transform(rows), on_dask(client, lambda: model.transform(rows))
+    assert local.nnz
+    np.testing.assert_array_equal(remote.toarray(), local.toarray())
 
 
 def test_a_search(client):

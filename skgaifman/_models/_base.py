@@ -27,7 +27,7 @@ from skgaifman._graph import (
 )
 from skgaifman._utils.checks import check_choice
 from skgaifman._utils.fitting import check_truth, draw_seed
-from skgaifman._utils.types import Facts, Flags, Label, RandomState
+from skgaifman._utils.types import Facts, Flags, Label, Labels, RandomState
 from skgaifman.logic import is_formula, parse
 
 #: Unknown entities that are looked for in other spellings.
@@ -95,9 +95,7 @@ class GraphEstimator(BaseEstimator):
         return facts[~is_hidden[table_of(facts).relations]] if is_hidden.any() else facts
 
     def _forget(self) -> None:
-        """Drop what marks the model as fitted, so that a failed fit leaves no mix of two."""
-        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
-            delattr(self, name)
+        forget_fit(self)
 
     def _fit_graph(self, X: Facts, y: Any) -> TrainingRows:
         table = as_table(X, self.query)
@@ -140,17 +138,27 @@ class GraphEstimator(BaseEstimator):
         return self._graph.encode(table)
 
 
+def forget_fit(model: BaseEstimator) -> None:
+    """Drop what marks a model as fitted, so that a failed fit leaves no mix of two."""
+    for name in [name for name in vars(model) if name.endswith("_") and name[0] != "_"]:
+        delattr(model, name)
+
+
 def check_spelling(given: Vocabulary, known: Vocabulary) -> None:
     """Raise if a graph has none of some entities, but has one of them in another spelling."""
     if any(label in known for label in given.labels):
         return
-    wanted = {_bare_id(label): label for label in given.labels[:N_SPELLED]}
-    for label in known.labels:
-        if (bare := _bare_id(label)) in wanted:
-            raise ValueError(
-                f"No entity of X is in the graph: X has {wanted[bare]!r}, and the graph has "
-                f"{label!r}. Spell the entities as the graph does."
-            )
+    if pair := other_spelling(given.labels, known.labels):
+        raise ValueError(
+            f"No entity of X is in the graph: X has {pair[0]!r}, and the graph has "
+            f"{pair[1]!r}. Spell the entities as the graph does."
+        )
+
+
+def other_spelling(given: Any, known: Labels) -> tuple[Label, Label] | None:
+    """Return one of some labels, and a known one that differs only in its spelling."""
+    wanted = {_bare_id(label): label for label in given[:N_SPELLED]}
+    return next(((wanted[bare], own) for own in known if (bare := _bare_id(own)) in wanted), None)
 
 
 def _bare_id(label: Label) -> str:

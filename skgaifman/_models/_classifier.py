@@ -3,6 +3,10 @@
 import warnings
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skgaifman._graph import Constraints, KnowledgeBase
@@ -26,6 +30,15 @@ from skgaifman.features import MAX_DRAWS
 AUTO_FACTS = 2000
 
 
+def _predicts_facts(model: Any) -> bool:
+    if model.entities is not None:
+        raise AttributeError("With entities=, a model predicts y and no facts. Use predict.")
+    return True
+
+
+_of_facts = available_if(_predicts_facts)
+
+
 class GaifmanClassifier(FeatureEstimator, Predictor):
     """Classify facts by first-order features of their neighbourhoods, with any base model.
 
@@ -37,7 +50,8 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
     ----------
     estimator : classifier or None, default=None
         The base model: any scikit-learn or skorch classifier with ``predict_proba`` or
-        ``decision_function``. None is the paper's net, `skgaifman.nn.GaifmanNet`.
+        ``decision_function``. None is the paper's net, `skgaifman.nn.GaifmanNet`. With
+        ``entities``, None compares a linear model, extra trees and boosting on held-out rows.
     k : int or None, default=20
         The most entities in a neighbourhood, the tuple's own included. None takes all.
     w : int, default=5
@@ -61,6 +75,15 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         Generated negatives have the declared types. Rows that break one get probability 0.
     background : facts or None, default=None
         Facts that belong to the graph but are not trained on.
+    entities : list, dict or None, default=None
+        Makes rows tuples of entities, and ``y`` any target. It lists the columns of ``X`` that hold
+        them, by title or position; or is ``{column: table}`` for the raw keys of a database. The
+        features are then `skgaifman.features.PathFeatures`, and the graph is ``background`` alone.
+    time : title, position or None, default=None
+        The column of ``X`` that holds each row's date. A row sees only what is strictly earlier.
+    hide : list, False or None, default=None
+        Relations, attributes and types that no row may see of its own entities. One that gives
+        ``y`` away is hidden too, with a warning, unless this is False.
     max_facts : int, None or "auto", default="auto"
         Train each relation on at most this many true rows. The others stay in the graph. "auto" is
         2,000 with learned columns and generated negatives, and else all.
@@ -79,7 +102,9 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         The graph's entities, and the relations that were learned. Others have probability 0.
     estimators_ : dict
         The fitted base model of each relation that has one.
-    classes_ : array of shape (2,)
+    classes_ : array
+    estimator_, hidden_
+        With ``entities``, as in `GaifmanRegressor`.
 
     Examples
     --------
@@ -108,6 +133,9 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         hide_target: str = "fact",
         constraints: Constraints | None = None,
         background: Facts = None,
+        entities: Any = None,
+        time: Any = None,
+        hide: Any = None,
         max_facts: int | str | None = "auto",
         n_jobs: int | None = None,
         random_state: RandomState = None,
@@ -124,6 +152,9 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         self.hide_target = hide_target
         self.constraints = constraints
         self.background = background
+        self.entities = entities
+        self.time = time
+        self.hide = hide
         self.max_facts = max_facts
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -137,9 +168,11 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         X : list of tuples, array, DataFrame or KnowledgeBase
         y : array of 0s and 1s, or None, default=None
             None says that every row is true, and negatives are generated. If ``y`` has zeros,
-            those rows are the negatives instead, each sampled ``w`` times like a true row.
+            those rows are the negatives instead, each sampled ``w`` times like a true row. With
+            ``entities``, it holds any number of classes.
         """
-        self._forget()
+        if self._takes_entities():
+            return self._fit_predictor(X, y, has_classes=True)
         n_negatives = check_count("n_negatives", self.n_negatives, most=MAX_DRAWS)
         check_count("n_samples", self.n_samples, most=MAX_DRAWS)
         max_facts = None
@@ -180,12 +213,53 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         self.classes_ = classes
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = tags.target_tags.required = self.entities is not None
+        return tags
+
+    def predict_proba(self, X: Facts, **options: Any) -> Floats:
+        """Return the probability of each of ``classes_``; for a fact, were it not recorded."""
+        if self._entity_model:
+            return self._predict_entities(X, **options)
+        return super().predict_proba(X, **options)
+
+    def predict(self, X: Facts, **options: Any) -> np.ndarray:
+        """Return the likeliest class; for a fact, 1 if its probability is above ``threshold_``."""
+        if self._entity_model:
+            return self.classes_[self.predict_proba(X, **options).argmax(axis=1)]
+        return super().predict(X, **options)
+
+    def score(self, X: Facts, y: Any = None, sample_weight: Any = None) -> float:
+        """Return the accuracy, or without ``y`` the MRR filtered by the graph and ``X``."""
+        if self._entity_model:
+            return float(ClassifierMixin.score(self, X, y, sample_weight))
+        return super().score(X, y, sample_weight)
+
+    def explain(self, fact: Any, top: int | None = 10, **options: Any) -> pd.DataFrame:
+        """Return the formulas behind a fact's score, as `GaifmanRanker.explain` does.
+
+        With ``entities``, return the features that moved one row most, as
+        `GaifmanRegressor.explain` does. A weight then adds to the predicted class's probability.
+        """
+        if self._entity_model:
+            return self._explain_entities(fact, top, **options)
+        return super().explain(fact, top, **options)
+
+    answer = _of_facts(Predictor.answer)
+    audit = _of_facts(Predictor.audit)
+    complete = _of_facts(Predictor.complete)
+    rank = _of_facts(Predictor.rank)
+    score_candidates = _of_facts(Predictor.score_candidates)
+    with_feedback = _of_facts(Predictor.with_feedback)
+
     @property
     def estimators_(self) -> dict[Label, Any]:
         """The fitted base model of each relation that has one."""
         names = self._schema.relations.labels
         return {names[r]: m.estimator for r, m in self._models.items() if m.estimator is not None}
 
+    @_of_facts
     def formulas(self, relation: Label) -> Labels:
         """Return the formula of each column that ``estimators_[relation]`` reads.
 
@@ -196,6 +270,7 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         model = self._models[self._schema.relations.require(relation, "relation")]
         return self._space.names[model.columns]
 
+    @_of_facts
     def embed(self, X: Facts) -> Floats:
         """Return the net's last hidden layer for each row, averaged over its neighbourhoods.
 
@@ -204,6 +279,7 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         """
         return embed_rows(self._featurizer(), self._models, self._encode(X))
 
+    @_of_facts
     def entity_embeddings(self, n_components: int = 32) -> Floats:
         """Return a vector for each of ``entities_``, from the `embed` of its facts.
 

@@ -8,7 +8,9 @@ from skgaifman._models._base import GraphEstimator
 from skgaifman._models.classification._cross_fitting import CrossFitting
 from skgaifman._models.classification._featurizer import Featurizer
 from skgaifman._models.classification._learned import Learned
+from skgaifman._models.entities._estimator import EntityEstimator
 from skgaifman._utils.checks import check_count
+from skgaifman._utils.types import Facts
 from skgaifman.features import (
     MAX_DRAWS,
     LearnedFeatures,
@@ -23,7 +25,7 @@ from skgaifman.logic import is_formula
 CORRECTING_SCALE = 0.02
 
 
-class FeatureEstimator(GraphEstimator):
+class FeatureEstimator(EntityEstimator, GraphEstimator):
     """An estimator that turns rows into the columns of its ``features``."""
 
     depth: int
@@ -31,6 +33,14 @@ class FeatureEstimator(GraphEstimator):
     k: int | None
     w: int
     _learned: Learned | None = None
+
+    def with_facts(self, facts: Facts) -> Self:
+        """Return a copy whose whole graph, background included, is ``facts``.
+
+        Nothing is refitted. To add facts, use ``model.with_facts(model.graph_ | new)``.
+        """
+        owner: Any = EntityEstimator if self._entity_model else GraphEstimator
+        return owner.with_facts(self, facts)
 
     def _on(self, facts: KnowledgeBase) -> Self:
         model = super()._on(facts)

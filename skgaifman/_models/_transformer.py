@@ -54,6 +54,15 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         "relation" if none of them will be known when you predict.
     background : facts or None, default=None
         Facts that belong to the graph but are not rows.
+    entities : list, dict or None, default=None
+        Makes rows tuples of entities, and ``y`` any target. It lists the columns of ``X`` that hold
+        them, by title or position; or is ``{column: table}`` for the raw keys of a database. The
+        features are then `skgaifman.features.PathFeatures`, and the graph is ``background`` alone.
+    time : title, position or None, default=None
+        The column of ``X`` that holds each row's date. A row sees only what is strictly earlier.
+    hide : list, False or None, default=None
+        Relations, attributes and types that no row may see of its own entities. One that gives
+        ``y`` away is hidden too, with a warning, unless this is False.
     cross_relation : bool, default=False
         Give each relation its own block of columns, so that one linear model can weigh a formula
         differently for each.
@@ -92,6 +101,9 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         query: Label = None,
         hide_target: str = "fact",
         background: Facts = None,
+        entities: Any = None,
+        time: Any = None,
+        hide: Any = None,
         cross_relation: bool = False,
         sparse_output: bool = True,
         n_jobs: int | None = None,
@@ -104,6 +116,9 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         self.query = query
         self.hide_target = hide_target
         self.background = background
+        self.entities = entities
+        self.time = time
+        self.hide = hide
         self.cross_relation = cross_relation
         self.sparse_output = sparse_output
         self.n_jobs = n_jobs
@@ -115,7 +130,7 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "relations_")
+        return hasattr(self, "relations_") or self._entity_model is not None
 
     def fit(self, X: Facts, y: Any = None) -> Self:
         """Build the graph from the true rows of ``X``, and choose the columns.
@@ -124,13 +139,16 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         ----------
         X : list of tuples, array, DataFrame or KnowledgeBase
         y : array of 0s and 1s, or None, default=None
-            Which rows are true. None says that all are.
+            Which rows are true. None says that all are. With ``entities`` it is the target, for
+            which the columns are chosen, or None to choose them without one.
         """
-        self._fit(X, y)
+        if self._takes_entities():
+            self._keep(self._fit_columns(X, y, has_classes=None)[0])
+        else:
+            self._fit(X, y)
         return self
 
     def _fit(self, X: Facts, y: Any) -> tuple[Table, Flags, CrossFitting | None]:
-        self._forget()
         table, is_true, classes = self._fit_graph(X, y)
         if y is not None and is_true.all():
             warnings.warn(
@@ -156,6 +174,8 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         are described on the graph of an earlier date instead. A doubtful fact is dropped from some
         neighbourhoods.
         """
+        if self._takes_entities():
+            return self.fit(X, y).transform(X)
         table, is_true, fitting = self._fit(X, y)
         if table.dates:
             return self._transform_dated(table, N_DATES)
@@ -170,6 +190,8 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
 
     def transform(self, X: Facts) -> Any:
         """Return one feature row for each row of ``X``. A dated row sees only earlier facts."""
+        if fitted := self._entity_model:
+            return self._as_output(fitted.columns.transform(fitted.rows(X), self.n_jobs))
         table = self._checked(X)
         if table.dates and table_of(self.graph_).dates:
             return self._transform_dated(table, None)
@@ -211,6 +233,8 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> Labels:
         """Return each column's formula. ``[r]`` marks the rows of relation ``r``, or its block."""
         check_is_fitted(self)
+        if self._entity_model:
+            return self._entity_model.columns.plan.names.copy()
         marks = [f"[{relation_name(relation)}]" for relation in self.relations_]
         names = list(self._space.names)
         if self._crossed:

@@ -32,6 +32,11 @@ def check_truth(y: Any, n_rows: int) -> tuple[Flags, np.ndarray]:
         )
     for row in np.flatnonzero(~np.isfinite(y) if y.dtype.kind == "f" else pd.isna(y)):
         raise ValueError(f"y holds {y[row]} in row {row}. Use 1 for true rows and 0 for false.")
+    if y.dtype.kind == "f" and (y % 1).any():
+        raise ValueError(
+            f"Unknown label type: continuous. y holds {y[y % 1 != 0][0]}, but a fact is true or "
+            "false. To predict numbers for entities, pass entities=, as to GaifmanRegressor."
+        )
     check_classification_targets(y)
     classes = np.unique(y)
     seen = set(classes.tolist())
@@ -40,7 +45,8 @@ def check_truth(y: Any, n_rows: int) -> tuple[Flags, np.ndarray]:
     elif len(seen) != 2:
         raise ValueError(
             f"Only binary classification is supported, but y has {len(seen)} class(es): "
-            f"{classes[:5].tolist()}. Use 1 for true rows and 0 for false."
+            f"{classes[:5].tolist()}. Use 1 for true rows and 0 for false. To predict classes for "
+            "entities, pass entities=."
         )
     elif seen != {-1, 1}:
         false, true = classes.tolist()

@@ -16,13 +16,22 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from skgaifman import __version__
-from skgaifman.cli import _about_facts, _about_models, _curation, _demo, _questions, _reasoning
+from skgaifman.cli import (
+    _about_facts,
+    _about_models,
+    _curation,
+    _demo,
+    _predict,
+    _questions,
+    _reasoning,
+)
 from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import complain, console, in_flags
 from skgaifman.cli._options import Telling
 
 COMMANDS: list[Callable[..., None]] = [
     _questions.complete,
+    _predict.predict,
     _questions.rank,
     _questions.explain,
     _questions.audit,

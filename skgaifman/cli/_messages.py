@@ -16,6 +16,8 @@ _FLAGS = {
     "`tables`": "--tables",
     "`keys`": "--key",
     "`dated_by`": "--dated-by",
+    "`entities`": "--entity",
+    "`time`": "--time",
     "`hide`": "--hide",
     "keep_entities=False": "--no-keep-entities",
     "relations=": "--relation",

@@ -85,6 +85,7 @@ class Output:
 
     def _lines(self, frame: pd.DataFrame, labels: bool) -> Iterable[str]:
         named = [title for title in frame.columns if labels and _LABELS.fullmatch(title)]
+        named += [t for t in ("prediction", "recorded") if t in frame and frame[t].dtype == object]
         if self.format == Format.table:
             return map(str.rstrip, self._table(frame, named))
         if self.is_rdf:

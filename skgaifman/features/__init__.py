@@ -15,6 +15,12 @@ from skgaifman.features._learned import CHANCE, LearnedFeatures
 from skgaifman.features._paper import DirectRelations, PaperFeatures
 from skgaifman.features._similarity import INDICES, Similarities, SimilarityFeatures
 from skgaifman.features._space import FeatureSpace, fit_space, paper_families
+from skgaifman.features.paths._blocks import Block, Colouring
+from skgaifman.features.paths._columns import EntityRows, PathColumns, Plan, Reading
+from skgaifman.features.paths._family import TEXTS, PathFeatures, Training, fit_paths
+from skgaifman.features.paths._network import Nodes
+from skgaifman.features.paths._relevance import Target
+from skgaifman.features.paths._steps import Step
 from skgaifman.features.sampling._kernels import SamplingConfig
 from skgaifman.features.sampling._neighborhoods import (
     MAX_DRAWS,
@@ -38,6 +44,7 @@ __all__ = [
     "Neighborhood",
     "Neighborhoods",
     "PaperFeatures",
+    "PathFeatures",
     "RelationProperties",
     "SecondOrderFeatures",
     "SimilarityFeatures",

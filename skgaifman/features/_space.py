@@ -14,6 +14,7 @@ from skgaifman.features._family import FeatureFamily
 from skgaifman.features._formulas import Formulas
 from skgaifman.features._learned import LearnedFeatures
 from skgaifman.features._paper import PaperFeatures
+from skgaifman.features.paths._family import PathFeatures
 from skgaifman.features.sampling._neighborhoods import Neighborhoods
 from skgaifman.logic import Formula
 
@@ -81,6 +82,8 @@ def _copies(item: Any, graph: KnowledgeBase) -> list[FeatureFamily]:
         return paper_families(graph)
     if isinstance(item, LearnedFeatures):
         return []
+    if isinstance(item, PathFeatures):
+        raise ValueError("PathFeatures is for rows of entities. Pass entities= too.")
     if isinstance(item, type) or not isinstance(item, FeatureFamily):
         raise ValueError(
             "features must be 'auto', 'paper' or a list of feature families and formulas, such as "

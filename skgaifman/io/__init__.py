@@ -1,6 +1,7 @@
 """Other people's files, in and out."""
 
 from skgaifman._utils.files import ModelFileError
+from skgaifman.io._cells import row_label
 from skgaifman.io._changes import Changes, lacking
 from skgaifman.io._cypher import CypherStore
 from skgaifman.io._decisions import (
@@ -12,6 +13,7 @@ from skgaifman.io._decisions import (
     read_decisions,
     spellings,
 )
+from skgaifman.io._examples import read_examples
 from skgaifman.io._extracted import unquoted
 from skgaifman.io._files import STDIN, opened, plain_name, unpacked
 from skgaifman.io._formats import format_of

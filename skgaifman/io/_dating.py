@@ -90,7 +90,12 @@ def dating_column(rows: Cells, dates: Mapping[str, Floats], is_pointed_to: bool)
 
     def unfitness(column: str) -> tuple[bool, bool, float, float]:
         is_later = bool(_LATER.fullmatch(_words(column)))
-        return filled[column] < 0.5, is_later, -round(filled[column], 1), np.nanmean(dates[column])
+        return (
+            filled[column] < 0.5,
+            is_later,
+            -round(filled[column], 1),
+            float(np.nanmean(dates[column])),
+        )
 
     years = [column for column in rows.columns if _words(column) == "year" and not is_pointed_to]
     years = [c for c in years if all(type(cell) is int for cell in rows.coded(c)[1])]

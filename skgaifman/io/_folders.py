@@ -81,9 +81,9 @@ def folder_tables(
         if n_files > 1:
             raise ValueError(f"{folder} has {n_files} files of the table {name!r}. Keep one.")
     return [
-        _table(name, read_columns(folder.child(path), sep, encoding))
+        table_of_columns(name, read_columns(folder.child(path), sep, encoding))
         if not wanted or name.casefold() in wanted
-        else _table(name, {})
+        else table_of_columns(name, {})
         for path, name in paths.items()
     ]
 
@@ -96,10 +96,14 @@ def frame_tables(frames: Mapping[Any, Any]) -> list[DatabaseTable]:
                 f"A dict gives the tables of a database, as DataFrames; {name!r:.80} is a "
                 f"{type(frame).__name__}."
             )
-    return [_table(str(name), _frame_columns(f"Table {name!r}", f)) for name, f in frames.items()]
+    return [
+        table_of_columns(str(name), _frame_columns(f"Table {name!r}", f))
+        for name, f in frames.items()
+    ]
 
 
-def _table(name: str, columns: dict[str, list[Any]]) -> DatabaseTable:
+def table_of_columns(name: str, columns: dict[str, list[Any]]) -> DatabaseTable:
+    """Return a table that declares no keys."""
     return DatabaseTable(name, list(columns), (), [], partial(_rows, list(columns.values())))
 
 
@@ -114,7 +118,8 @@ def read_columns(source: File | Path, sep: str | None, encoding: str) -> dict[st
             return _frame_columns(str(file), parquet_frame(file, parts_of(file)))
         lines = read_lines(file, sep or _separator(file, encoding), encoding)
         header = _header(file, lines)
-        coders, blocks = [Coder() for _ in header], [[np.empty(0, np.intc)] for _ in header]
+        coders = [Coder() for _ in header]
+        blocks: list[list[Any]] = [[np.empty(0, np.intc)] for _ in header]
         for numbers, rows in lines.blocks:
             if max(map(len, rows)) > len(header):
                 for line in zip(numbers, rows, strict=True):

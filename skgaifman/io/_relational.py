@@ -265,7 +265,9 @@ class DatabaseGraph:
         """Return the types, numbers, texts and dates of the rows. Call `facts` first."""
         labels = label_array([label for rows in self.tables.values() for label in rows.labels])
         own = [rows for rows in self.tables.values() if not self.is_join(rows)]
-        types = {rows.name: self._known(rows, np.ones(rows.n_rows)) for rows in own}
+        types: dict[Label, Any] = {
+            rows.name: self._known(rows, np.ones(rows.n_rows)) for rows in own
+        }
         is_calendar = not self.dated_by or any(
             c in self._dates[t] for t, c in self.dated_by.items()
         )

@@ -7,13 +7,14 @@ import json
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
 from skgaifman import (
     Constraints,
     GaifmanClassifier,
     GaifmanRanker,
+    GaifmanRegressor,
     GaifmanTransformer,
     KnowledgeBase,
     Program,
@@ -35,6 +36,7 @@ ROWS = [
     ("p0", "gave", "c0", 7),
     ("new", "child_of", "p1"),
 ]
+PARENTS = [f"p{i}" for i in range(30)]
 
 
 def graph():
@@ -65,6 +67,7 @@ def fitted_models():
         getattr(features, name)()
         for name in features.__all__
         if name.endswith(("Features", "Paths", "Properties", "Relations"))
+        and name != "PathFeatures"
     ]
     families += [features.Aggregations(["parent_of"]), "exists x: gave(s1, x, '7')"]
     pipeline = make_pipeline(
@@ -96,6 +99,23 @@ def fitted_models():
     }
 
 
+def entity_models():
+    """A regressor, whose features include chains of typed neighbours, and a classifier."""
+    facts = graph() | [
+        (f"p{i}", "knows", f"p{i * i % 30}") for i in range(2, 30) if i * i % 30 != i
+    ]
+    facts |= [(f"p{i}", "lives_in", ["east", "west"][i % 4 > 0]) for i in range(30)]
+    facts = KnowledgeBase(facts, types={f"p{i}": "odd" for i in range(1, 30, 2)})
+    options = {"background": facts, "entities": [0], "random_state": 0}
+    y = np.arange(30) ** 2 % 30 % 2 + np.arange(30) % 7
+    return {
+        "regressor": GaifmanRegressor(Ridge(), features=features.PathFeatures(2), **options).fit(
+            PARENTS, y
+        ),
+        "entities": GaifmanClassifier(**options).fit(PARENTS[:2], [0, 1]),
+    }
+
+
 if __name__ == "__main__":
     (folder := FOLDER / f"v{VERSION}").mkdir(parents=True, exist_ok=True)
     listed = folder / "scores.json"
@@ -108,4 +128,8 @@ if __name__ == "__main__":
             save(model, path)
             if model is not learner:
                 scores[name] = model.predict_proba(ROWS)[:, 1].tolist()
+    for name, model in entity_models().items():
+        if not (path := folder / f"{name}.gaifman").exists():
+            save(model, path)
+            scores[name] = getattr(model, "predict_proba", model.predict)(PARENTS[:5]).tolist()
     listed.write_text(json.dumps(scores, indent=1) + "\n")

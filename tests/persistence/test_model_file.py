@@ -19,7 +19,7 @@ from skgaifman._models.persistence._tree import RECORDS
 from skgaifman.evidence.groups import _types
 from skgaifman.evidence.groups._types import TypeEvidence
 from tests.models.test_classifier import FAMILY
-from tests.persistence.make_models import FOLDER, ROWS, dated_graph, graph
+from tests.persistence.make_models import FOLDER, PARENTS, ROWS, dated_graph, graph
 from tests.test_package import python
 
 NAMES = ["ranker", "classifier", "pipeline", "informed", "learned", "forecaster"]
@@ -92,6 +92,14 @@ def test_a_migration_keeps_the_verdicts():
 def test_a_saved_learner_keeps_its_program():
     learner = load(FOLDER / "v2" / "learner.gaifman")
     assert learner.predict([("c20", "p20"), ("c20", "p21")]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("name", ["regressor", "entities"])
+def test_saved_models_of_entities_open_whole(name):
+    model = load(FOLDER / "v3" / f"{name}.gaifman")
+    found = getattr(model, "predict_proba", model.predict)(PARENTS[:5])
+    expected = json.loads((FOLDER / "v3" / "scores.json").read_text())[name]
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
 def test_the_sample_files_hold_every_kind_of_record():

@@ -43,12 +43,12 @@ def weight_params(estimator: Any, weights: Floats) -> dict[str, Floats]:
 
 
 def fit_base_model(estimator: Any, X: Any, y: np.ndarray, seed: int, **fit_params: Any) -> Any:
-    """Fit a seeded clone on float32 rows and a ``y`` of 0s and 1s."""
+    """Fit a seeded clone on float32 rows and the codes of classes."""
     model = seeded_clone(estimator, seed)
-    X, y = _as_accepted(model, X), y.astype(np.int64)
+    X, y = as_accepted(model, X), y.astype(np.int64)
     is_small = np.bincount(y).min() < SKORCH_FOLDS
     seeding: AbstractContextManager[None] = nullcontext()
-    for net in _nets(model):
+    for net in nets_in(model):
         from skgaifman.nn import global_seed, train_and_validate_on_all
 
         if is_small and net.train_split:
@@ -68,7 +68,7 @@ def true_probability(model: Any, X: Any) -> Floats:
     step = X.shape[0] if _accepts_sparse(model) else DENSE_CELLS // X.shape[1]
     parts = []
     for rows in slices(X.shape[0], step):
-        block = _as_accepted(model, X if step >= X.shape[0] else X[rows])
+        block = as_accepted(model, X if step >= X.shape[0] else X[rows])
         if hasattr(model, "predict_proba"):
             parts.append(np.asarray(model.predict_proba(block), dtype=np.float64)[:, -1])
         else:
@@ -86,11 +86,12 @@ def _accepts_sparse(model: Any) -> bool:
     return hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.sparse
 
 
-def _as_accepted(model: Any, X: Any) -> Any:
+def as_accepted(model: Any, X: Any) -> Any:
+    """Densify rows for a model that refuses sparse ones."""
     return X.toarray() if sparse.issparse(X) and not _accepts_sparse(model) else X
 
 
-def _nets(model: Any) -> list[Any]:
+def nets_in(model: Any) -> list[Any]:
     """Return the skorch nets in a model, such as a Pipeline's last step."""
     if "skorch" not in sys.modules:  # then there is none, and torch stays unloaded
         return []

@@ -8,10 +8,11 @@ from typing import Any
 
 from skgaifman._models._base import GraphEstimator
 from skgaifman._models._composite import replace_parts
+from skgaifman._models.entities._estimator import EntityEstimator
 
 WAY_OUT = "Or keep the model with joblib.dump, whose files run code when they are loaded."
 
-_LINEAR = ("LogisticRegression", "Perceptron", "RidgeClassifier", "SGDClassifier")
+_LINEAR = ("LogisticRegression", "Perceptron", "Ridge", "RidgeClassifier", "SGDClassifier")
 _WEIGHTS = ("coef_", "intercept_", "classes_", "n_features_in_")
 _NETS = ("GaifmanNet", "ListwiseNet")
 #: Parts of scikit-learn's own models that skops does not trust unasked. None runs given code.
@@ -94,7 +95,7 @@ def join(kind: str, fields: dict[str, Any]) -> Any:
 
 
 def _has_record(part: Any) -> bool:
-    return isinstance(part, GraphEstimator)
+    return isinstance(part, GraphEstimator | EntityEstimator)
 
 
 def _holds_a_net(model: Any) -> bool:

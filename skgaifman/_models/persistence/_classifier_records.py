@@ -13,6 +13,7 @@ from skgaifman._models.classification._base_model import true_probability
 from skgaifman._models.classification._calibrated import Probabilities
 from skgaifman._models.classification._learned import Learned
 from skgaifman._models.classification._relation_model import RelationModel
+from skgaifman._models.persistence._entity_records import with_entities
 from skgaifman._models.persistence._graph_records import (
     ESTIMATOR_FIELDS,
     PREDICTOR_FIELDS,
@@ -128,4 +129,7 @@ CLASSIFIER_RECORDS = {
         _restore,
         _LEARNED,
     ),
+}
+CLASSIFIER_RECORDS |= {
+    kind: with_entities(CLASSIFIER_RECORDS[kind]) for kind in ("classifier", "transformer")
 }

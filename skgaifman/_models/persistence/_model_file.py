@@ -105,7 +105,7 @@ def _try_out(model: Any) -> None:
     """Score a row of each arity, so that weights which do not fit fail now and not at a query."""
     first = model[0] if isinstance(model, Pipeline) else model
     require(isinstance(first, KnowledgeBase | BaseEstimator), "content")
-    if not isinstance(first, GraphEstimator) or not first.__sklearn_is_fitted__():
+    if not isinstance(first, GraphEstimator) or not hasattr(first, "relations_"):
         return
     entity, codes = first.graph_.entities[0], first._schema.relations.encode(first.relations_)
     by_arity = dict(zip(first._schema.arities[codes].tolist(), first.relations_, strict=True))

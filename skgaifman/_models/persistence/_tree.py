@@ -10,13 +10,14 @@ from scipy import sparse
 from skgaifman._graph import label_array
 from skgaifman._models.persistence import _base_models
 from skgaifman._models.persistence._classifier_records import CLASSIFIER_RECORDS
+from skgaifman._models.persistence._entity_records import ENTITY_RECORDS
 from skgaifman._models.persistence._graph_records import GRAPH_RECORDS
 from skgaifman._models.persistence._program_records import PROGRAM_RECORDS
 from skgaifman._models.persistence._ranker_records import RANKER_RECORDS
 from skgaifman._models.persistence._record import Record
 from skgaifman.logic import Formula, parse
 
-RECORDS = GRAPH_RECORDS | CLASSIFIER_RECORDS | RANKER_RECORDS | PROGRAM_RECORDS
+RECORDS = GRAPH_RECORDS | CLASSIFIER_RECORDS | ENTITY_RECORDS | RANKER_RECORDS | PROGRAM_RECORDS
 BY_CLASS = {record.cls: kind for kind, record in RECORDS.items()}
 #: Arrays start at multiples of this, as kernels assume.
 ALIGNMENT = 16

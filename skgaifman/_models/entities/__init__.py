@@ -1,0 +1,1 @@
+"""Models of any target on tuples of entities."""

@@ -1,0 +1,1 @@
+"""Path features: aggregates along typed paths from the entities of a row."""
