@@ -1,4 +1,4 @@
-"""What the command line costs, beside the last release: each command in a new process."""
+"""What the commands cost, beside the last release: each in a new process."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.common import RESULTS, compare_cases, folder, gigabytes
+from benchmarks.common import RESULTS, call_in, compare_cases, folder, gigabytes
 from skgaifman.datasets import make_knowledge_base
 
 FILES = {
@@ -16,6 +16,7 @@ FILES = {
     "nell23k": "nell23k/train.tsv",
     "fb15k-237": "fb15k-237/train.tsv",
 }
+N_QUESTIONS = 20
 COMPILING = b"is compiling"
 
 
@@ -59,7 +60,11 @@ def from_file(checkout: Path, command: str, name: str) -> dict:
     return compiled(checkout, command, folder(FILES[name]).resolve())
 
 
-CASES = {"small": (small,), "first-run": (first_run,)}
+def two_hops(checkout: Path) -> dict:
+    return call_in(checkout, "benchmarks.questions", "public", "codex-s", "2-hop", N_QUESTIONS)
+
+
+CASES = {"small": (small,), "first-run": (first_run,), "answer": (two_hops,)}
 CASES |= {f"complete-{name}": (from_file, "complete", name) for name in FILES}
 CASES |= {f"audit-{name}": (from_file, "audit", name) for name in ("chinook", "nell23k")}
 

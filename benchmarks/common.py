@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
-from importlib import import_module
 from io import BytesIO
 from multiprocessing import get_context
 from pathlib import Path
@@ -98,9 +97,8 @@ def regions_found(model: GaifmanRanker, asked: KnowledgeBase) -> float:
 
 @cache
 def warm_up() -> None:
-    """Import torch, and compile or load the ranker's kernels, so that no timing includes that."""
+    """Compile or load the ranker's kernels, so that no timing includes that."""
     facts = make_knowledge_base(20, random_state=0)
-    import_module("skgaifman.nn")
     GaifmanRanker(random_state=0).fit(facts).score_candidates([(*facts[0][:2], ...)])
 
 

@@ -13,6 +13,7 @@ import pytest
 
 from skgaifman import __version__
 from skgaifman._utils import kernels
+from skgaifman._utils.sparse_set import allocate_set
 from skgaifman.cli import main
 from skgaifman.cli._demo import demo_facts
 from skgaifman.datasets import make_knowledge_base
@@ -141,3 +142,12 @@ def test_no_modules_import_each_other():
     }
     order = list(TopologicalSorter(imports).static_order())  # a cycle raises
     assert order.index("skgaifman._utils.kernels") < order.index("skgaifman._models._ranker")
+
+
+def test_read_only_arrays_need_no_second_compilation():
+    slots, frozen = allocate_set(3, 3), allocate_set(3, 3)
+    frozen.keys[0] = 7
+    frozen.keys.flags.writeable = False
+    first = kernels.kernel(lambda some, array: some.keys[0] + array[0])
+    assert (first(slots, slots.keys), first(frozen, frozen.keys)) == (0, 14)
+    assert len(first.signatures) == 1

@@ -9,7 +9,7 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -35,6 +35,7 @@ def compile_entry(function: F) -> F:
     dispatcher = numba.njit(pipeline_class=_EntryCompiler, **_OPTIONS)(_fingerprinted(function))
     with suppress(RuntimeError):  # no cache folder is writable
         dispatcher._cache = _Cache(function)
+    dispatcher._compile_for_args = partial(_compile_as_writable, dispatcher)
     return cast(F, dispatcher)
 
 
@@ -42,6 +43,24 @@ def compile_part(function: F, forceinline: bool) -> F:
     """Make a function that has no machine code of its own."""
     options = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
     return cast(F, numba.njit(pipeline_class=_PartCompiler, **options)(_fingerprinted(function)))
+
+
+def _compile_as_writable(dispatcher: Any, *values: Any) -> Any:
+    """Let one machine code serve read-only arrays too, such as those of a worker process."""
+    given = tuple(map(dispatcher.typeof_pyval, values))
+    if (plain := tuple(map(_writable, given))) == given:
+        return type(dispatcher)._compile_for_args(dispatcher, *values)
+    entry = dispatcher.compile(plain)
+    dispatcher._insert([kind._code for kind in given], entry, False)
+    return entry
+
+
+def _writable(kind: Any) -> Any:
+    if isinstance(kind, numba.types.Array):
+        return kind.copy(readonly=False)
+    if isinstance(kind, numba.types.BaseNamedTuple):
+        return numba.types.BaseTuple.from_types(list(map(_writable, kind)), kind.instance_class)
+    return kind
 
 
 def _fingerprinted(function: F) -> F:
@@ -125,7 +144,7 @@ class _Progress(event.Listener):
 
     def on_start(self, started: Any) -> None:
         if _is_ours(started) and self.last_line is None:
-            self._say("skgaifman is compiling its kernels, once. That takes about 15 seconds.")
+            self._say("skgaifman is compiling its kernels, once. That takes about 20 seconds.")
 
     def on_end(self, ended: Any) -> None:
         if _is_ours(ended):

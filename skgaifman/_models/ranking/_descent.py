@@ -66,12 +66,12 @@ def differentiate(net: PlainNet, batch: Batch, gradients: dict[str, Floats]) -> 
     scores = np.zeros(batch.targets.shape)
     scores[at] = x[:, 0]
     slopes = _loss_slopes(scores, batch.targets)[at].astype(np.float32)[:, None]
-    for layer, x in zip(layers[::-1], inputs[::-1], strict=True):
-        np.matmul(x.T, slopes, out=gradients[f"{layer}.weight"])
-        np.matmul(np.ones(len(x), np.float32), slopes, out=gradients[f"{layer}.bias"])
+    for layer, given in zip(layers[::-1], inputs[::-1], strict=True):
+        np.matmul(given.T, slopes, out=gradients[f"{layer}.weight"])
+        np.matmul(np.ones(len(given), np.float32), slopes, out=gradients[f"{layer}.bias"])
         if layer != "first":
             slopes = np.dot(slopes, weights[f"{layer}.weight"].T)
-            slopes *= x > 0
+            slopes *= given > 0
     roles, owners = np.unique(batch.roles, return_inverse=True)
     gradients["roles"][:] = 0
     gradients["roles"][roles] = (owners[at[0]] == np.arange(len(roles))[:, None]) @ slopes

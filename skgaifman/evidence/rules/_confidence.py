@@ -96,7 +96,8 @@ def estimate_rules(
     """
     pilot, rest = np.split(sources, [max(MIN_PILOT, int(PILOT_SHARE * len(sources)))])
     tally = _tally(graph, trie, role, pilot, width, seed)
-    trie, is_kept = trie.only(_affordable(trie, *tally.back.sum(axis=1).T, max_steps, len(pilot)))
+    cases, support = tally.back.sum(axis=1).T
+    trie, is_kept = trie.only(_affordable(trie, cases, support, max_steps, len(pilot)))
     tally = tally._replace(cells=tally.cells[is_kept], back=tally.back[is_kept])
     if len(rest):
         _tally(graph, trie, role, rest, width, seed, tally, len(pilot))
@@ -238,7 +239,7 @@ def _descend(walks: WalkBuffer, reached: _Reached, tally: _Tally) -> None:
     """Take one step on the weights of the buckets that were reached."""
     gradients = tally.gradients
     for node in range(1, len(tally.cells)):
-        touched = 0  # a bit for each gradient: 16 for each linkedness
+        touched: Any = 0  # a bit for each gradient: 16 for each linkedness
         for arrival in range(walks.starts[node], walks.starts[node + 1]):
             slot = reached.slots.where[walks.entities[arrival]]
             linked, own = reached.linked[slot], bucket_of(walks.chances[arrival])
