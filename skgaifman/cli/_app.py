@@ -29,29 +29,26 @@ from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import complain, console, in_flags
 from skgaifman.cli._options import Telling
 
-COMMANDS: list[Callable[..., None]] = [
-    _questions.complete,
-    _predict.predict,
-    _questions.rank,
-    _questions.explain,
-    _questions.audit,
-    _questions.duplicates,
-    _curation.review,
-    _curation.apply,
-    _curation.score,
-    _reasoning.ask,
-    _reasoning.infer,
-    _reasoning.learn,
-    _about_models.rules,
-    _about_models.report,
-    _about_models.fit,
-    _about_models.evaluate,
-    _about_facts.compare,
-    _about_facts.stats,
-    _about_facts.split,
-    _about_facts.select,
-    _demo.demo,
-]
+#: The commands, under the headings that ``--help`` gives them.
+JOBS: dict[str, list[Callable[..., None]]] = {
+    "Get to know a graph": [_demo.demo, _about_facts.stats, _about_models.report],
+    "Predict what is missing": [_questions.complete, _predict.predict, _curation.score],
+    "Find and mend what is wrong": [
+        _questions.audit,
+        _questions.duplicates,
+        _curation.review,
+        _curation.apply,
+    ],
+    "Ask a question": [_about_facts.select, _reasoning.infer, _questions.rank, _reasoning.ask],
+    "See why": [_questions.explain, _about_models.rules, _reasoning.learn],
+    "Save and measure a model": [
+        _about_models.fit,
+        _about_models.evaluate,
+        _about_facts.compare,
+        _about_facts.split,
+    ],
+}
+COMMANDS = {command: job for job, commands in JOBS.items() for command in commands}
 INTERRUPTED, BROKEN_PIPE = 130, 141
 
 
@@ -64,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     listed = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     # Building all commands takes a tenth of a second, so only the one that is named is built.
     for command in [c for c in COMMANDS if c.__name__ == listed[0]] or COMMANDS:
-        app.command()(_with_groups(command))
+        app.command(rich_help_panel=COMMANDS[command])(_with_groups(command))
     if arguments is None:
         # This is the whole process. Collections among the imports, and at exit, cost a tenth.
         gc.set_threshold(100_000)
@@ -108,6 +105,14 @@ def _about(
     """Find what a graph of facts lacks, what is wrong in it, and why.
 
     Start with: skgaifman complete facts.csv
+
+    Four commands answer questions. They differ in what they may use:
+
+    \b
+    select  looks a formula up in the recorded facts, and predicts nothing.
+    infer   derives the facts that follow from rules which you give.
+    rank    predicts the blank of one fact, such as: ada lives_in '?'
+    ask     answers a formula as select does, but also from predicted facts.
     """
 
 

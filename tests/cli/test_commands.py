@@ -56,6 +56,15 @@ def test_help_imports_nothing_heavy():
     assert printed.endswith("False\n")
 
 
+def test_help_groups_the_commands_and_tells_the_questions_apart(capsys):
+    main(["--help"])
+    about, *panels = capsys.readouterr().out.split("╭─ ")
+    assert re.findall(r"(?m)^ (\w+)  ", about)[-4:] == ["select", "infer", "rank", "ask"]
+    listed = {panel.split(" ─")[0]: re.findall(r"(?m)^│ (\w+)", panel) for panel in panels}
+    assert listed["Ask a question"] == ["select", "infer", "rank", "ask"]
+    assert "Commands" not in listed
+
+
 def test_complete_from_a_file(run, tmp_path):
     rows = [f"{h};{r};{t};1999\r\n" for h, r, t in FAMILY + FAMILY[:2]]
     (tmp_path / "f.csv").write_text("Subject;Predicate;Object;Page\r\n" + "".join(rows))
