@@ -62,18 +62,29 @@ def test_the_package_runs_as_a_module():
     assert printed == f"{__version__}\n"
 
 
-def test_demo(capsys):
+def test_the_demo_s_rows_are_right_and_its_probabilities_hold(capsys):
     main(["demo"])
     printed = capsys.readouterr().out
-    assert float(re.search(r"Overall: mrr (\S+),", printed)[1]) > 0.3
-    assert "<- held out" in printed
+    missing = printed.split("WHAT IS MISSING")[1].split("CAN THE")[0]
+    assert missing.count("<- true") >= 4
+    assert "Against" not in missing
+    bands = re.findall(r"of +(\d+) facts, the model expects +(\d+) .* and (\d+) are", printed)
+    assert len(bands) == 3
+    assert sum(abs(int(expected) - int(true)) for _, expected, true in bands) < 0.15 * sum(
+        int(size) for size, _, _ in bands
+    )
+    assert printed.count("<- we added this error") >= 4
+    ours, popularity = map(int, re.findall(r"for (\d+)%", printed)[-2:])
+    assert ours > popularity + 40
 
 
 def test_the_demo_s_names_agree_with_its_facts():
-    facts, generated = demo_facts(), make_knowledge_base(300, random_state=0)
-    assert (len(facts), len(facts.entities)) == (len(generated), len(generated.entities))
-    assert ("Italy", "official_language", "Italian") in facts
-    assert {("Rome", "city_in", "Italy"), ("Rome Bank", "based_in", "Rome")} <= set(facts)
+    (true, wrong), generated = demo_facts(), make_knowledge_base(300, random_state=0)
+    assert len(true.entities) == len(generated.entities)
+    assert ("Italy", "official_language", "Italian") in true
+    assert {("Rome", "city_in", "Italy"), ("Rome Bank", "based_in", "Rome")} <= set(true)
+    assert len(wrong) > 20
+    assert not set(wrong) & set(true)
 
 
 @cache

@@ -2,20 +2,25 @@
 
 import tomllib
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-SHOWN_RELATIONS = ("child_of", "citizen_of", "lives_in")
+if TYPE_CHECKING:
+    from skgaifman._graph import KnowledgeBase
+
+HIDDEN_SHARE = 0.15
+N_SHOWN = 5
+BANDS = (0.9, 1.0), (0.5, 0.9), (0.0, 0.5)
 
 
-def demo_facts() -> Any:
-    """Generate a graph, and give it names that agree with its facts, such as Lyon in France."""
+def demo_facts() -> tuple["KnowledgeBase", "KnowledgeBase"]:
+    """Generate true facts and a few wrong ones, with names that fit, such as Lyon in France."""
     from skgaifman._graph import KnowledgeBase
     from skgaifman.datasets import make_knowledge_base
 
     given = tomllib.loads(files(__package__).joinpath("demo.toml").read_text(encoding="utf-8"))
     people, countries = given["people"].split(), given["countries"]
-    facts = make_knowledge_base(len(people), random_state=0)
-    clean = make_knowledge_base(len(people), noise=0, random_state=0)
+    facts, wrong = make_knowledge_base(len(people), random_state=0, return_noise=True)
+    clean = [fact for fact in facts if fact not in wrong]
 
     def pairs(relation: str) -> Any:
         return sorted((head, tail) for head, own, tail in clean if own == relation)
@@ -27,36 +32,59 @@ def demo_facts() -> Any:
         names[city] = countries[names[country]]["cities"].pop(0)
     trades = {city: iter(given["trades"]) for city, _ in pairs("city_in")}
     names |= {firm: f"{names[city]} {next(trades[city])}" for firm, city in pairs("based_in")}
-    return KnowledgeBase([(names[head], relation, names[tail]) for head, relation, tail in facts])
+    # The generator leaves some children's facts unrecorded, but they are true.
+    clean += [(child, "child_of", parent) for parent, child in pairs("parent_of")]
+
+    def named(rows: Any) -> KnowledgeBase:
+        return KnowledgeBase([(names[head], own, names[tail]) for head, own, tail in rows])
+
+    return named(clean), named(fact for fact in wrong if fact not in clean)
 
 
 def demo() -> None:
-    """Learn, evaluate and predict on a generated graph."""
+    """See what it does, on a generated graph whose truth is known."""
     from skgaifman._models import GaifmanRanker
+    from skgaifman.baselines import Popularity
     from skgaifman.model_selection import KBCompletionScorer, train_valid_test_split
 
-    facts = demo_facts()
-    train, _, test = train_valid_test_split(facts, valid_size=0, test_size=0.15, random_state=0)
-    print(f"Generated {facts}, and held out {len(test)} facts.")
-    print("Learning.", flush=True)
-    model = GaifmanRanker(n_jobs=-1, random_state=0).fit(train)
+    true, wrong = demo_facts()
+    print(f"A made-up world of people, places and firms has {len(true):,} true facts.", flush=True)
+    kept, _, hidden = train_valid_test_split(
+        true, valid_size=0, test_size=HIDDEN_SHARE, random_state=0
+    )
+    given = kept | wrong
+    print(f"We hide {len(hidden)} of them, add {len(wrong)} wrong ones, and learn.", flush=True)
+    model = GaifmanRanker(n_jobs=-1, random_state=0).fit(given)
 
-    scorer = KBCompletionScorer(facts, metric=["mrr", "hits@1", "hits@10"])
-    table = scorer.by_relation(model, test)
-    print("\nHeld-out facts, ranked against all entities:\n")
-    print(table.to_string(index=False, float_format="{:.2f}".format))
-    overall = table[list(scorer.metric)].mul(table.n_facts, axis=0).sum() / table.n_facts.sum()
-    print("\nOverall:", ", ".join(f"{name} {value:.2f}" for name, value in overall.items()))
+    print("\nWHAT IS MISSING? The likeliest new facts, each with its probability and reason:\n")
+    for row in model.complete(top=N_SHOWN).itertuples():
+        _show(row, "true" if row.fact in true else "false")
 
-    for relation in SHOWN_RELATIONS:
-        head = next(fact[0] for fact in test if fact[1] == relation)
-        print(f"\n{head} {relation} ?")
-        for answer in model.rank((head, relation, ...), top=3).itertuples():
-            mark = "  <- held out" if (head, relation, answer.entity) in test else ""
-            print(f"  {answer.probability:.2f}  {answer.entity}{mark}")
+    print(f"\nCAN THE PROBABILITIES BE TRUSTED? A list of {len(hidden)} new facts, checked:\n")
+    proposed = model.complete(top=len(hidden), per_relation=0)
+    for low, high in BANDS:
+        band = proposed[proposed.probability.between(low, high, inclusive="right")]
+        print(
+            f"  {low:.1f} to {high:.1f}: of {len(band):3} facts, the model expects "
+            f"{band.probability.sum():3.0f} to be true, and {sum(f in true for f in band.fact)} are"
+        )
 
-    print("\nThe likeliest missing facts of the whole graph, and why:\n")
-    for row in model.complete(top=5, per_relation=1).itertuples():
-        mark = "  <- held out" if row.fact in test else ""
-        print(f"  {row.probability:.2f}  {' '.join(row.fact)}{mark}\n        {row.reason}")
+    print("\nWHAT IS WRONG? The most doubtful facts, each with the chance that it is right:\n")
+    suspects = model.audit(top=len(wrong))
+    for row in suspects.head(N_SHOWN).itertuples():
+        _show(row, "we added this error" if row.fact in wrong else "a false alarm")
+    found = sum(fact in wrong for fact in suspects.fact)
+    print(f"\n  The {len(suspects)} most doubtful facts hold {found} of the {len(wrong)} errors.")
+
+    print("\nHOW GOOD IS IT? Asked to fill one blank in each hidden fact:\n")
+    scorer = KBCompletionScorer(true | wrong, metric="hits@1")
+    ours, plain = scorer(model, hidden), scorer(Popularity().fit(given), hidden)
+    print(f"  Its first guess is right for {ours:.0%}. The commonest answer is for {plain:.0%}.")
     print("\nNext, try your own file: skgaifman complete facts.csv")
+
+
+def _show(row: Any, verdict: str) -> None:
+    from skgaifman.cli._output import chance_text
+
+    print(f"  {chance_text(row.probability):>5}  {' '.join(row.fact)}  <- {verdict}")
+    print(f"         {row.reason}")
