@@ -283,8 +283,14 @@ class Graph:
         taken = np.sort(keys[self.still_holds[facts]])
         found = taken.searchsorted(asked, "right") - taken.searchsorted(asked) > (own != NO_FACT)
         if self.is_dated and (own != NO_FACT).any():
-            owners, at = self.spans.of(facts)
-            one, other = (owners[some] for some in self.spans.dates.take(at).overlaps(keys[owners]))
-            clashing = facts[np.append(one[one != other], other[one != other])]
-            found = np.where(own == NO_FACT, found, np.isin(own, clashing))
+            found = np.where(own == NO_FACT, found, np.isin(own, facts[self.meet(facts, keys)]))
         return found
+
+    def meet(self, facts: Ints, keys: Ints) -> Flags:
+        """Tell which of some facts hold at the same time as another with the same key."""
+        if not self.is_dated:
+            _, which, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+            return sizes[which] > 1
+        owners, at = self.spans.of(facts)
+        one, other = (owners[some] for some in self.spans.dates.take(at).overlaps(keys[owners]))
+        return np.isin(np.arange(len(facts)), np.append(one[one != other], other[one != other]))

@@ -94,8 +94,11 @@ def split(
     keep_twins: KeepTwins = True,
     seed: Seed = 0,
     facts_only: FactsOnly = False,
+    by_time: Annotated[
+        bool | None, Option(help="Hold out the latest facts. Default: if they have dates.")
+    ] = None,
 ) -> None:
-    """Split facts at random into train, valid and test."""
+    """Split facts into train, valid and test: by time if they have dates, or else at random."""
     from skgaifman._graph import without_false
     from skgaifman._utils.files import is_read_from
     from skgaifman.cli._write_back import editing
@@ -113,6 +116,7 @@ def split(
             edited.opened.facts,
             valid_size=valid_size,
             test_size=test_size,
+            by_time="auto" if by_time is None else by_time,
             relations=edited.opened.naming.relations(relation),
             keep_entities=keep_entities,
             keep_twins=keep_twins,

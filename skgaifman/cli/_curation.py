@@ -13,6 +13,7 @@ from skgaifman.cli._inputs import inputs
 from skgaifman.cli._messages import console, inert
 from skgaifman.cli._options import (
     Annotate,
+    At,
     FactsOnly,
     Labels,
     Learning,
@@ -230,11 +231,15 @@ def score(
     running: Running,
     showing: Showing,
     annotate: Annotate = False,
+    at: At = None,
 ) -> None:
-    """Give each row of a file its probability and reason."""
+    """Give each row of a file its probability and reason. A dated row sees only its past."""
+    import numpy as np
+
     from skgaifman._graph import as_table
-    from skgaifman._models import scorer_of
+    from skgaifman._models import scorers_by_date
     from skgaifman._tasks import summaries
+    from skgaifman._utils.times import time_text
     from skgaifman.cli._facts import read_listed
     from skgaifman.cli._output import Output, fact_columns
     from skgaifman.cli._source import LoadedSource
@@ -242,14 +247,20 @@ def score(
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened, of_facts=True, annotate=annotate)
     listed = read_listed(facts, reading)
-    false = listed.annotations.false
-    rows = opened.naming.resolved(listed.to_facts() + (false.to_facts() if false else []), facts)
-    scorer = scorer_of(opened.model(learning, running))
-    coded = scorer.graph.encode(as_table(rows))
-    output.write(
-        fact_columns(rows).assign(
-            probability=scorer.probabilities(coded),
-            known=["yes" if is_known else "no" for is_known in scorer.graph.holds(coded)],
-            reason=summaries(scorer, coded, opened.naming.names),
-        )
+    listed = listed.concatenate(false) if (false := listed.annotations.false) else listed
+    rows = opened.naming.resolved(listed.to_facts(), facts)
+    table, found = replace(as_table(rows), dates=listed.dates), fact_columns(rows)
+    if table.dates and opened.facts.times is not None:
+        found["time"] = [time_text(time, table.dates.is_calendar) for time in table.dates.starts]
+    chances, (known, reasons) = np.empty(len(rows)), np.empty((2, len(rows)), dtype=object)
+    model = (
+        opened.model(learning, running)
+        if "time" in found
+        else opened.model_at(at, learning, running)
     )
+    for scorer, some in scorers_by_date(model, table, at):
+        coded = scorer.graph.encode(table).take(some)
+        chances[some] = scorer.probabilities(coded)
+        known[some] = np.where(scorer.graph.holds(coded), "yes", "no")
+        reasons[some] = summaries(scorer, coded, opened.naming.names)
+    output.write(found.assign(probability=chances, known=known, reason=reasons))

@@ -33,6 +33,10 @@ MaxFacts = Annotated[int | None, Option(min=1, help="Rank only a sample of so ma
 Known = Annotated[
     list[Path] | None, Option(help="More true facts, such as a validation set, to filter ranks by.")
 ]
+At = Annotated[
+    str | None,
+    Option(help="For dated facts: use only those before this date. Default: after the last one."),
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 KeepTwins = Annotated[
     bool, Option(help="Hold out a fact that is stored in both directions together with its twin.")

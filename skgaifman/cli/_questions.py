@@ -8,6 +8,7 @@ from typer import Argument, Option
 from skgaifman.cli._messages import console
 from skgaifman.cli._options import (
     Annotate,
+    At,
     Format,
     Learning,
     Method,
@@ -46,8 +47,9 @@ def complete(
     min_probability: Annotated[float, Option(min=0, max=1, help="List no less likely fact.")] = 0,
     max_queries: Annotated[int, Option(min=1, help="The most queries to search.")] = 20_000,
     annotate: Annotate = False,
+    at: At = None,
 ) -> None:
-    """List the likeliest missing facts, each with a probability and a reason."""
+    """List the likeliest missing facts, or next events, each with a probability and a reason."""
     from skgaifman._tasks import LIKELY
     from skgaifman.cli._output import Output
     from skgaifman.cli._source import LoadedSource
@@ -55,13 +57,13 @@ def complete(
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output = Output(showing, opened, of_facts=True, annotate=annotate)
     relations = opened.naming.relations(relation)
-    model = opened.model(learning, running, validate=learning.method == Method.classifier)
+    model = opened.model_at(at, learning, running, validate=learning.method == Method.classifier)
     opened.tell_quality(model)
     names = opened.naming.names
     found = model.complete(
-        top, relations, per_relation=per_relation, max_queries=max_queries, names=names
+        top, relations, per_relation=per_relation, max_queries=max_queries, names=names, at=at
     )
-    if not (found.probability >= LIKELY).any():
+    if getattr(model, "step_", None) is None and not (found.probability >= LIKELY).any():
         console.note("Nothing seems missing: no new fact is more likely true than not.")
     _list(found[found.probability >= min_probability], output)
 
@@ -131,6 +133,7 @@ def rank(
     running: Running,
     showing: Showing,
     top: Top = 10,
+    at: At = None,
 ) -> None:
     """List the best new answers to one query."""
     from skgaifman.cli._output import Output
@@ -138,7 +141,7 @@ def rank(
 
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), _read_terms(opened, pattern, n_blanks=1)
-    output.write(opened.model(learning, running).rank(asked, top))
+    output.write(opened.model_at(at, learning, running).rank(asked, top, at=at))
 
 
 def explain(
@@ -152,10 +155,11 @@ def explain(
     picture: Annotated[
         Path | None, Option(help="Also draw it, to a .png, .svg or .pdf file.")
     ] = None,
+    at: At = None,
 ) -> None:
     """List what speaks for a fact and against it, and the known facts that witness that."""
     from skgaifman._graph import as_table
-    from skgaifman._models import as_fact, scorer_of
+    from skgaifman._models import as_fact, scorer_at
     from skgaifman._tasks import citation, fact_text
     from skgaifman.cli._output import Output, chance_text
     from skgaifman.cli._source import LoadedSource
@@ -170,19 +174,24 @@ def explain(
             )
     opened = LoadedSource(source, reading, showing.labels, learning=learning)
     output, asked = Output(showing, opened), _read_terms(opened, fact, n_blanks=0)
-    model, names = opened.model(learning, running), opened.naming.names
-    reasons, scorer = model.explain(asked, top, names=names), scorer_of(model)
+    model, names = opened.model_at(at, learning, running), opened.naming.names
+    reasons, scorer = model.explain(asked, top, names=names, at=at), scorer_at(model, at)
     row = scorer.graph.encode(as_table([asked], model.query))
     state = "It is known. " if scorer.is_recorded(row)[0] else ""
     meaning = "The chance that it is right" if state else "Probability"
-    console.note(f"{state}{meaning}: {chance_text(scorer.probabilities(row)[0])}")
+    console.note(f"{state}{meaning}: {chance_text(chance := scorer.probabilities(row)[0])}")
     if mentions := scorer.graph.annotations.provenance.get(asked):
         console.note(f"The source says: {citation(mentions, is_whole=True)}")
     if (reasons.kind == "proof").any():
         proof = model.program.prove(model.graph_[[fact != asked for fact in model.graph_]], asked)
         for line in proof.text(names).split("\n"):
             console.note(line)
-    if picture:
+    if picture and row.relations[0] in getattr(scorer.base, "relations", ()):
+        from skgaifman.inspection import HistoryDisplay
+
+        time = model.next_time_ if at is None else at
+        HistoryDisplay(asked, model.graph_, time, chance, names=names).save(picture)
+    elif picture:
         from skgaifman.inspection import ExplanationDisplay
 
         ExplanationDisplay(

@@ -211,7 +211,11 @@ class LoadedSource:
         truth = self.facts | held
         for path in known or ():
             truth |= self.read_more(path)
-        if not (is_new := ~table_of(held).find_in(table_of(train))).all():
+        is_new = ~table_of(held).find_in(table_of(train))
+        if held.times is not None and train.times is not None:  # a fact may recur
+            keys = table_of(held).concatenate(table_of(train)).dated_keys()
+            is_new = ~np.isin(keys[: len(held)], keys[len(held) :])
+        if not is_new.all():
             if not is_new.any():
                 raise ValueError(
                     f"All facts of {test} are in {self.graph_path}, so none is a test."
@@ -273,6 +277,23 @@ class LoadedSource:
                 "Using the shipped weights" + (": tuning gained nothing." if tune is True else ".")
             )
         return self._told(model)
+
+    def model_at(
+        self, at: str | None, learning: Learning, running: Running, *, validate: bool = False
+    ) -> Any:
+        """Return `model`, fitted on what came before ``--at``, and say what it forecasts."""
+        if at is not None and self.facts.times is None:
+            raise ValueError(f"--at is for dated facts, and {self.graph_path} has no dates.")
+        facts = self.facts if at is None else self.facts.before(at)
+        if not len(facts):
+            raise ValueError(f"No fact is dated before {at}. Give a later --at.")
+        model = self.model(learning, running, validate=validate, facts=facts)
+        if step := getattr(model, "step_", None):
+            length = f"one {step}" if step.isalpha() else f"a step of {step}"
+            console.note(
+                f"The dated relations are forecast for {length} from {at or model.next_time_}."
+            )
+        return model
 
     def tell_quality(self, model: Any) -> None:
         """Say how far to trust a model."""
@@ -347,6 +368,8 @@ def _text(learning: Learning) -> bool | str | SentenceEncoder:
 
 def mirrored(train: KnowledgeBase, held: KnowledgeBase) -> list[Fact]:
     """Return the held-out facts that a training fact repeats, reversed or under another name."""
+    if held.times is not None:  # yesterday's twin is evidence, and gives nothing away
+        return []
     whole = table_of(train | held)
     graph = Graph(table_of(train), whole.schema)
     graph.twins = find_twins(whole, share=MIRROR_SHARE)

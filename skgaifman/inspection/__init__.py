@@ -2,6 +2,7 @@
 
 from skgaifman.inspection._charts import CalibrationDisplay, DegreeDisplay
 from skgaifman.inspection._drawings import ExplanationDisplay, NeighborhoodDisplay
+from skgaifman.inspection._history import HistoryDisplay
 from skgaifman.inspection._notes import trust_notes
 from skgaifman.inspection._problems import find_problems
 from skgaifman.inspection._proofs import ProofDisplay
@@ -20,6 +21,7 @@ __all__ = [
     "CalibrationDisplay",
     "DegreeDisplay",
     "ExplanationDisplay",
+    "HistoryDisplay",
     "NeighborhoodDisplay",
     "ProofDisplay",
     "calibration_error",

@@ -21,7 +21,11 @@ def trust_notes(model: Any, names: Names = None) -> list[str]:
             "Stored twice, so held out and listed with their twins: the facts of "
             f"{_listed(quality.relation[quality.twins], names)}."
         )
-    if model.missing_share_ > 0 and model.beats_popularity_ is not False:
+    if model.step_:
+        notes.append(
+            f"A forecast's probability is that the fact holds in one step ({model.step_})."
+        )
+    elif model.missing_share_ > 0 and model.beats_popularity_ is not False:
         share = f"{model.missing_share_:.0%}" if model.missing_share_ >= 0.01 else "under 1%"
         notes.append(f"Probabilities assume that {share} of all true facts are missing.")
     return notes

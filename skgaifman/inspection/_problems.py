@@ -131,14 +131,15 @@ def _tests(
         return graph.find(Rows(np.full(len(at), other, np.int32), np.ascontiguousarray(arguments)))
 
     def pairs(others: Ints, is_case: Flags) -> Ints:
-        return np.column_stack([at, others])[is_case]
+        found = np.column_stack([at, others])[is_case]
+        return found[graph.are_concurrent(*found.T)]
 
     if arity > 1:
-        yield "several values", relation in checker.functional, *_shared(at, own[:, :-1])
+        yield "several values", relation in checker.functional, *_shared(graph, at, own[:, :-1])
     if arity == 2:
         reverse, is_asymmetric = partners(relation, own[:, ::-1]), relation in checker.asymmetric
         if (reverse == NO_FACT).any():  # or else this repeats the last
-            yield "several heads", False, *_shared(at, own[:, 1:])
+            yield "several heads", False, *_shared(graph, at, own[:, 1:])
         # A sparse graph has few facts of a mutual relation twice. It only shows a direction
         # where the tail has facts of its own, none of which leads back.
         n_told = int(np.isin(own[:, 1], own[:, 0]).sum())
@@ -161,8 +162,7 @@ def _tests(
             yield problem, False, int(is_typed.sum()), at[first[is_odd], None]
 
 
-def _shared(facts: Ints, keys: Ints) -> tuple[int, list[Ints]]:
-    """Count the distinct keys, and group the facts of each that comes more than once."""
-    _, which, sizes = np.unique(sort_keys(keys.T), return_inverse=True, return_counts=True)
-    repeated = np.flatnonzero(sizes[which] > 1)
-    return len(sizes), [facts[repeated[at]] for _, at in groups(which[repeated])]
+def _shared(graph: Graph, facts: Ints, columns: Ints) -> tuple[int, list[Ints]]:
+    """Count the distinct keys, and group the facts of each that hold at one time."""
+    repeated = np.flatnonzero(graph.meet(facts, keys := sort_keys(columns.T)))
+    return len(np.unique(keys)), [facts[repeated[at]] for _, at in groups(keys[repeated])]

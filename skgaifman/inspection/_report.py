@@ -69,6 +69,7 @@ def write_report(
         notes=trust_notes(model, names),
         relations=None if by_relation is None else list(by_relation.itertuples()),
         quality=None if quality is None else quality.to_numpy().tolist(),
+        next_time=getattr(model, "next_time_", None),
         missing=list(missing.itertuples()),
         suspects=list(suspects.itertuples()),
         problems=find_problems(model.graph_, declared, names=names).to_dict("records"),

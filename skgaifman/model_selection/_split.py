@@ -26,6 +26,7 @@ from skgaifman._utils.arrays import groups, run_starts, sort_keys, stable_order
 from skgaifman._utils.checks import check_choice, check_count, check_share
 from skgaifman._utils.fitting import check_truth, draw_seed
 from skgaifman._utils.kernels import kernel
+from skgaifman._utils.times import time_text
 from skgaifman._utils.types import Facts, Flags, Ints, Label, RandomState
 
 
@@ -209,6 +210,10 @@ def _by_time(
 
     last = cut(n_test, 1 + bool(n_valid), len(counts))
     first = cut(n_valid, 1, last)
+    since = time_text(times[first], clock.is_calendar)
+    logging.getLogger("skgaifman").warning(
+        f"The facts have dates, so those from {since} on are held out."
+    )
     parts = is_held * ((starts >= times[first]).astype(int) + (starts >= times[last]))
     train, valid, test = (table.take(parts == part) for part in range(3))
     return _until(train, times[first]), _until(valid, times[last]), from_table(test)

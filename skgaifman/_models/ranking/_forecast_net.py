@@ -1,5 +1,6 @@
 """The base model of forecasts: where it starts, and how far it is trained."""
 
+import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +16,7 @@ from skgaifman._models.ranking._reranker import (
 )
 from skgaifman._models.ranking._rounds import FitConfig
 from skgaifman._models.ranking._shipped import load_shipped
-from skgaifman._models.ranking._tuning import tune_reranker
+from skgaifman._models.ranking._tuning import NEW_COLUMN_RATE, tune_reranker
 from skgaifman._utils.types import Floats
 from skgaifman.evidence import (
     PRIOR,
@@ -57,7 +58,14 @@ def trained(
     config: FitConfig,
 ) -> Reranker:
     """Fit the user's base model, or else train on from ``start`` as far as ``checks`` gain."""
-    if sum(len(part.roles) for part in taught) < MIN_LISTS or not (checks or estimator is not None):
+    n_lists = sum(len(part.roles) for part in taught)
+    if n_lists < MIN_LISTS and estimator is not None:
+        warnings.warn(
+            f"Only {n_lists} of the latest facts can be found again among their queries' "
+            "candidates, too few to train the base model. The shipped weights forecast instead.",
+            stacklevel=6,
+        )
+    if n_lists < MIN_LISTS or not (checks or estimator is not None):
         return start
     lists, columns, seed = stack(taught), start.columns, config.seed
     if estimator is not None:
@@ -65,7 +73,7 @@ def trained(
         return fit_reranker(estimator, lists, columns, n_roles, seed, config.n_jobs, progress)
     own = _restandardized(start, *standardization(lists))
     first = own.models[0].with_roles(n_roles)
-    last = tune_reranker(own, lists, columns, n_roles, seed).models[0].weights
+    last = tune_reranker(own, lists, columns, n_roles, seed, NEW_COLUMN_RATE).models[0].weights
     nets = [PlainNet({k: w + share * (last[k] - w) for k, w in first.items()}) for share in SHARES]
     tried = [start, *(own._replace(models=[net]) for net in nets)]
     judged = stack(list(checks))

@@ -154,7 +154,8 @@ class ForecastScorer(Scorer):
         return replace(self.whole, evidence=self.evidence, nets=own)
 
     @property
-    def _relations(self) -> list[int]:
+    def relations(self) -> list[int]:
+        """The relations that are forecast."""
         assert self.evidence.time is not None
         arities = self.graph.schema.arities
         return [r for r in self.evidence.time.relations_ if kind_of(arities[r]) in self.nets]
@@ -170,7 +171,7 @@ class ForecastScorer(Scorer):
 
     def score_facts(self, rows: Rows) -> Floats:
         rows = Rows(rows.relations, *self._as_unseen(rows.arguments, rows.unseen))
-        found, is_dated = np.zeros(len(rows.relations)), np.isin(rows.relations, self._relations)
+        found, is_dated = np.zeros(len(rows.relations)), np.isin(rows.relations, self.relations)
         if not is_dated.all():
             found[~is_dated] = self._undated.score_facts(rows.take(~is_dated))
         dated = np.flatnonzero(is_dated)
@@ -191,7 +192,7 @@ class ForecastScorer(Scorer):
         rows, blanks = patterns
         candidates, _ = self._as_unseen(candidates, rows.unseen)
         patterns = Patterns(Rows(rows.relations, *self._as_unseen(*rows[1:])), blanks)
-        if (is_dated := np.isin(patterns.rows.relations, self._relations)).all():
+        if (is_dated := np.isin(patterns.rows.relations, self.relations)).all():
             return self._dated.score_patterns(patterns, candidates)
         scores = np.empty((len(is_dated), len(candidates)))
         for scorer, at in ((self._dated, is_dated), (self._undated, ~is_dated)):
@@ -199,13 +200,13 @@ class ForecastScorer(Scorer):
         return scores
 
     def shortlist(self, pattern: Patterns) -> tuple[Ints, Floats]:
-        is_dated = pattern.rows.relations[0] in self._relations
+        is_dated = pattern.rows.relations[0] in self.relations
         return (self._dated if is_dated else self._undated).shortlist(pattern)
 
     def propose(
         self, relations: list[int], max_queries: int, keep: int | None, checker: ConstraintChecker
     ) -> list[ScoredRows]:
-        dated = sorted(set(relations) & set(self._relations))
+        dated = sorted(set(relations) & set(self.relations))
         others = sorted(set(relations) - set(dated))
         found = self._undated.propose(others, max_queries, keep, checker) if others else []
         if not dated:
@@ -224,7 +225,7 @@ class ForecastScorer(Scorer):
 
     def reasons(self, rows: Rows, top: int | None) -> list[list[Reason]]:
         found = list[list[Reason]]([] for _ in rows.relations)
-        is_dated = np.isin(rows.relations, self._relations)
+        is_dated = np.isin(rows.relations, self.relations)
         if len(at := np.flatnonzero(is_dated)):
             own = rows.take(at)
             rules = replace(self._dated, evidence=replace(self.evidence, time=None, others=[]))

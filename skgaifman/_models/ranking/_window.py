@@ -14,7 +14,7 @@ from skgaifman.evidence import (
 #: Facts that the base model is to learn from.
 N_TRAINING = 4500
 #: Held-out steps: at least, unless they have more than this share of the rows; and at most.
-MIN_STEPS, MAX_SHARE, MAX_STEPS = 12, 0.5, 80
+MIN_STEPS, MAX_SHARE, MAX_STEPS = 12, 0.6, 80
 #: The last of them judge and calibrate. Among trained steps they would flatter: pairs stay active.
 JUDGING_SHARE = 0.4
 

@@ -126,7 +126,8 @@ class StructureEvidence(EvidenceGroup):
         if arity == 1:
             return UnaryExtractor(self.graph, self.extractor(relation, 0, 0))
         if arity == 2:
-            context = known[0].context._replace(lists_known=lists_known)
+            is_free = lists_known or self.settings.lists_linked
+            context = known[0].context._replace(lists_known=lists_known, lists_linked=is_free)
             return _PairExtractor(known[0]._replace(context=context), blank, self.graph)
         return NaryExtractor(self.graph, relation, blank, known)
 
