@@ -12,7 +12,7 @@ demo: $(VENV)/installed
 
 # Compiled once here, or each test process and Dask worker would do it.
 kernels: $(VENV)/installed
-	$(BIN)/python -c "from benchmarks.common import warm_up; warm_up()"
+	$(BIN)/python -m tests.warm_up
 
 # Two test processes fill the cores, and more threads would only wait for each other.
 test: kernels

@@ -1,4 +1,4 @@
-"""Time and peak memory from a file to a saved model, on generated graphs of growing size.
+"""CPU seconds and peak memory from a file to a saved model, on generated graphs of growing size.
 
 python -m benchmarks.scale [CASE...]
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import RESULTS, peak_gb, resumable, run_cases, timed, warm_up
+from benchmarks.common import RESULTS, cpu_timed, peak_gb, resumable, run_cases, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, read_facts, save
 from skgaifman._graph import table_of
 from skgaifman._graph._graph import Graph
@@ -40,17 +40,17 @@ def measure(n_facts: int) -> dict:
     found = {"idle GB": peak_gb()}
 
     def step(name, function, *arguments):
-        result, found[f"{name} s"] = timed(function, *arguments)
+        result, found[f"{name} s"] = cpu_timed(function, *arguments)
         found[f"{name} GB"] = peak_gb()
         return result
 
     train, test = step("read", read_facts, home / "train.tsv"), read_facts(home / "test.tsv")
     found |= {"facts": len(train), "entities": len(train.entities)}
     found["greatest degree"] = step("index", index, train)
-    model = step("fit", GaifmanRanker(n_jobs=2, random_state=0).fit, train)
+    model = step("fit", GaifmanRanker(random_state=0).fit, train)
     patterns = [(head, relation, ...) for head, relation, _ in test]
     patterns += [(..., relation, tail) for _, relation, tail in test]
-    seconds = [timed(model.rank, pattern)[1] for pattern in patterns]
+    seconds = [cpu_timed(model.rank, pattern)[1] for pattern in patterns]
     found |= {
         "rank ms": 1000 * np.median(seconds),
         "slowest 1% ms": 1000 * np.quantile(seconds, 0.99),
@@ -69,7 +69,7 @@ def many_relations() -> dict:
     test = facts[:: len(facts) // N_TEST * 2 + 1][: N_TEST // 4]
     train = KnowledgeBase(sorted(set(facts) - set(test)))
     warm_up()
-    model, seconds = timed(GaifmanRanker(n_jobs=2, random_state=0).fit, train)
+    model, seconds = cpu_timed(GaifmanRanker(random_state=0).fit, train)
     found = {"relations": len(train.relations), "fit s": seconds, "fit GB": peak_gb()}
     return found | {"mrr": KBCompletionScorer(facts)(model, test)}
 

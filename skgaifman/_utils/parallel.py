@@ -1,14 +1,16 @@
 """Running tasks through joblib, with results that do not depend on the number of workers."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
 T = TypeVar("T")
@@ -89,8 +91,14 @@ def serial_blas() -> Iterator[None]:
 
     The limit holds for the whole process, so threads take turns.
     """
-    with _blas_lock, threadpool_limits(1, user_api="blas"):
+    with _blas_lock, _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Search the loaded libraries, which is slow, only if an import may have added one."""
+    return ThreadpoolController()
 
 
 def slices(n_rows: int, size: int) -> list[slice]:
