@@ -69,6 +69,13 @@ def test_any_classifier_fits(clubs, estimator):
     assert model.score(PEOPLE[90:], CLUB[90:]) == 1
 
 
+def test_a_few_numbers_in_the_wrong_unit_do_not_spoil_the_regressor(clubs):
+    truth = np.arange(N) % 3 + np.random.default_rng(0).random(N) / 10
+    y = np.where(np.arange(N) == 7, 1000 * truth, truth)
+    model = GaifmanRegressor(**options(clubs)).fit(PEOPLE[:90], y[:90])
+    assert np.abs(model.predict(PEOPLE[90:]) - truth[90:]).max() < 0.3
+
+
 def test_skorch_nets_fit(clubs):
     import skorch
     from torch import nn

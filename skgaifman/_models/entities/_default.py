@@ -57,6 +57,7 @@ class Blend(NamedTuple):
     prior: Floats  # the share of each class; empty for numbers
     sharpness: float  # 1 leaves the probabilities as they are, and 0 gives the prior
     n_rows: int
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # of a predicted number
 
     def predict(self, X: sparse.csr_matrix) -> Floats:
         """Return numbers, or a probability for each class."""
@@ -65,7 +66,7 @@ class Blend(NamedTuple):
     def tempered(self, mean: Floats) -> Floats:
         """Calibrate the members' mean. No class is ever surer than the number of rows allows."""
         if not len(self.prior):
-            return mean
+            return mean.clip(*self.bounds)
         doubt = 2 / (self.n_rows + 2)
         lift = np.log((1 - doubt) * mean / self.prior + doubt)
         return (1 - doubt) * softmax(
@@ -92,7 +93,9 @@ def fit_default(
 ) -> Blend:
     """Compare the models on held-out rows, and fit the best on all. Trees read what is chosen."""
     prior = np.bincount(y.values) / len(y.values) if y.n_classes else np.empty(0)
-    blend = Blend([], prior, 1.0, len(y.values))
+    y, blend = y.fenced(), Blend([], prior, 1.0, len(y.values))
+    if not y.n_classes:  # a trend may go on, but what was never negative is unlikely to become so
+        blend = blend._replace(bounds=(0.0 if y.values.min() >= 0 else -np.inf, np.inf))
     splits = [
         (train[np.linspace(0, len(train) - 1, min(len(train), MAX_ROWS)).astype(np.int64)], held)
         for train, held in validation_splits(rows, VALIDATION_ROWS)
@@ -103,7 +106,8 @@ def fit_default(
         is_wide = X.shape[1] > WIDE * X.shape[0] or not len(chosen)
         chosen = np.arange(X.shape[1]) if is_wide else chosen
         names = [*(STRENGTHS if y.n_classes <= MANY_CLASSES else names), "trees"]
-        names += ["boosting"] * (not is_wide and y.n_classes <= BOOSTED_CLASSES)
+        if not is_wide and y.n_classes <= BOOSTED_CLASSES:
+            names += ["boosting", *["median boosting"] * (not y.n_classes)]
         tasks = [(name, X, y, chosen, seed, splits) for name in names]
         with _quiet_and_serial():
             predicted = dict(zip(names, run_tasks(_held_out, tasks, n_jobs), strict=True))
@@ -125,7 +129,9 @@ def _best(blend: Blend, predicted: dict[Any, Floats], truth: Any) -> tuple[Seque
     def judged(names: Sequence[Any]) -> tuple[float, float]:
         mean = np.mean([predicted[name] for name in names], axis=0)
         if not len(blend.prior):
-            return float(((mean - truth) ** 2).sum()), 1.0
+            # The product of both usual errors, since either may be what the user looks at.
+            errors = np.abs(blend.tempered(mean) - truth)
+            return float(errors.mean() * np.sqrt((errors**2).mean())), 1.0
 
         def loss(sharpness: float) -> float:
             chances = blend._replace(sharpness=sharpness).tempered(mean)[
@@ -153,7 +159,7 @@ def _held_out(
 
 
 def _fit(name: Any, X: sparse.csr_matrix, y: Target, chosen: Ints, seed: int) -> Member:
-    """Fit "trees", "boosting", or the linear model of some strength."""
+    """Fit "trees", "boosting", "median boosting", or the linear model of some strength."""
     from sklearn import ensemble, linear_model
 
     n, kind = X.shape[0], "Classifier" if y.n_classes else "Regressor"
@@ -167,7 +173,7 @@ def _fit(name: Any, X: sparse.csr_matrix, y: Target, chosen: Ints, seed: int) ->
             max_samples=MAX_ROWS if n > MAX_ROWS else None,
             random_state=seed,
         )
-    elif name == "boosting":
+    elif isinstance(name, str):
         model = getattr(ensemble, f"HistGradientBoosting{kind}")(
             learning_rate=0.06 if n <= MAX_ROWS else 0.1,
             max_iter=120 if y.n_classes <= 2 else 60,
@@ -177,6 +183,7 @@ def _fit(name: Any, X: sparse.csr_matrix, y: Target, chosen: Ints, seed: int) ->
             max_bins=63,
             early_stopping=False,
             random_state=seed,
+            **{"loss": "absolute_error"} if name == "median boosting" else {},
         )
     elif y.n_classes:
         model = linear_model.LogisticRegression(C=name, tol=1e-3)

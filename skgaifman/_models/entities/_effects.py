@@ -13,6 +13,8 @@ from skgaifman.features import Plan, Target
 
 #: Cells of the changed copies of rows that are scored at once.
 CELLS = 2**23
+#: A value is rare if about this share of the rows have it, or fewer.
+RARE = 0.3
 
 
 class Profile(NamedTuple):
@@ -74,6 +76,11 @@ def find_effects(
             variances = profile.variances[at] + profile.variances[at].mean() + 1e-12
             pulls = (own[:, at] - profile.means[at]) * profile.covariances[at][:, classes].T
             pulls *= np.where(found.changes[rows, group, None] < 0, -1, 1) / variances
+            # That a row lacks what most rows lack says little, however the sums fall.
+            is_rare = profile.means[at] ** 2 < RARE * (
+                profile.variances[at] + profile.means[at] ** 2
+            )
+            pulls[(own[:, at] == 0) & is_rare & (len(at) > 1)] = 0
             found.columns[rows, group] = at[pulls.argmax(axis=1)]
             found.pulls[rows, group] = pulls.max(axis=1)
     return found

@@ -18,6 +18,8 @@ from skgaifman.features import EntityRows, PathColumns
 
 #: Groups of features that are tried for the one-line reason of each of many rows.
 REASON_GROUPS = 16
+#: Each step of its path leaves a reason this share of its strength, since short ones read better.
+BREVITY = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,9 @@ class EntityModel:
         # Where each group stands in for the others, none changes anything alone.
         strengths = np.where(
             changes.max(axis=1, keepdims=True) > 0, changes, effects.pulls * (changes == 0)
+        )
+        strengths = (
+            strengths * (effects.pulls > 0) * BREVITY ** self.columns.lengths()[effects.columns]
         )
         best = effects.columns[every, strengths.argmax(axis=1)]
         values = np.asarray(self.columns.raw(rows)[every, best]).ravel()

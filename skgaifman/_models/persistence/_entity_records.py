@@ -120,7 +120,7 @@ ENTITY_RECORDS = {
     "entity_layout": plain_record(Layout, "positions titles tables n_columns"),
     "entity_profile": plain_record(Profile, "means variances covariances"),
     "blend_member": plain_record(Member, "model columns"),
-    "blend": plain_record(Blend, "members prior sharpness n_rows"),
+    "blend": plain_record(Blend, "members prior sharpness n_rows", optional="bounds"),
     "entity_model": Record(EntityModel, _split_model, _join_model),
     "regressor": with_entities(_unfitted(GaifmanRegressor)),
 }

@@ -201,6 +201,10 @@ class PathColumns:
         item = column - self.ends[at] + len(block.items)
         return block._replace(items=block.items[item : item + 1])
 
+    def lengths(self) -> Ints:
+        """Return the number of steps in each column's path."""
+        return np.repeat([len(block.path) for block in self.blocks], np.diff(self.ends, prepend=0))
+
     def statement(self, column: int, value: float) -> str:
         """Say in words that a column has a value."""
         block, name = self.column(column), self.plan.names[column]
@@ -213,7 +217,7 @@ class PathColumns:
             return f"{name}: none"
         if block.statistic in ("share", "label share", "missing"):
             return f"{name}: {value:.0%}" if value > 0.01 or not value else f"{name}: {value:.2%}"
-        return f"{name}: {value:,.0f}" if abs(value) >= 100 else f"{name}: {value:.3g}"
+        return f"{name}: {value:.0f}" if abs(value) >= 100 else f"{name}: {value:.3g}"
 
     def witnesses(self, row: EntityRows, column: int) -> list[Fact]:
         """Return some of the facts behind one row's value in a column."""

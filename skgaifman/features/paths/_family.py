@@ -29,7 +29,7 @@ from skgaifman.features.paths._leaks import find_leaks, words_leak
 from skgaifman.features.paths._names import Namer, made_distinct
 from skgaifman.features.paths._network import Nodes
 from skgaifman.features.paths._relevance import Target
-from skgaifman.features.paths._scaling import center_and_spread
+from skgaifman.features.paths._scaling import robust_center_and_spread
 from skgaifman.features.paths._search import Search, choose_spans
 from skgaifman.features.paths._selection import Selection, select
 from skgaifman.features.paths._statistics import compute_all
@@ -168,7 +168,7 @@ def _source(nodes: Nodes, training: Training, sample: EntityRows, hidden: list[L
         hidden,
         nodes.is_calendar,
         list(rows.entities.T) if is_labelled else [],
-        training.y if is_labelled else None,
+        training.y.fenced() if training.y and is_labelled else None,
     )
     return Source(nodes, reading)
 
@@ -195,7 +195,7 @@ def _plan(source: Source, walker: Walker, selection: Selection, training: Traini
     nodes, reading = source.nodes, source.reading
     singles, distributions, weights, importances = selection
     values = single_values(walker.n_rows, singles, compute_all(walker, singles), is_rooted=True)
-    centers, spreads = center_and_spread(values)
+    centers, spreads = robust_center_and_spread(values)
     attributes = reading.attributes, source.network.numbers.is_date
     spans = walker.spans, bool(reading.is_calendar)
     namer = Namer(nodes.table, reading.steps, nodes.labels, attributes, spans)

@@ -20,6 +20,8 @@ ROWS_PER_ROUND = 60
 DENSE_SHARE = 0.05
 #: Dated rows are cut into so many periods, each of at least so many rows.
 N_PERIODS, PERIOD_ROWS = 10, 100
+#: Without this share at each end, numbers span a range. The fences are so many ranges beyond it.
+OUTLIERS, FENCE = 0.025, 2
 #: Trees that rank the candidate columns.
 N_TREES = 100
 
@@ -33,6 +35,15 @@ class Target(NamedTuple):
     def take(self, rows: Ints | Flags) -> "Target":
         """Keep some rows."""
         return Target(self.values[rows], self.n_classes)
+
+    def fenced(self) -> "Target":
+        """Draw in numbers that lie far outside the rest, such as one in the wrong unit."""
+        others = self.values[self.values != np.median(self.values)]  # most may be 0
+        if self.n_classes or not len(others):
+            return self
+        low, high = np.quantile(others, [OUTLIERS, 1 - OUTLIERS])
+        low, high = min(low, np.median(self.values)), max(high, np.median(self.values))
+        return Target(self.values.clip(low - FENCE * (high - low), high + FENCE * (high - low)), 0)
 
     def columns(self, times: Floats | None = None) -> Floats:
         """Return a centred column for each common class, or one of ranks, with variance 1 in all.
