@@ -46,8 +46,6 @@ from skgaifman.reasoning import Program, vocabulary_of
 N_VALIDATION = 200
 #: A relation gives another away if it repeats this share of its facts.
 MIRROR_SHARE = 0.5
-#: True rows of each relation that the classifier trains on; more gain little.
-MAX_CLASSIFIER_FACTS = 2000
 
 
 class LoadedSource:
@@ -322,10 +320,14 @@ class LoadedSource:
                 raise ValueError(
                     f"--{name.replace('_', '-')} is for the ranker. Drop it, or --method."
                 )
-        features = ["paper", *(learning.feature or ())]
-        model = GaifmanClassifier(features=features, max_facts=MAX_CLASSIFIER_FACTS, **shared)
+        features = ["auto", *(learning.feature or ())]
+        model = GaifmanClassifier(features=features, **shared)
         order = np.random.default_rng(learning.seed).permutation(table_of(facts).first_rows())
         held = order[spare_rows(table_of(facts), order)][: min(n, len(facts) // 10)]
+        if (dates := table_of(facts).dates) is not None and len(held):
+            starts = dates.starts  # a random hold-out would show the future
+            since = np.sort(starts)[-len(held)]
+            held = np.flatnonzero(starts >= since) if since > starts.min() else held[:0]
         model.fit(facts[np.delete(np.arange(len(facts)), held)])
         if len(held):
             self.ranks = KBCompletionScorer(facts).ranks(model, facts[held])
