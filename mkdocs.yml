@@ -45,6 +45,8 @@ nav:
       - databases.md
       - findings.md
       - review.md
+      - duplicates.md
+      - extracted.md
       - text.md
       - command-line.md
       - formulas.md

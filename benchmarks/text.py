@@ -1,17 +1,13 @@
-"""What names and descriptions add to the ranker, what they cost, and finding duplicates."""
+"""What names and descriptions add to the ranker, and what they cost."""
 
 import os
 import time
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import average_precision_score
 
 from benchmarks.common import folder, load, run_cases, warm_up
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase, SentenceEncoder
-from skgaifman._graph import graph_of
-from skgaifman._tasks import find_duplicates
-from skgaifman._tasks.duplicates._pairs import describe_pairs
 from skgaifman.datasets import make_knowledge_base
 
 PART = os.environ.get("PART", "test")
@@ -61,47 +57,6 @@ def growth() -> dict[str, float]:
     return found | {"ratio": large / small}
 
 
-def split_entities(facts: KnowledgeBase, share: float) -> tuple[KnowledgeBase, set[frozenset[str]]]:
-    """Move half of the facts of some entities to a copy, whose name is misspelt or shortened."""
-    rng, rows = np.random.default_rng(int(PART == "test")), np.asarray(facts).copy()
-    able = facts.entities[graph_of(facts).adjacency.degrees[:-1] > 1]
-    pairs, taken = set(), set(facts.entities)
-    for entity in rng.choice(able, int(share * len(facts.entities)), replace=False):
-        *kind, name = entity.split("_", 2)
-        words, at = name.split("_"), rng.integers(len(name))
-        misspelt = name[:at] + rng.choice(["", *"aeiounrst"]) + name[at + 1 :]
-        shortened = ["_".join([words[0][:1], *words[1:]]), "_".join(words[:-1])][rng.integers(2)]
-        shortened = shortened if len(words) > 1 else name[: max(len(name) * 2 // 3, 3)]
-        copy = "_".join([*kind, misspelt if rng.random() < 0.5 else shortened])
-        if copy not in taken:
-            places = rng.permutation(np.argwhere(rows == entity))
-            rows[tuple(places[: len(places) // 2].T)] = copy
-            pairs.add(frozenset([entity, copy]))
-            taken.add(copy)
-    return KnowledgeBase(rows), pairs
-
-
-def duplicates() -> dict[str, Any]:
-    """Each way lists as many pairs as were planted, so its precision is its recall."""
-    facts, planted = split_entities(load("nell23k").train, 0.05)
-    start = time.process_time()
-    found = find_duplicates(graph_of(facts), 20 * len(planted))
-    seconds, (pairs, features) = time.process_time() - start, describe_pairs(graph_of(facts))
-    is_true = np.array([frozenset(pair) in planted for pair in facts.entities[pairs]])
-    own = np.array([frozenset(pair) in planted for pair in found.to_numpy()[:, :2]])
-    ways = {
-        "duplicates": (own, found.probability.to_numpy()),
-        "names": (is_true, features.spelling.to_numpy()),
-        "neighbours": (is_true, (features.neighbors + features.traits).to_numpy()),
-    }
-    figures: dict[str, Any] = {"planted": len(planted), "CPU s": seconds}
-    for way, (y, scores) in ways.items():
-        figures[way] = y[np.argsort(-scores, kind="stable")[: len(planted)]].mean()
-        figures[f"{way} AP"] = average_precision_score(y, scores) * y.sum() / len(planted)
-    likely = own[found.probability >= 0.5]
-    return figures | {"precision at .5": likely.mean(), "recall at .5": likely.sum() / len(planted)}
-
-
 if __name__ == "__main__":
     hows = {
         "wn18rr": ("none", "words", "encoder", "shuffled"),
@@ -109,4 +64,4 @@ if __name__ == "__main__":
         "fb15k-237": ("words",),
     }
     cases = {f"{name}-{how}": (accuracy, name, how) for name, some in hows.items() for how in some}
-    run_cases(f"text-{PART}", cases | {"growth": (growth,), "duplicates": (duplicates,)})
+    run_cases(f"text-{PART}", cases | {"growth": (growth,)})

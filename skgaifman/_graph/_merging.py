@@ -126,6 +126,9 @@ def _merged_attributes(known: Properties, merges: Mapping[Label, Label]) -> Prop
 def _merged_texts(known: Texts, merges: Mapping[Label, Label]) -> Texts:
     """Put the texts of a cluster on lines of their own. The first name counts."""
     found, given = defaultdict[Label, dict[str, str]](dict), known.items()
+    for entity in merges.keys() & given.keys():
+        if given[entity][1] == str(entity).strip('"'):  # its label, which goes with it
+            given[entity] = given[entity][0], ""
     for entity in sorted(given, key=lambda entity: (not given[entity][1], entity in merges)):
         found[merges.get(entity, entity)].setdefault(*given[entity])
     texts = {e: ("\n".join(own), next(iter(own.values()))) for e, own in found.items()}

@@ -9,7 +9,15 @@ from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from skgaifman._graph import UNKNOWN, KnowledgeBase, Vocabulary, all_entities, table_of
+from skgaifman._graph import (
+    SAME_AS,
+    UNKNOWN,
+    KnowledgeBase,
+    Vocabulary,
+    all_entities,
+    is_pair,
+    table_of,
+)
 from skgaifman._utils.types import Fact, Label
 from skgaifman.cli._messages import console, spreadsheet_cell
 from skgaifman.io import read_labels, spellings, unquoted
@@ -116,7 +124,8 @@ class Naming:
         return facts
 
     def _found(self, row: Fact) -> list[Label]:
-        return [self._find(str(c), "relation" if at == 1 else "entity") for at, c in enumerate(row)]
+        found = [self._find(str(c), "relation" if n == 1 else "entity") for n, c in enumerate(row)]
+        return [found[0], SAME_AS, found[2]] if is_pair(row) else found
 
     def _find(self, cell: str, kind: str) -> Label:
         known, texts = self._known[kind], spellings(cell)

@@ -1,6 +1,7 @@
 """The columns in which GraphRAG, LightRAG and their like say where a node or an edge came from."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from skgaifman.io._values import read_number
 
 #: Between the texts of several passages.
 SEPARATOR = "<SEP>"
+_BETWEEN_HASHES = re.compile("(?<=[0-9a-f]{32}), ?")
 _CHUNKS = "source id", "text unit ids"
 _ROLES = {
     **dict.fromkeys(["description", "keywords"], "description"),
@@ -121,9 +123,11 @@ class EdgeNotes:
             found: dict[str, list[str]] = {role: [] for role in Mention._fields}
             for at, role in roles.items():
                 found[role] += _parts(cells[at])
+            # Early GraphRAG puts commas between the hashes of its passages.
+            sources = [own for text in found["sources"] for own in _BETWEEN_HASHES.split(text)]
             weights = [x for x in map(read_number, found["weight"]) if not math.isnan(x)]
             weight = sum(weights) if weights else None
-            return Mention("\n".join(found["description"]), weight, tuple(found["sources"]))
+            return Mention("\n".join(found["description"]), weight, tuple(sources))
 
         mentions = {n: mention(self._by_line[n]) for n in facts}
         return gather_mentions(

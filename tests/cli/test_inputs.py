@@ -35,7 +35,7 @@ def test_it_says_how_it_read_and_shows_names(run):
 def test_a_database_by_its_names(run, tmp_path):
     make(tmp_path / "shop.sqlite", SHOP + "UPDATE person SET name = 'Bob';")
     assert run("select shop.sqlite likes(s1,'Kim')").out.splitlines()[2] == "Bob (person/1)"
-    assert "names 2 labels" in run("rank shop.sqlite Bob likes").err
+    assert "names 3 labels" in run("rank shop.sqlite Bob likes").err  # one of them has no fact
     assert "2 relations" in run("stats shop.sqlite --tables person").err
 
 

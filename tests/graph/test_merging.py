@@ -57,3 +57,9 @@ def test_a_merge_loses_no_fact_attribute_or_description():
     assert found.texts == {"b": "Miss Ada, born in May\nAda, a cook\nHas no fact"}
     assert found.names == {"b": "Miss Ada"}
     assert list(found.false) == [("b", "r", "z")]
+
+
+def test_a_name_that_is_only_the_old_label_does_not_name_the_entity_that_stays():
+    facts = KnowledgeBase(FACTS, texts={"the a": "the a", "q7": "Bob"})
+    found = merged(facts, {"the a": "a", "q7": "b"})
+    assert (found.texts, found.names) == ({"a": "the a", "b": "Bob"}, {"b": "Bob"})

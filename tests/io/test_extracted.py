@@ -87,3 +87,33 @@ def test_provenance_survives_saving_joining_and_merging(tmp_path):
     one = merged(facts, {"ELIZABETH": "ELIZABETH BENNET"})
     assert sorted(one.provenance.description) == sorted(facts.provenance.description)
     assert len(said(one, SISTERS)) == 2
+
+
+def test_early_graphrag_and_nano_graphrag(tmp_path):
+    hashes, graph = ("a" * 32, "b" * 32), nx.Graph()
+    own = {"source_id": ", ".join(hashes), "level": 0, "human_readable_id": 3}
+    for at, (node, kind) in enumerate([("ADA", "PERSON"), ('"BOB"', '"UNKNOWN"'), ("CY", "")]):
+        marks = {"id": f"{at:032x}", "degree": at, "cluster": "4", "clusters": '[{"level": 0}]'}
+        graph.add_node(node, type=kind, entity_type=kind, description=kind.lower(), **own, **marks)
+    graph.add_edge(
+        "ADA", '"BOB"', description="They meet.", weight=2.0, order=1, id="c" * 32, **own
+    )
+    nx.write_graphml(graph, tmp_path / "graph.graphml")
+    facts = read_facts(tmp_path / "graph.graphml")
+    assert said(facts, ('"BOB"', "linked_to", "ADA")) == [("They meet.", 2, hashes)]
+    assert (facts.types, facts.names) == ({"ADA": ["PERSON"]}, {'"BOB"': "BOB", "CY": "CY"})
+    assert facts.attributes.empty
+
+
+def test_graphrag_with_positions_gaps_and_a_title_of_two_types(tmp_path):
+    entities, relationships = extracted.graphrag_frames()
+    entities = pd.concat([entities, entities[-1:].assign(type="EVENT")]).assign(x=0.5, y=1.5)
+    entities.loc[0, ["type", "description"]] = None
+    relationships.loc[0, "description"] = None
+    write_parquet(entities, tmp_path / "entities.parquet")
+    write_parquet(relationships, tmp_path / "relationships.parquet")
+    facts = read_facts(tmp_path)
+    assert facts.types["LONDON"] == ["EVENT", "GEO"]
+    assert "ELIZABETH BENNET" not in {*facts.types, *facts.texts}
+    assert said(facts, SISTERS) == [("", 9, ("unit0", "unit1"))]
+    assert facts.attributes.empty

@@ -1,14 +1,20 @@
 """Duplicates in a small named graph, among siblings."""
 
+from pathlib import Path
+
+import numpy as np
 import pytest
 
-from skgaifman import GaifmanRanker, KnowledgeBase
+from skgaifman import GaifmanRanker, KnowledgeBase, read_facts
 from skgaifman._graph import graph_of
 from skgaifman._tasks import find_duplicates
 from skgaifman._tasks.duplicates._names import NameMatcher
 from skgaifman._tasks.duplicates._pairs import describe_pairs
+from skgaifman._tasks.duplicates._profiles import profiles_of
 from skgaifman.cli import main
 from skgaifman.datasets import make_knowledge_base
+from tests import extracted
+from training.worlds.names import words
 
 CHILDREN = {
     "Bennet": ["Jane", "Elizabeth", "Mary", "Catherine", "Lydia"],
@@ -50,23 +56,123 @@ def test_copies_come_first_and_siblings_stay_unlikely():
     ("first", "second", "way"),
     [
         ("ada lovelace", "ada lovelcae", "misspelt"),
-        ("ada lovelace", "a lovelace", "shortened"),
-        ("bank of england", "be", "shortened"),
-        ("ada lovelace", "lovelace", "most_unmatched"),
-        ("ada lovelace", "ralph lovelace", "least_unmatched"),
-        ("henry vii", "henry viii", "least_unmatched"),
-        ("new york", "newyork", None),
+        ("ada lovelace", "adaelovelace", "misspelt"),
+        ("ada lovelace", "a lovelace", "initials"),
+        ("edmund bertram", "edm bertram", "shortened"),
+        ("bank of england", "be", "acronym"),
+        ("red cross rc", "rc", "acronym"),
+        ("red cross rc", "red cross", "acronym"),
+        ("ada lovelace", "lovelace", "before"),
+        ("ada lovelace", "ralph lovelace", "apart"),
+        ("henry vii", "henry viii", "apart"),
+        ("new york", "newyork", "same"),
+        ("the mill", "mill", "articles"),
+        ("vitamin a", "vitamin", "after"),
+        ("dr grant", "grant", "titles"),
+        ("acme inc", "acme", "titles"),
+        ("mr bennet", "mrs bennet", "apart"),
+        ("stephen king", "stephen", "after"),
+        ("fairy", "fairies", "plural"),
+        ("gentleman", "gentlemen", "plural"),
+        ("mario", "maria", "ending"),
     ],
 )
 def test_how_names_differ(first, second, way):
-    match = NameMatcher([first.split(), second.split()]).match(first.split(), second.split())
-    ways = "misspelt", "shortened", "least_unmatched", "most_unmatched"
-    assert next((name for name in ways if getattr(match, name)), None) == way
+    names = first.split(), second.split()
+    assert NameMatcher(names).match(*names).way == NameMatcher(names).match(*names[::-1]).way == way
+
+
+def likely(facts):
+    found = find_duplicates(graph_of(facts), None, min_probability=0.5)
+    return set(map(frozenset, zip(found.entity, found.duplicate, strict=True)))
+
+
+def test_the_sample_s_five_pairs_lead_the_list():
+    facts = read_facts(Path(__file__).with_name("aliases.graphml"))
+    found = find_duplicates(graph_of(facts), 6)
+    pairs = zip(found.entity[:5], found.duplicate[:5], strict=True)
+    assert all(max(pair, key=len)[4:] == min(pair, key=len) for pair in pairs)
+    assert found.probability[5] < 0.1 < 0.9 < found.probability[4]
+
+
+def test_aliases_in_a_novel_lead_relatives_and_belongings(tmp_path):
+    facts = read_facts(extracted.write_lightrag(tmp_path / "novel.graphml"))
+    found = find_duplicates(graph_of(facts), len(extracted.ALIASES))
+    pairs = zip(found.entity.str.strip('"'), found.duplicate.str.strip('"'), strict=True)
+    assert set(map(frozenset, pairs)) == set(map(frozenset, extracted.ALIASES))
+
+
+def test_the_graph_teaches_which_words_carry_no_identity():
+    """Many names have an article of no known language. Castles are not their towns."""
+    rng = np.random.default_rng(0)
+    names = list(dict.fromkeys(words(260, rng)))[:240]
+    things, towns = names[:20], names[20:40]
+
+    def listed(with_article):
+        everyone = names[:200] + [f"zu {name}" for name in with_article]
+        facts = [(name, "near", names[40 + at % 37]) for at, name in enumerate(everyone)]
+        facts += [(f"{town} castle", "near", town) for town in towns]
+        found = find_duplicates(graph_of(KnowledgeBase(facts)), None)
+        pairs = map(frozenset, zip(found.entity, found.duplicate, strict=True))
+        return dict(zip(pairs, found.probability, strict=True))
+
+    usual, once = listed(things + names[200:]), listed(things[:1])
+    aliases = [frozenset([name, f"zu {name}"]) for name in things]
+    castles = [usual[frozenset([town, f"{town} castle"])] for town in towns]
+    assert set(aliases) <= set(list(usual)[:22])
+    assert usual[aliases[0]] > 2 * once[aliases[0]]
+    assert max(castles) < 0.05
+
+
+def test_rows_that_share_a_title_are_no_duplicates_but_doubled_lists_are():
+    rng = np.random.default_rng(0)
+    titles = [" ".join(words(2, rng)) for _ in range(110)]
+    names = {f"Track/{n}": titles[n % 100] for n in range(115)}
+    names |= {f"Album/{n}": titles[95 + n] for n in range(12)}
+    names |= {
+        f"List/{n}": name
+        for n, name in enumerate(["Calm", "Calm", "Loud", "Films", "Films", "Odd"])
+    }
+    facts = [(f"Track/{n}", "album", f"Album/{n // 10}") for n in range(115)]
+    facts += [(f"Track/{n}", "genre", "rock" if n % 5 else "jazz") for n in range(115)]
+    for at, tracks in enumerate([range(0, 115, 3), range(0, 115, 3), range(0, 115, 4)]):
+        facts += [(f"List/{at}", "holds", f"Track/{n}") for n in tracks]
+    graph = KnowledgeBase(facts, texts=names, types={e: e.split("/")[0] for e in names})
+    found = find_duplicates(graph_of(graph), 3)
+    assert found[:2][["entity", "duplicate"]].to_numpy().tolist() == [
+        ["List/0", "List/1"],
+        ["List/3", "List/4"],
+    ]
+    assert found.probability[2] < 0.2 < 0.5 < found.probability[0]
+
+
+def test_signs_tell_names_apart():
+    facts = [("ada", "writes", name) for name in ("C", "C++", "C#", "Perl", "PERL")]
+    assert likely(KnowledgeBase(facts)) == {frozenset(["Perl", "PERL"])}
+
+
+def test_pairs_form_clusters_which_a_rejected_pair_parts():
+    facts = FACTS + COPIES + [("The Mansfield Park", "lies_in", "Northamptonshire")]
+
+    def clusters(false):
+        found = find_duplicates(graph_of(KnowledgeBase(facts, false=false)), None)
+        return [{*rows.entity, *rows.duplicate} for _, rows in found.groupby("cluster")]
+
+    parks = {"Mansfield Park", "mansfield park", "The Mansfield Park"}
+    assert parks in clusters(None)
+    parted = clusters([("mansfield park", "same_as", "Mansfield Park")])
+    assert [len(some & parks) for some in parted if some & parks] == [2]
+
+
+def test_the_order_of_the_facts_changes_nothing():
+    facts = FACTS + COPIES
+    first, second = (find_duplicates(graph_of(KnowledgeBase(f)), 9) for f in (facts, facts[::-1]))
+    assert first.equals(second)
 
 
 def test_pairs_grow_with_the_entities_and_not_with_their_square():
     facts = make_knowledge_base(600, random_state=0)
-    assert len(describe_pairs(graph_of(facts))[0]) <= 12 * len(facts.entities)
+    assert len(describe_pairs(profiles_of(graph_of(facts)))[0]) <= 12 * len(facts.entities)
 
 
 @pytest.mark.parametrize("facts", [[(1, "r", 2)], [("a", "r")], [(n, "r", 0, 7) for n in range(9)]])

@@ -1,0 +1,5 @@
+"""Train the nets that judge duplicates."""
+
+from training.duplicates import train
+
+train(0)
