@@ -2,7 +2,6 @@
 
 A scorer judges each fact alone, and does not know how well this graph's facts are supported. So
 errors are planted in a copy, and one penalised logistic regression tells them from recorded facts.
-Its likelihood ratios then show the graph's share of errors.
 """
 
 from typing import NamedTuple
@@ -18,9 +17,8 @@ from skgaifman._utils.arrays import distinct, groups
 from skgaifman._utils.logistic import Linear, by_group, finite_logit, fit_logistic
 from skgaifman._utils.types import Floats, Ints
 
-#: Every graph has odd facts that are right, such as the one track of a playlist. If only this share
-#: of the facts look like errors, half of those are taken to be such, and with more, ever fewer.
-ODD_SHARE = 0.003
+#: The share of facts that look like errors and are right, such as the one track of a playlist.
+ODD_SHARE = 0.0015
 #: The regression's cases: recorded facts, and planted errors.
 N_SAMPLED, N_PLANTED = 4000, 1500
 #: So many of those facts, the most doubted, are scored exactly for the share of errors.
@@ -40,6 +38,11 @@ class Correction(NamedTuple):
 
     slopes: Floats
     intercepts: Floats
+
+    @classmethod
+    def none(cls, n: int) -> "Correction":
+        """Return the one that changes nothing, for so many relations."""
+        return cls(np.ones(n), np.zeros(n))
 
     def __call__(self, log_odds: Floats, relations: Ints) -> Floats:
         ratios = self.slopes[relations] * (log_odds + logit(ERROR_SHARE))
@@ -102,7 +105,7 @@ class RecordedChances:
         )
         judge, scorer = (rough, scorer.rough()) if roughly else (exact, scorer)
         log_odds = judge.together(scorer, correction, scorer.graph.find(rows))
-        return 1 - _wrong(log_odds, share) / (1 + (ODD_SHARE / share) ** 2)
+        return 1 - _wrong(log_odds, share) * share / (share + ODD_SHARE)
 
 
 def _survey(scorer: Scorer, checker: ConstraintChecker, relations: list[int]) -> _Findings:
@@ -125,9 +128,11 @@ def _survey(scorer: Scorer, checker: ConstraintChecker, relations: list[int]) ->
         len(errors.relations),
         len(graph.schema.arities),
     )
-    log_odds = rough.together(quick, correction, sample)
+    # Corrected, a well-supported graph's few unsupported facts would all count as errors.
+    plain = Correction.none(len(graph.schema.arities))
+    log_odds = rough.together(quick, plain, sample)
     doubted = np.argsort(log_odds, kind="stable")[:N_DOUBTED]
-    log_odds[doubted] = exact.together(scorer, correction, sample[doubted])
+    log_odds[doubted] = exact.together(scorer, plain, sample[doubted])
     return _Findings(exact, rough, correction, error_share(log_odds))
 
 
@@ -145,7 +150,7 @@ def _plant_errors(graph: Graph, facts: Ints, rng: np.random.Generator) -> Rows:
 def fit_correction(log_odds: Floats, relations: Ints, n_planted: int, n: int) -> Correction:
     """Fit the cases of ``n`` relations: recorded facts, and then so many planted errors."""
     if not n_planted:
-        return Correction(np.ones(n), np.zeros(n))
+        return Correction.none(n)
     slopes, intercepts = by_group(n, *SLOPE_SDS), by_group(n, *INTERCEPT_SDS)
     z, n_recorded = log_odds + logit(ERROR_SHARE), len(log_odds) - n_planted
     X = sparse.hstack([sparse.diags(z) @ slopes[relations], intercepts[relations]], format="csr")
