@@ -26,8 +26,9 @@ from skgaifman._utils.parallel import run_tasks
 from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
 from skgaifman.features import MAX_DRAWS
 
-#: With learned columns, more true rows of a relation than this gain nothing.
-AUTO_FACTS = 2000
+#: With learned columns, more true rows of a relation, or more copies of each, gain nothing.
+AUTO_FACTS, AUTO_NEGATIVES = 2000, 10
+PAPER_NEGATIVES = 25
 
 
 def _predicts_facts(model: Any) -> bool:
@@ -56,8 +57,9 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         The most entities in a neighbourhood, the tuple's own included. None takes all.
     w : int, default=5
         Sampled neighbourhoods for each true row.
-    n_negatives : int, default=25
-        Corrupted copies of each true row, unless ``y`` gives the false rows.
+    n_negatives : int or "auto", default="auto"
+        Corrupted copies of each true row, unless ``y`` gives the false rows. "auto" is 10 with
+        learned columns, and else the paper's 25.
     n_samples : int, default=3
         Neighbourhoods that a prediction averages over.
     depth : int, default=1
@@ -125,7 +127,7 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         *,
         k: int | None = 20,
         w: int = 5,
-        n_negatives: int = 25,
+        n_negatives: int | str = "auto",
         n_samples: int = 3,
         depth: int = 1,
         features: Any = "auto",
@@ -173,7 +175,9 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         """
         if self._takes_entities():
             return self._fit_predictor(X, y, has_classes=True)
-        n_negatives = check_count("n_negatives", self.n_negatives, most=MAX_DRAWS)
+        n_negatives = PAPER_NEGATIVES
+        if self.n_negatives != "auto":
+            n_negatives = check_count("n_negatives", self.n_negatives, most=MAX_DRAWS)
         check_count("n_samples", self.n_samples, most=MAX_DRAWS)
         max_facts = None
         if self.max_facts not in (None, "auto"):
@@ -187,8 +191,9 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
             )
         estimator, n_made = self._base_model(), n_negatives if is_true.all() else None
         fitting = self._fit_features(table, table.take(is_true), self.verbose)
-        if fitting and n_made and self.max_facts == "auto":
-            max_facts = AUTO_FACTS
+        if fitting and n_made:
+            max_facts = AUTO_FACTS if self.max_facts == "auto" else max_facts
+            n_made = AUTO_NEGATIVES if self.n_negatives == "auto" else n_made
         folds = fitting.folds() if fitting else None
         checks = fitting.checks() if fitting and n_made and fitting.holds_targets else None
         config = TrainingConfig(estimator, n_made, max_facts, self.constraints, folds, checks)

@@ -20,9 +20,10 @@ from skgaifman.features import (
 )
 from skgaifman.logic import is_formula
 
-#: Where the learned columns have all of their evidence, "auto" gives the paper's formulas this
-#: value. At 1, a model learns its rows by heart from them, and misorders the likely candidates.
-CORRECTING_SCALE = 0.02
+#: Where the ranker's score has all of its evidence, "auto" multiplies the other columns by this. A
+#: model that leans on them tells corrupted rows apart better, but ranks worse: it learns to
+#: distrust popular answers, since they stay in the copies that corrupt the other place.
+CORRECTING_SCALE = 0.001
 
 
 class FeatureEstimator(EntityEstimator, GraphEstimator):
@@ -57,7 +58,7 @@ class FeatureEstimator(EntityEstimator, GraphEstimator):
         # The evidence of wide facts can hide one fact from a row, but not all that prove a formula.
         can_learn = not is_formula(self.query) or int(self._schema.arities.max()) <= 2
         scale = CORRECTING_SCALE if rows.width > 1 and not len(self._hidden_relations) else 1.0
-        auto = [*paper_families(self.graph_, scale), *[LearnedFeatures()] * can_learn]
+        auto = [*paper_families(self.graph_, scale), *[LearnedFeatures(scale=scale)] * can_learn]
         self._space, self._learned = fit_space(self.features, self.graph_, rows.width, auto), None
         if self._space.learned is None:
             return None

@@ -255,7 +255,7 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         targets = target_of[rows.relations]
         known = np.flatnonzero(targets >= 0)
         marks = sparse.csr_matrix(
-            (np.ones(len(known), np.float32), (known, targets[known])),
+            (np.full(len(known), self._space.scale, np.float32), (known, targets[known])),
             shape=(len(targets), len(self._targets)),
         )
         if self._crossed:

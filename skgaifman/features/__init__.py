@@ -11,7 +11,7 @@ from skgaifman.features._formulas import (
     witnesses,
 )
 from skgaifman.features._frequent import FrequentPaths
-from skgaifman.features._learned import CHANCE, LearnedFeatures
+from skgaifman.features._learned import LearnedFeatures
 from skgaifman.features._paper import DirectRelations, PaperFeatures
 from skgaifman.features._similarity import INDICES, Similarities, SimilarityFeatures
 from skgaifman.features._space import FeatureSpace, fit_space, paper_families

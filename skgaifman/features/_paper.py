@@ -53,8 +53,7 @@ class PaperFeatures(BuiltIn):
         self.scale = scale
 
     def _learn(self, graph: KnowledgeBase) -> None:
-        if not (isinstance(self.scale, Real) and 0 < self.scale < 2**64):
-            raise ValueError(f"scale must be a positive number; got {self.scale!r}.")
+        check_scale(self.scale)
 
     @cached_property
     def _layout(self) -> tuple[Columns, list[str]]:
@@ -107,3 +106,9 @@ def _formulas(schema: Schema, arity: int) -> Iterator[tuple[str, int, int, int, 
                 if roles.source[role] > roles.target[role]:  # reads better from the other end
                     along, start, end = roles.reverse[role], end, start
                 yield "chain", i, j, role, path_formula(schema, [along, along], start, end)
+
+
+def check_scale(scale: float) -> None:
+    """Raise unless a number can multiply float32 columns."""
+    if not (isinstance(scale, Real) and 0 < scale < 2**64):
+        raise ValueError(f"scale must be a positive number; got {scale!r}.")

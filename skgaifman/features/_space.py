@@ -32,6 +32,11 @@ class FeatureSpace:
         names += [learned.get_feature_names_out()] if learned else []
         self.names: Labels = np.array([name for part in names for name in part], dtype=object)
 
+    @property
+    def scale(self) -> float:
+        """The value of the paper's formulas where they hold."""
+        return next((own.scale for own in self.families if isinstance(own, PaperFeatures)), 1.0)
+
     def transform(self, neighborhoods: Neighborhoods) -> sparse.csr_matrix:
         """Return the sampled columns of each neighbourhood, as float32 CSR with sorted indices."""
         blocks = [

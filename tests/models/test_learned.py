@@ -60,7 +60,7 @@ def test_the_learned_columns_follow_the_sampled_ones_and_only_those_depend_on_k(
     assert len(differ) > 0
     assert differ.max() < names.index("ranker_score")
     paper = GaifmanTransformer(features="paper").fit(train).get_feature_names_out()
-    assert set(names) - set(paper) > {"ranker_score", "ranker_chance", "path_best"}
+    assert set(names) - set(paper) > {"ranker_score", "path_best"}
     assert abs(small.transform(held_out)).max() < 5
 
 

@@ -100,7 +100,8 @@ class CrossFitting:
             whole.twins = graph.twins
         self.facts = distinct(whole.find(whole.encode(true)))
         self._folds = _hashes(whole, whole.facts, family.seed) % family.n_folds
-        self._key = joblib.hash((whole.to_table(), whole.schema, whole.twins, self.facts, family))
+        split = family.n_folds, family.seed
+        self._key = joblib.hash((whole.to_table(), whole.schema, whole.twins, self.facts, split))
         settings = choose_settings(whole, self.facts, None, load_shipped().blend)
         self._config = FitConfig(settings, SHORTLIST, [], family.seed, n_jobs, verbose)
         self._learned: dict[int | None, Learned] = {}

@@ -49,7 +49,7 @@ class Learned(NamedTuple):
                 tasks += [(at[part], blank, weight) for part in slices(len(at), CHUNK_ROWS)]
         threads = Parallel(n_jobs if len(tasks) > 1 else 1, require="sharedmem")
         results = threads(delayed(self._describe)(rows.take(at), blank) for at, blank, _ in tasks)
-        width = len(self.family.get_feature_names_out()) - 1
+        width = len(self.family.get_feature_names_out())
         values, is_learned = np.zeros((len(rows[0]), width)), np.zeros((len(rows[0]), 1), bool)
         for (at, _, weight), result in zip(tasks, results, strict=True):
             values[at] += weight * result

@@ -16,7 +16,7 @@ from skgaifman._utils.fitting import draw_seed
 from skgaifman._utils.logistic import EDGE, finite_logit
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.evidence import QueryFeaturizer
-from skgaifman.features import CHANCE, mean_by_row
+from skgaifman.features import mean_by_row
 from skgaifman.model_selection import HARD_SHARE, corrupt
 
 
@@ -177,7 +177,7 @@ def score_shortlists(
     columns = np.minimum(candidates.searchsorted(lists.entities), len(candidates) - 1)
     at = np.nonzero(candidates[columns] == lists.entities)
     own = learned.listed_columns(queries, queries.listed_inputs(rows, lists, at))
-    chances = own[:, CHANCE]
+    chances = learned.family._chances(own)
     if model.estimator is not None:
         chances = score_rows(featurizer, model, queries.filled(rows, lists.entities, at), own)
     scores[at[0], columns[at]] = np.minimum(chances, 1 - EDGE)
