@@ -3,8 +3,9 @@
 Reads UW-CSE (Richardson and Domingos 2006) as Prolog facts from $SKGAIFMAN_DATA/uwcse.
 """
 
+import matplotlib.pyplot as plt
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import PrecisionRecallDisplay, average_precision_score, roc_auc_score
 
 from skgaifman import GaifmanClassifier, read_facts
 from skgaifman.datasets import get_data_home
@@ -29,7 +30,7 @@ def read(part):
     return graph, [*true, *false], [1] * len(true) + [0] * len(false)
 
 
-def main():
+def main(plot=False):
     graph, X, y = read("train")
     # The other department has no advisor links at all, so training must not lean on any.
     model = GaifmanClassifier(
@@ -45,8 +46,13 @@ def main():
     model = model.with_facts(graph)
     scores = model.predict_proba(X)[:, 1]
     print(X[scores.argmax()], model.explain(X[scores.argmax()], top=3).to_string(), sep="\n")
+    if plot:
+        PrecisionRecallDisplay.from_predictions(y, scores, name="Formulas", plot_chance_level=True)
+        plt.gca().set(xlabel="Recall", ylabel="Precision", aspect="auto")
+        plt.legend(loc="upper right")
     return {"AUC-ROC": roc_auc_score(y, scores), "AUC-PR": average_precision_score(y, scores)}
 
 
 if __name__ == "__main__":
-    print(main())
+    print(found := main(plot=True))
+    plt.show()

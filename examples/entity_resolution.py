@@ -3,6 +3,8 @@
 Reads Cora (Poon and Domingos 2007) as Prolog facts from $SKGAIFMAN_DATA/cora_er.
 """
 
+import matplotlib.pyplot as plt
+import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -26,7 +28,7 @@ def read(part):
     return graph, true + false, [1] * len(true) + [0] * len(false)
 
 
-def main():
+def main(plot=False):
     graph, X, y = read("train")
     model = GaifmanClassifier(
         LogisticRegression(),
@@ -41,8 +43,14 @@ def main():
     ).fit(X, y)
     graph, X, y = read("test")
     scores = model.with_facts(graph).predict_proba(X)[:, 1]
+    if plot:
+        is_same = np.array(y, dtype=bool)
+        plt.hist([scores[is_same], scores[~is_same]], label=["Same paper", "Different papers"])
+        plt.gca().set(xlabel="Predicted probability", ylabel="Pairs of citations")
+        plt.legend()
     return {"AUC-ROC": roc_auc_score(y, scores), "AUC-PR": average_precision_score(y, scores)}
 
 
 if __name__ == "__main__":
-    print(main())
+    print(found := main(plot=True))
+    plt.show()

@@ -3,8 +3,9 @@
 Reads WebKB (Craven et al. 1998) as Prolog facts from $SKGAIFMAN_DATA/webkb.
 """
 
+import matplotlib.pyplot as plt
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_auc_score, roc_curve
 
 from skgaifman import GaifmanClassifier, KnowledgeBase, read_facts
 from skgaifman.datasets import get_data_home
@@ -18,7 +19,7 @@ def read(part, left_out):
     return graph, [*true, *false], [1] * len(true) + [0] * len(false)
 
 
-def measure(left_out):
+def measure(left_out, plot):
     graph, X, y = read("train", left_out)
     features = ["paper", CountingFeatures(), "project(p, s1) & project(p, x) & x != s1"]
     model = GaifmanClassifier(
@@ -32,13 +33,21 @@ def measure(left_out):
         random_state=0,
     ).fit(X, y)
     graph, X, y = read("test", left_out)
-    return roc_auc_score(y, model.with_facts(graph).predict_proba(X)[:, 1])
+    scores = model.with_facts(graph).predict_proba(X)[:, 1]
+    if plot:
+        plt.plot(
+            *roc_curve(y, scores)[:2], label=f"Without {left_out}" if left_out else "All facts"
+        )
+        plt.gca().set(xlabel="False positive rate", ylabel="True positive rate")
+        plt.legend()
+    return roc_auc_score(y, scores)
 
 
-def main():
+def main(plot=False):
     # Nearly everyone is a student or a professor, so `student` all but states the answer.
-    return {"AUC-ROC": measure(None), "without student": measure("student")}
+    return {"AUC-ROC": measure(None, plot), "without student": measure("student", plot)}
 
 
 if __name__ == "__main__":
-    print(main())
+    print(found := main(plot=True))
+    plt.show()

@@ -1,5 +1,6 @@
-"""Swap in logistic regression, and read the formulas that it relies on."""
+"""Swap in logistic regression, and read the columns that it relies on."""
 
+import matplotlib.pyplot as plt
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
@@ -14,10 +15,14 @@ model = GaifmanClassifier(LogisticRegression(), random_state=0).fit(train)
 
 weights = pd.Series(model.estimators_["child_of"].coef_[0], model.formulas("child_of"))
 print(
-    "The strongest formulas for child_of(s1, s2):",
+    "The strongest columns for child_of(s1, s2):",
     weights.nlargest(3).round(1).to_string(),
     sep="\n",
 )
 
 mrr = KBCompletionScorer(facts)(model, test)
 print(f"Filtered MRR: {mrr:.2f}")
+
+if __name__ == "__main__":
+    weights.nlargest(6)[::-1].plot.barh(xlabel="Weight for child_of")
+    plt.show()

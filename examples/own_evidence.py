@@ -4,6 +4,7 @@ An invoice or a reminder belongs to the order that has its number. No fact says 
 an order has no path to its own.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 from skgaifman import GaifmanRanker, KBCompletionScorer, KnowledgeBase
@@ -48,6 +49,11 @@ model = GaifmanRanker(
     extra_evidence=[SameNumber()], background=background, shortlist=10, random_state=0
 )
 model.fit(bills[20:])
-print(model.rank(("invoice-7", "bills", ...), top=3))
+orders = model.rank(("invoice-7", "bills", ...), top=4)
+print(orders)
 mrr = KBCompletionScorer(background | bills)(model, bills[:20])
 print(f"MRR {mrr:.2f}")
+
+if __name__ == "__main__":
+    orders.set_index("entity").score[::-1].plot.barh(xlabel="Score for invoice-7", ylabel="")
+    plt.show()

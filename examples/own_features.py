@@ -1,7 +1,10 @@
 """A feature family of your own, beside the paper's."""
 
+from textwrap import fill
 from typing import Self
 
+import matplotlib.pyplot as plt
+import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from skgaifman import GaifmanClassifier, KBCompletionScorer, KnowledgeBase
@@ -50,3 +53,8 @@ model = GaifmanClassifier(
 scorer = KBCompletionScorer(facts, side="tail", query="citizen_of")
 mrr = scorer(model, [(head, tail) for head, _, tail in test])
 print(f"Filtered MRR: {mrr:.2f}")
+
+if __name__ == "__main__":
+    weights = pd.Series(model.estimators_["citizen_of"].coef_[0], model.formulas("citizen_of"))
+    weights.nlargest(4)[::-1].rename(lambda text: fill(text, 28)).plot.barh(xlabel="Weight")
+    plt.show()

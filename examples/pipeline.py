@@ -1,5 +1,7 @@
 """Gaifman features in an ordinary Pipeline, in front of scikit-learn's MLPClassifier."""
 
+import matplotlib.pyplot as plt
+import numpy as np
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 
@@ -20,5 +22,10 @@ pipe = Pipeline(
 )
 pipe.fit(X, y)
 
-mrr = KBCompletionScorer(facts)(pipe, test)
+table = KBCompletionScorer(facts).by_relation(pipe, test)
+mrr = np.average(table.mrr, weights=table.n_facts)
 print(f"Filtered MRR: {mrr:.2f}")
+
+if __name__ == "__main__":
+    table.groupby("relation").mrr.mean().sort_values().plot.barh(xlabel="Filtered MRR", ylabel="")
+    plt.show()

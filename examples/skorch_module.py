@@ -1,5 +1,7 @@
 """Your own torch module as the base model, through skorch."""
 
+import matplotlib.pyplot as plt
+import pandas as pd
 import torch
 from skorch import NeuralNetClassifier
 from torch import nn
@@ -29,3 +31,9 @@ model = GaifmanClassifier(net, w=2, n_negatives=10, random_state=0).fit(train)
 
 mrr = KBCompletionScorer(facts)(model, test)
 print(f"Filtered MRR: {mrr:.2f}")
+
+if __name__ == "__main__":
+    shown = "born_in", "citizen_of", "lives_in"
+    losses = {name: model.estimators_[name].history[:, "train_loss"] for name in shown}
+    pd.DataFrame(losses).plot(xlabel="Epoch", ylabel="Training loss")
+    plt.show()

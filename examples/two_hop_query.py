@@ -4,6 +4,7 @@ It is scored on the answers that the training graph cannot give, because a fact 
 Reads CoDEx-S (Safavi and Koutra 2020), whose relations are Wikidata's properties.
 """
 
+import matplotlib.pyplot as plt
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from skgaifman import Constraints, GaifmanClassifier, KBCompletionScorer, KnowledgeBase
@@ -28,7 +29,7 @@ FORMULAS = [
 ]
 
 
-def main(part="test"):
+def main(part="test", plot=False):
     data = fetch_codex_s()
     known = data.train.select(QUERY)
     wanted = sorted(set((data.train | data[part]).select(QUERY)) - set(known))
@@ -47,13 +48,13 @@ def main(part="test"):
         random_state=0,
     ).fit(known)
     scorer = KBCompletionScorer(data.facts, query=QUERY)
-    popularity = Popularity(query=QUERY).fit(known)
-    return {
-        "answers": len(wanted),
-        "MRR": scorer(model, wanted),
-        "by popularity": scorer(popularity, wanted),
-    }
+    mrr, baseline = scorer(model, wanted), scorer(Popularity(query=QUERY).fit(known), wanted)
+    if plot:
+        plt.bar_label(plt.bar(["Formulas", "Popularity"], [mrr, baseline]), fmt="%.2f")
+        plt.gca().set(ylabel="Filtered MRR", ylim=(0, 1))
+    return {"answers": len(wanted), "MRR": mrr, "by popularity": baseline}
 
 
 if __name__ == "__main__":
-    print(main())
+    print(found := main(plot=True))
+    plt.show()

@@ -1,6 +1,8 @@
 import runpy
 from pathlib import Path
+from unittest import mock
 
+import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -15,9 +17,17 @@ MEASURED = {
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
-def test_examples_beat_chance(path, request, monkeypatch):
-    if path.stem not in MEASURED:
-        assert runpy.run_path(str(path))["mrr"] > 0.2  # chance is .03
-        return
-    monkeypatch.setenv("SKGAIFMAN_DATA", str(request.getfixturevalue("data_home")))
-    assert MEASURED[path.stem](runpy.run_path(str(path))["main"]())
+def test_examples_beat_chance_and_draw_the_gallery_s_plot(path, request, monkeypatch):
+    if path.stem in MEASURED:
+        monkeypatch.setenv("SKGAIFMAN_DATA", str(request.getfixturevalue("data_home")))
+    plt.switch_backend("agg")
+    with mock.patch.object(plt, "show"):
+        result = runpy.run_path(str(path), run_name="__main__")
+    has_plot = plt.gca().has_data()
+    plt.close("all")
+    if path.stem in MEASURED:
+        assert MEASURED[path.stem](result["found"])
+    else:
+        assert result["mrr"] > 0.2  # chance is .03
+    assert has_plot
+    assert f"(gallery/{path.stem}.png)" in (ROOT / "docs" / "gallery.md").read_text("utf-8")
