@@ -1,0 +1,74 @@
+"""The tutorials run on their public data, and print what their pages show."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from skgaifman.cli import main
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"))
+
+
+def run_python(page):
+    namespace = {}
+    for snippet in blocks(page, "python"):
+        exec(snippet, namespace)
+    return namespace
+
+
+def words(line):
+    """Probabilities may differ in the last digit between machines, and columns in width."""
+    return re.sub(r"\d\.\d+", "#", " ".join(line.split()))
+
+
+def not_printed(shown, printed):
+    """List the shown lines that start no printed line. A page may cut columns and rows."""
+    lines = [words(line) for line in printed.splitlines()]
+    return [s for s in shown if s != "..." and not any(p.startswith(words(s)) for p in lines)]
+
+
+@pytest.fixture
+def folder(data_home, tmp_path, monkeypatch):
+    """Work in an empty folder, and give a function that finds a public data set."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SKGAIFMAN_DATA", str(data_home))
+
+    def find(name):
+        if not (data_home / name).is_dir():
+            pytest.skip(f"needs {name} in {data_home}")
+        return data_home / name
+
+    return find
+
+
+def test_a_line_that_is_not_printed_is_seen():
+    shown = ["ada  0.93", "...", "bob 0.5"]
+    assert not_printed(shown, "ada 0.92 a reason\ncy 0.5") == ["bob 0.5"]
+
+
+def test_complete_and_clean_a_graph(folder, capsys):
+    page = "tutorial-graph.md"
+    for step in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:
+        line, *shown = step.splitlines()
+        program, *arguments = shlex.split(line)
+        if program == "curl":
+            shutil.copyfile(folder("countries_s1") / "train.tsv", arguments[1])
+        elif program == "cat":  # a file that the reader writes
+            Path(arguments[0]).write_text("\n".join(shown))
+        elif program == "skgaifman":
+            main(arguments)
+            assert not_printed(shown, "".join(capsys.readouterr())) == [], line
+        else:
+            printed = subprocess.run([program, *arguments], capture_output=True, encoding="utf-8")
+            assert printed.stdout.splitlines() == shown
+    assert Path("zambia.png").stat().st_size
+    run_python(page)
+    assert [capsys.readouterr().out] == blocks(page, "text")
