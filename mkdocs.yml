@@ -1,5 +1,5 @@
 site_name: skgaifman
-site_description: Knowledge-base completion with Gaifman models, for scikit-learn
+site_description: Predictions with reasons from graphs and databases, for scikit-learn
 site_dir: build/site
 strict: true
 use_directory_urls: false
@@ -37,29 +37,41 @@ plugins:
             show_source: false
 
 nav:
-  - Quick start: index.md
-  - Using it:
+  - Overview: index.md
+  - Get started:
+      - tutorial-graph.md
+      - tutorial-predict.md
+      - tutorial-forecast.md
       - choosing.md
-      - data.md
+      - gallery.md
+  - Load your data:
       - files.md
       - databases.md
-      - findings.md
-      - review.md
-      - duplicates.md
-      - extracted.md
+      - data.md
       - text.md
-      - command-line.md
+      - extracted.md
+  - Find and mend faults:
+      - findings.md
+      - duplicates.md
+      - review.md
+  - Predict:
+      - predict.md
+      - dates.md
+  - Use logic:
       - formulas.md
       - reasoning.md
+      - neurosymbolic.md
+  - Measure:
       - evaluation.md
       - baselines.md
-      - neurosymbolic.md
+      - benchmarks.md
+  - Run it:
+      - command-line.md
+      - model-file.md
       - scale.md
-  - Reference:
+  - How it works:
       - ranker.md
       - weights.md
       - classifier.md
-      - model-file.md
-      - benchmarks.md
-      - api.md
+  - api.md
   - development.md

@@ -15,6 +15,7 @@ from skgaifman.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES.remove(ROOT / "docs" / "tutorial-graph.md")  # see test_tutorials.py
 RELEASED = (ROOT / "tests" / "manual-0.1.txt").read_text()
 ENTRIES = [entry.split() for entry in re.findall(r"(?m)^\w.*(?:\n .*)*", RELEASED)]
 
