@@ -106,11 +106,13 @@ def _growth(model: GaifmanRanker, small: KnowledgeBase, large: KnowledgeBase) ->
         sizes.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         seconds.append(cpu_timed(list, map(moved.rank, asked))[1] / len(asked))
+    earlier = cpu_timed(partial(moved.rank, at=large.times.max()), asked[0])[1]
     return {
         "events_ratio": len(large) / len(small),
         "memory_ratio": sizes[1] / sizes[0],
         "query_ratio": seconds[1] / seconds[0],
         "query_ms": 1000 * seconds[1],
+        "first_query_of_a_past_ms": 1000 * earlier,
     }
 
 

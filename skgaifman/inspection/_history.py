@@ -32,7 +32,7 @@ class HistoryDisplay(Display):
         Readable names for labels.
     """
 
-    _size = (8.0, 3.2)
+    _size = (8.0, 4.0)
 
     def __init__(
         self,
@@ -78,14 +78,20 @@ class HistoryDisplay(Display):
             starts, ends = (shown(np.clip(some, first, now)) for some in (dates.starts, dates.ends))
             color, lines = GREY if line else BLUE, np.full(len(starts), line)
             ax.hlines(lines, starts, ends, color=color, linewidth=4)
-            ax.plot(starts, lines, "|", color=color, markersize=11, markeredgewidth=2)
+            ax.plot(starts, lines, "|", color=color, markersize=9, markeredgewidth=2)
         ax.axvline(shown(np.array([now]))[0], color=ORANGE, linewidth=1, linestyle=":")
         ax.plot(shown(np.array([now])), [0], "o", color=ORANGE, markersize=9)
         facts = [self.fact, *graph.decode(np.array(others, dtype=np.int64))]
         labels = [fact_text(fact, self.names) for fact in facts]
-        style = {"fontfamily": families_for(labels), "parse_math": False}
-        ax.set_yticks(range(len(labels)), labels, fontsize=9, **style)
-        ax.set_ylim(len(labels) - 0.4, -0.6)
+        style = {"fontfamily": families_for(labels), "fontsize": 9, "parse_math": False}
+        for line, label in enumerate(labels):  # above its line, since it may be long
+            place = 0, line - 0.25, label
+            ax.text(
+                *place, transform=ax.get_yaxis_transform(), color=GREY if line else BLUE, **style
+            )
+        ax.set_yticks(range(len(labels)), [])
+        ax.tick_params(axis="y", length=0)
+        ax.set_ylim(len(labels) - 0.5, -0.8)
         chance = "" if self.probability is None else f": {self.probability:.0%}"
         title = f"Forecast for {time_text(now, spans.dates.is_calendar)}{chance}"
         ax.set_title(title, color=ORANGE, loc="right", fontsize=10)
@@ -95,4 +101,4 @@ class HistoryDisplay(Display):
             ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.grid(axis="y", color="#eeeeee")
         ax.set_axisbelow(True)
-        ax.spines[["top", "right"]].set_visible(False)
+        ax.spines[["top", "right", "left"]].set_visible(False)
