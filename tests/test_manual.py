@@ -21,12 +21,13 @@ ENTRIES = [entry.split() for entry in re.findall(r"(?m)^\w.*(?:\n .*)*", RELEASE
 
 
 def write_some_events(home, new_home):
-    """Copy China's consultations from the last months of ICEWS14."""
+    """Copy two kinds of event from the last weeks of ICEWS14."""
     if not (home / "icews14").is_dir():
         pytest.skip(f"needs icews14 in {home}")
     (new_home / "icews14").mkdir()
     for path in (home / "icews14").glob("*.tsv"):
-        wanted = r"(?m)^China\tConsult\t.*\t2014-(?:10-2|1[12]-0)\d\n"
+        kinds = r"Citizen_\(Nigeria\)\tMake_an_appeal|China\tConsult"
+        wanted = rf"(?m)^(?:{kinds}).*\t2014-(?:10-2|1[12]-0)\d\n"
         rows = re.findall(wanted, path.read_text("utf-8"))
         (new_home / "icews14" / path.name).write_text("".join(rows), "utf-8")
 

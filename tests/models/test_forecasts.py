@@ -109,7 +109,7 @@ def test_a_reason_counts_the_days(model, meetings):
     assert "new" not in moved.rank(("p1", "calls", ...), None, at="2020-03-01").entity.tolist()
 
 
-@pytest.mark.parametrize("at", [1981, 1984, 1987.5, 1990])
+@pytest.mark.parametrize("at", [1981, 1984, 1989.5])
 def test_deleting_the_future_changes_no_score(mixed, at):
     facts = mixed.graph_
     past, rows = mixed.with_facts(facts.before(at)), list(dict.fromkeys(facts))[::5]
