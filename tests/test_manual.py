@@ -15,29 +15,15 @@ from skgaifman.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PAGES.remove(ROOT / "docs" / "tutorial-graph.md")  # see test_tutorials.py
+#: test_tutorials.py runs the others, on public data.
+SELF_CONTAINED = [page for page in PAGES if not page.name.startswith("tutorial-")]
 RELEASED = (ROOT / "tests" / "manual-0.1.txt").read_text()
 ENTRIES = [entry.split() for entry in re.findall(r"(?m)^\w.*(?:\n .*)*", RELEASED)]
 
 
-def write_some_events(home, new_home):
-    """Copy two kinds of event from the last weeks of ICEWS14."""
-    if not (home / "icews14").is_dir():
-        pytest.skip(f"needs icews14 in {home}")
-    (new_home / "icews14").mkdir()
-    for path in (home / "icews14").glob("*.tsv"):
-        kinds = r"Citizen_\(Nigeria\)\tMake_an_appeal|China\tConsult"
-        wanted = rf"(?m)^(?:{kinds}).*\t2014-(?:10-2|1[12]-0)\d\n"
-        rows = re.findall(wanted, path.read_text("utf-8"))
-        (new_home / "icews14" / path.name).write_text("".join(rows), "utf-8")
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_snippets_run(page, tmp_path, monkeypatch, request):
+@pytest.mark.parametrize("page", SELF_CONTAINED, ids=lambda page: page.name)
+def test_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if page.name == "tutorial-forecast.md":  # the whole year would take a minute
-        write_some_events(request.getfixturevalue("data_home"), tmp_path)
-        monkeypatch.setenv("SKGAIFMAN_DATA", str(tmp_path))
     namespace = {}
     for snippet in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
         exec(snippet, namespace)

@@ -72,3 +72,17 @@ def test_complete_and_clean_a_graph(folder, capsys):
     assert Path("zambia.png").stat().st_size
     run_python(page)
     assert [capsys.readouterr().out] == blocks(page, "text")
+
+
+def test_forecast_events(folder, tmp_path, monkeypatch):
+    """The whole year would take a minute, so it gets two kinds of event from the last weeks."""
+    kinds = r"Citizen_\(Nigeria\)\tMake_an_appeal|China\tConsult"
+    wanted = rf"(?m)^(?:{kinds}).*\t2014-(?:10-2|1[12]-0)\d\n"
+    (tmp_path / "icews14").mkdir()
+    for path in folder("icews14").glob("*.tsv"):
+        rows = re.findall(wanted, path.read_text("utf-8"))
+        (tmp_path / "icews14" / path.name).write_text("".join(rows), "utf-8")
+    monkeypatch.setenv("SKGAIFMAN_DATA", str(tmp_path))
+    found = run_python("tutorial-forecast.md")
+    assert any(fact in found["happened"] for fact in found["forecasts"].fact)
+    assert Path("forecast.png").stat().st_size
