@@ -86,3 +86,15 @@ def test_forecast_events(folder, tmp_path, monkeypatch):
     found = run_python("tutorial-forecast.md")
     assert any(fact in found["happened"] for fact in found["forecasts"].fact)
     assert Path("forecast.png").stat().st_size
+
+
+def test_predict_a_column_of_a_database(folder, capsys, monkeypatch):
+    folder("chinook")
+    for module in ("features.paths._relevance", "_models.entities._default"):
+        monkeypatch.setattr(f"skgaifman.{module}.N_TREES", 20)  # a fifth of their time
+    found = run_python("tutorial-predict.md")
+    shown = "".join(blocks("tutorial-predict.md", "text")[:2]).splitlines()
+    printed = capsys.readouterr().out
+    assert not_printed(shown, printed) == []
+    assert float(printed.split()[1]) > 0.95
+    assert found["reasons"].feature[0] == "share of Album.Track with genre = Jazz"

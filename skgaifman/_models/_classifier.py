@@ -23,7 +23,7 @@ from skgaifman._tasks import Scorer
 from skgaifman._utils.arrays import first_of_each, groups, sort_keys
 from skgaifman._utils.checks import check_count
 from skgaifman._utils.parallel import run_tasks
-from skgaifman._utils.types import Facts, Floats, Label, Labels, RandomState
+from skgaifman._utils.types import Facts, Floats, Label, Labels, Names, RandomState
 from skgaifman.features import MAX_DRAWS
 
 #: With learned columns, more true rows of a relation, or more copies of each, gain nothing.
@@ -35,6 +35,11 @@ def _predicts_facts(model: Any) -> bool:
     if model.entities is not None:
         raise AttributeError("With entities=, a model predicts y and no facts. Use predict.")
     return True
+
+
+def _check_no_at(at: Any) -> None:
+    if at is not None:
+        raise ValueError("at is for facts. Rows of entities have their date in the column `time`.")
 
 
 _of_facts = available_if(_predicts_facts)
@@ -223,17 +228,21 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
         tags.classifier_tags.multi_class = tags.target_tags.required = self.entities is not None
         return tags
 
-    def predict_proba(self, X: Facts, **options: Any) -> Floats:
-        """Return the probability of each of ``classes_``; for a fact, were it not recorded."""
-        if self._entity_model:
-            return self._predict_entities(X, **options)
-        return super().predict_proba(X, **options)
+    def predict_proba(self, X: Facts, *, at: Any = None) -> Floats:
+        """Return the probability of each of ``classes_``; for a fact, were it not recorded.
 
-    def predict(self, X: Facts, **options: Any) -> np.ndarray:
+        On a dated graph, a fact without a date of its own sees only what is dated before ``at``.
+        """
+        if self._entity_model:
+            _check_no_at(at)
+            return self._predict_entities(X)
+        return super().predict_proba(X, at=at)
+
+    def predict(self, X: Facts) -> np.ndarray:
         """Return the likeliest class; for a fact, 1 if its probability is above ``threshold_``."""
         if self._entity_model:
-            return self.classes_[self.predict_proba(X, **options).argmax(axis=1)]
-        return super().predict(X, **options)
+            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return super().predict(X)
 
     def score(self, X: Facts, y: Any = None, sample_weight: Any = None) -> float:
         """Return the accuracy, or without ``y`` the MRR filtered by the graph and ``X``."""
@@ -241,15 +250,24 @@ class GaifmanClassifier(FeatureEstimator, Predictor):
             return float(ClassifierMixin.score(self, X, y, sample_weight))
         return super().score(X, y, sample_weight)
 
-    def explain(self, fact: Any, top: int | None = 10, **options: Any) -> pd.DataFrame:
+    def explain(
+        self,
+        fact: Any,
+        top: int | None = 10,
+        *,
+        details: bool = True,
+        names: Names = None,
+        at: Any = None,
+    ) -> pd.DataFrame:
         """Return the formulas behind a fact's score, as `GaifmanRanker.explain` does.
 
         With ``entities``, return the features that moved one row most, as
         `GaifmanRegressor.explain` does. A weight then adds to the predicted class's probability.
         """
         if self._entity_model:
-            return self._explain_entities(fact, top, **options)
-        return super().explain(fact, top, **options)
+            _check_no_at(at)
+            return self._explain_entities(fact, top)
+        return super().explain(fact, top, details=details, names=names, at=at)
 
     answer = _of_facts(Predictor.answer)
     audit = _of_facts(Predictor.audit)

@@ -6,7 +6,14 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from skgaifman._utils.times import TimeError, as_dates, looks_like_date, parse_spans, parse_times
+from skgaifman._utils.times import (
+    DAY,
+    TimeError,
+    as_dates,
+    looks_like_date,
+    parse_spans,
+    parse_times,
+)
 from skgaifman._utils.titles import words_of
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.io._cells import Cells, count_cells, relation_name
@@ -18,6 +25,8 @@ from skgaifman.io._values import is_missing, read_number
 FILLED = 0.9
 #: Seconds since 1970 that a number may be: from 1973, which no count or year reaches, to 2100.
 _UNIX = 1e8, 4.1e9
+#: A spreadsheet's numbers of the days from 1954 to 2064, and of the first day of 1970.
+_SERIAL, _SERIAL_1970 = (20_000, 60_000), 25_569
 _TITLED = re.compile(r".*\b(date|time|timestamp|ts|datetime|created|at|day)\b.*")
 _BIRTH = re.compile(r".*\b(birth\w*|born|dob)\b.*")
 #: Titles of what happens to a row after it is made.
@@ -36,7 +45,8 @@ def date_columns(rows: Cells, columns: list[str]) -> dict[str, Floats]:
 def _seconds(rows: Cells, column: str) -> Floats | None:
     codes, cells = rows.coded(column)
     if not any(isinstance(cell, str) and _is_date(cell) for cell in cells[:100]):
-        return _stamps(codes, cells) if _TITLED.fullmatch(_words(column)) else None
+        is_titled = _TITLED.fullmatch(_words(column))
+        return _stamps(codes, cells, "date" in words_of(column)) if is_titled else None
     is_date = [isinstance(cell, str) and _is_date(cell) for cell in cells]
     if 2 * count_cells(codes, is_date) <= count_cells(codes, [not is_missing(c) for c in cells]):
         return None
@@ -55,14 +65,16 @@ def _is_date(text: str) -> bool:
     return looks_like_date(text)
 
 
-def _stamps(codes: Ints, cells: np.ndarray) -> Floats | None:
-    """Read numbers that are dates: seconds or milliseconds since 1970, or like 20140131."""
+def _stamps(codes: Ints, cells: np.ndarray, is_date: bool) -> Floats | None:
+    """Read seconds or milliseconds since 1970, or 20140131; if it ``is_date``, spreadsheet days."""
     if not len(cells) or not all(type(cell) in (int, float) for cell in cells):
         return None
     numbers = cells.astype(np.float64)
     for seconds in (numbers, numbers / 1000):
         if _UNIX[0] <= seconds.min() and seconds.max() < _UNIX[1]:
             return np.append(seconds, np.nan)[codes]
+    if _SERIAL[0] <= numbers.min() and numbers.max() < _SERIAL[1] and is_date:
+        return np.append((numbers - _SERIAL_1970) * DAY, np.nan)[codes]
     if numbers.min() > 1e7 and (found := parse_times(cells)).is_calendar:
         return np.append(found.values, np.nan)[codes]
     return None

@@ -23,9 +23,9 @@ from skgaifman.io._delimited import read_lines, separator_of
 from skgaifman.io._files import File, is_visible, plain_name, unpacked
 from skgaifman.io._formats import format_of, parts_of
 from skgaifman.io._frames import parquet_frame
-from skgaifman.io._problems import row_error
+from skgaifman.io._problems import row_error, warn
 from skgaifman.io._rows import Rows
-from skgaifman.io._values import ERRORS, as_text, decimal_mark, is_missing, read_number
+from skgaifman.io._values import ERRORS, TOTAL, as_text, decimal_mark, is_missing, read_number
 
 #: How exports spell NULL. "NA" and "None" may be words, so they are missing only among numbers.
 NULLS = frozenset(["", "\\N", "NULL", "null", "NaN", "NaT", *ERRORS])
@@ -130,11 +130,29 @@ def read_columns(source: File | Path, sep: str | None, encoding: str) -> dict[st
             columns = zip_longest(header, *rows, fillvalue="")
             for coder, own, (_, *cells) in zip(coders, blocks, columns, strict=False):
                 own.append(coder.encode(cells))
+        coded = [(c.labels, np.concatenate(own)) for c, own in zip(coders, blocks, strict=True)]
+        kept = _data_rows(file, coded)
         return {
-            title: _typed(f"{file}, column {title!r}", coder.labels, np.concatenate(own))
-            for title, coder, own in zip(header, coders, blocks, strict=True)
+            title: _typed(f"{file}, column {title!r}", texts, codes[kept])
+            for title, (texts, codes) in zip(header, coded, strict=True)
             if title  # pandas and R write their row numbers under no title
         }
+
+
+def _data_rows(file: File, coded: list[tuple[np.ndarray, np.ndarray]]) -> slice:
+    """Leave aside a first row of units, and a last one of totals."""
+    if not coded or len(coded[0][1]) < 3:
+        return slice(None)
+    first, second, last = ([t[c[at]] if c[at] >= 0 else "" for t, c in coded] for at in (0, 1, -1))
+    filled = [(own, below) for own, below in zip(first, second, strict=True) if own not in NULLS]
+    is_units = bool(filled) and all(
+        not any(map(str.isdigit, own)) and not is_missing(own) and below[:1].isdigit()
+        for own, below in filled
+    )
+    is_total = "" in last and bool(TOTAL.fullmatch(next(filter(None, last), "")))
+    for row, word in [(first, "units")] * is_units + [(last, "totals")] * is_total:
+        warn(file, f"left aside a row of {word}, {[*filter(None, row)]!r:.100}")
+    return slice(int(is_units), -1 if is_total else None)
 
 
 def _separator(file: File, encoding: str) -> str:

@@ -68,15 +68,17 @@ def read_database(source: Source, options: ReadOptions) -> Found:
             raise ValueError(f"`columns` is for one table of {file}. Choose it in `tables`.")
         graph = DatabaseGraph(chosen, options)
     is_keyed = graph.pointed_to or (len(chosen) == 1 and graph.keys.own)
-    if isinstance(source, File) and source.path.is_dir() and not is_keyed and not options.tables:
+    is_folder = isinstance(source, File) and source.path.is_dir()
+    if is_folder and not is_keyed and not options.tables:
         raise ValueError(
             f"{file} is a folder, or an archive, of tables in which no key was found. If they are "
             "a database, give its `keys`. Otherwise give one file of facts."
         )
     for other in (t for t in listing if not options.tables and len(graph.links[t.name]) < 2):
         raise ValueError(
-            f"{file}: the titles of {other.name!r} are those of facts. To read them so, choose "
-            "it alone in `tables`. To make an entity of each row, list it there with others."
+            f"{file}{' is a folder' * is_folder}: the titles of {other.name!r} are those of facts. "
+            "To read them so, choose it alone in `tables`. To make an entity of each row, list it "
+            "there with others."
         )
     facts = graph.facts()
     if (first := next(facts, None)) is None:

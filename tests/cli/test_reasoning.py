@@ -224,6 +224,7 @@ QUIET = {
     "select": "parts.csv part_of(s1,s2)",
     "infer": "parts.csv --program rules.pl",
     "learn": "parts.csv holds",
+    "predict": "parts.csv part_of",
     "demo": None,
 }
 
@@ -233,7 +234,7 @@ def test_quiet_stops_the_notes_of_every_command(run, tmp_path, monkeypatch, caps
     if QUIET[name] is None:  # it has no notes
         assert "--quiet" in run(f"{name} -q --help")
         return
-    more = [fact for n in "123456" for fact in ((n, "part_of", f"x{n}"), (f"x{n}", "holds", n))]
+    more = [fact for n in "123456789" for fact in ((n, "part_of", f"x{n}"), (f"x{n}", "holds", n))]
     write_csv(tmp_path / "more.csv", more)
     write_csv(tmp_path / "test.csv", [("rim", "part_of", "bike")])
     if "m.gaifman" in QUIET[name]:

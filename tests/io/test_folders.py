@@ -179,3 +179,14 @@ def test_formula_1_reads_as_it_is(data_home):
     assert "dated by races.date," in str(caught[0].message)
     assert ("qualifying/1", "qualifying.driverId", "drivers/1") in kb
     assert (kb.names["drivers/1"], dates_of(kb)["qualifying/1"]) == ("Lewis Hamilton", "2008-03-16")
+
+
+def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
+    (tmp_path / "customers.csv").write_text("id\n1\n2\n")
+    (tmp_path / "orders.csv").write_text(
+        "id,customer_id,amount,date\n,,$,\n1,1,5,44268\n2,2,7,44270\nTotal,,12,\n"
+    )
+    with pytest.warns(UserWarning, match="row of units|row of totals|foreign keys"):
+        facts = read_facts(tmp_path)
+    assert facts.attributes["orders.amount"].to_dict() == {"orders/1": 5, "orders/2": 7}
+    assert list(facts.before("2021-03-14")) == [("orders/1", "orders.customer_id", "customers/1")]

@@ -50,9 +50,9 @@ def test_the_default_model_predicts_several_classes_explains_and_is_saved(clubs,
     chances = model.predict_proba([*PEOPLE[90:], "stranger"])
     np.testing.assert_allclose(chances.sum(axis=1), 1)
     assert 0.9 < chances[:-1].max(axis=1).min() <= chances.max() < 0.995
-    reason = model.explain("p91").iloc[0]
-    assert (reason.feature, reason.value) == ("share of owns.kind = judo gear", 1)
-    assert reason.weight > 0.1
+    reason = model.explain("p91").set_index("feature").loc["share of owns.kind = judo gear"]
+    assert reason.value == 1
+    assert reason.weight > 0
     thing = reason.witnesses[0][2]
     assert reason.witnesses == [("p91", "owns", thing), (thing, "kind", "judo gear")]
     assert not hasattr(model, "complete")
@@ -136,6 +136,27 @@ def test_the_labels_of_neighbours_count_but_never_a_row_s_own():
     after = model.fit_transform(PEOPLE, y + 5 * (PEOPLE == "p0"))[column]
     assert (after[:4] != before[:4]).tolist()[0] is False
     assert (after[1:4] > before[1:4]).any()
+
+
+def test_the_mean_label_of_all_others_is_no_feature():
+    graph = KnowledgeBase([(person, "lives_in", "rome") for person in PEOPLE[:20]])
+    model = GaifmanTransformer(**options(graph)).fit(PEOPLE[:20], [0, 1] * 10)
+    assert not any("with y" in name for name in model.get_feature_names_out())
+
+
+def test_inner_validation_hides_the_held_out_labels_from_all_rows():
+    graph = KnowledgeBase([(own, "lives_in", f"house{n // 4}") for n, own in enumerate(PEOPLE)])
+    y = np.random.default_rng(0).normal(size=N).repeat(4)[:N] + np.arange(N) % 4 / 10
+    model = GaifmanTransformer(features=PathFeatures(scale=False), **options(graph)).fit(PEOPLE, y)
+    columns, rows = model._entity_model.columns, EntityRows(PEOPLE[:, None], None)
+    at = model.get_feature_names_out().tolist().index("mean lives_in.inverse(lives_in).y")
+    assert np.isfinite(columns.transform(rows).toarray()[0, at])
+    assert np.isnan(columns.without_labels(rows.take(slice(1, 4))).transform(rows).toarray()[0, at])
+
+
+def test_a_sparse_relation_that_agrees_with_y_by_accident_stays(clubs):
+    graph = clubs | [(f"p{n}", "has_pet", "cat" if n % 3 else "dog") for n in (0, 1, 4, 7, 10, 13)]
+    assert GaifmanTransformer(**options(graph)).fit(PEOPLE, CLUB).hidden_ == []
 
 
 def leaky(form):

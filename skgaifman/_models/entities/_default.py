@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skgaifman._utils.parallel import run_tasks, serial_blas, slices
 from skgaifman._utils.types import Floats, Ints
-from skgaifman.features import EntityRows, Target
+from skgaifman.features import EntityRows, PathColumns, Target
 
 #: A validation fold is a fifth of the rows. More are used until they hold so many rows.
 N_SPLITS, VALIDATION_ROWS = 5, 600
@@ -44,7 +44,7 @@ class Member(NamedTuple):
         """Return numbers, or a probability for each class."""
         parts = [self.taken(X[at]) for at in slices(X.shape[0], DENSE_CELLS // X.shape[1])]
         if not n_classes:
-            return np.concatenate([self.model.predict(part) for part in parts])
+            return np.concatenate([self.model.predict(part) for part in parts], dtype=np.float64)
         found = np.zeros((X.shape[0], n_classes))
         found[:, self.model.classes_] = np.vstack([self.model.predict_proba(own) for own in parts])
         return found
@@ -74,10 +74,19 @@ class Blend(NamedTuple):
         ) + doubt * self.prior
 
 
+class Split(NamedTuple):
+    """The features of training rows and of held-out ones, and then their targets."""
+
+    X: sparse.csr_matrix
+    held: sparse.csr_matrix
+    y: Target
+    truth: np.ndarray
+
+
 def validation_splits(rows: EntityRows, n_wanted: int) -> Iterator[tuple[Ints, Ints]]:
     """Yield training and validation rows: the latest ones if dated, and else by their entities."""
     if rows.times is None:
-        groups = rows.folds() % N_SPLITS  # so that no validation label is in a training feature
+        groups = rows.folds() % N_SPLITS
     else:
         times = np.sort(rows.times)
         groups = N_SPLITS - 1 - times.searchsorted(rows.times) * N_SPLITS // len(times)
@@ -89,18 +98,29 @@ def validation_splits(rows: EntityRows, n_wanted: int) -> Iterator[tuple[Ints, I
 
 
 def fit_default(
-    X: sparse.csr_matrix, y: Target, rows: EntityRows, chosen: Ints, seed: int, n_jobs: int | None
+    X: sparse.csr_matrix,
+    y: Target,
+    rows: EntityRows,
+    columns: PathColumns,
+    seed: int,
+    n_jobs: int | None,
 ) -> Blend:
-    """Compare the models on held-out rows, and fit the best on all. Trees read what is chosen."""
+    """Compare the models on held-out rows, and fit the best on all. ``X`` has their columns."""
     prior = np.bincount(y.values) / len(y.values) if y.n_classes else np.empty(0)
     y, blend = y.fenced(), Blend([], prior, 1.0, len(y.values))
     if not y.n_classes:  # a trend may go on, but what was never negative is unlikely to become so
         blend = blend._replace(bounds=(0.0 if y.values.min() >= 0 else -np.inf, np.inf))
-    splits = [
-        (train[np.linspace(0, len(train) - 1, min(len(train), MAX_ROWS)).astype(np.int64)], held)
-        for train, held in validation_splits(rows, VALIDATION_ROWS)
-        if np.ptp(y.values[train])
-    ]
+    chosen, splits = np.flatnonzero(columns.plan.importances), []
+    for train, held in validation_splits(rows, VALIDATION_ROWS):
+        train = train[np.linspace(0, len(train) - 1, min(len(train), MAX_ROWS)).astype(np.int64)]
+        if np.ptp(y.values[train]):
+            # No training row may have a held-out label among its features.
+            blind = columns.without_labels(rows.take(held))
+            parts = (
+                X[at] if blind is columns else blind.transform(rows.take(at), n_jobs)
+                for at in (train, held)
+            )
+            splits.append(Split(*parts, y.take(train), y.values[held]))
     names: Sequence[Any] = [USUAL_STRENGTH]
     if splits:
         is_wide = X.shape[1] > WIDE * X.shape[0] or not len(chosen)
@@ -108,10 +128,10 @@ def fit_default(
         names = [*(STRENGTHS if y.n_classes <= MANY_CLASSES else names), "trees"]
         if not is_wide and y.n_classes <= BOOSTED_CLASSES:
             names += ["boosting", *["median boosting"] * (not y.n_classes)]
-        tasks = [(name, X, y, chosen, seed, splits) for name in names]
+        tasks = [(name, splits, chosen, seed) for name in names]
         with _quiet_and_serial():
             predicted = dict(zip(names, run_tasks(_held_out, tasks, n_jobs), strict=True))
-        truth = y.values[np.concatenate([held for _, held in splits])]
+        truth = np.concatenate([split.truth for split in splits])
         names, blend = _best(blend, predicted, truth)
     with _quiet_and_serial():
         members = run_tasks(_fit, [(name, X, y, chosen, seed) for name in names], n_jobs)
@@ -151,11 +171,10 @@ def _best(blend: Blend, predicted: dict[Any, Floats], truth: Any) -> tuple[Seque
     return best, blend._replace(sharpness=judged(best)[1])
 
 
-def _held_out(
-    name: Any, X: Any, y: Target, chosen: Ints, seed: int, splits: list[tuple[Ints, Ints]]
-) -> Floats:
-    fitted = ((_fit(name, X[train], y.take(train), chosen, seed), held) for train, held in splits)
-    return np.concatenate([member.predict(X[held], y.n_classes) for member, held in fitted])
+def _held_out(name: Any, splits: list[Split], chosen: Ints, seed: int) -> Floats:
+    return np.concatenate(
+        [_fit(name, X, y, chosen, seed).predict(held, y.n_classes) for X, held, y, _ in splits]
+    )
 
 
 def _fit(name: Any, X: sparse.csr_matrix, y: Target, chosen: Ints, seed: int) -> Member:

@@ -4,7 +4,6 @@ import copy
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -116,8 +115,7 @@ class EntityEstimator(BaseEstimator):
         assert target is not None
         features = fitted.columns.transform(rows, self.n_jobs)
         if self.estimator is None:
-            chosen = np.flatnonzero(fitted.columns.plan.importances)
-            model: Any = fit_default(features, target, rows, chosen, seed, self.n_jobs)
+            model: Any = fit_default(features, target, rows, fitted.columns, seed, self.n_jobs)
         else:
             model = fit_given(self.estimator, features, target, seed)
         self._keep(replace(fitted, model=model, profile=Profile.of(features, target)))

@@ -20,6 +20,8 @@ from skgaifman.features import EntityRows, PathColumns
 REASON_GROUPS = 16
 #: Each step of its path leaves a reason this share of its strength, since short ones read better.
 BREVITY = 0.6
+#: And this share is left to one that only says what a row lacks.
+ABSENCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +92,9 @@ class EntityModel:
         strengths = (
             strengths * (effects.pulls > 0) * BREVITY ** self.columns.lengths()[effects.columns]
         )
-        best = effects.columns[every, strengths.argmax(axis=1)]
-        values = np.asarray(self.columns.raw(rows)[every, best]).ravel()
+        values = self.columns.raw(rows)[every[:, None], effects.columns].toarray()
+        strengths = strengths * np.where(np.nan_to_num(values) == 0, ABSENCE, 1)
+        best, values = (own[every, strengths.argmax(axis=1)] for own in (effects.columns, values))
         return [
             self.columns.statement(column, value) if strength > 0 else "nothing sets it apart"
             for column, value, strength in zip(best, values, strengths.max(axis=1), strict=True)

@@ -1,5 +1,6 @@
 """Chosen path features, and their values on a graph."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -166,6 +167,17 @@ class PathColumns:
                 "dates, or both numbers. Give them in the same way."
             )
         return cls(plan, Source(nodes, plan.reading))
+
+    def without_labels(self, rows: EntityRows) -> "PathColumns":
+        """Return these columns without the training labels in the folds of some rows."""
+        if not any(block.statistic.startswith("label") for block in self.blocks):
+            return self
+        blind, network = copy.copy(self), self.source.network
+        is_kept = ~np.isin(np.arange(N_FOLDS), rows.folds())
+        mask = sparse.diags(is_kept.repeat(network.labels[0].shape[1] // N_FOLDS) * 1.0)
+        blind.source = copy.copy(self.source)
+        blind.source.network = network._replace(labels=[own @ mask for own in network.labels])
+        return blind
 
     def transform(self, rows: EntityRows, n_jobs: int | None = None) -> sparse.csr_matrix:
         """Return a float32 row for each."""

@@ -117,10 +117,12 @@ def fit_paths(
         source = _source(nodes, training, sample.rows, [*hidden, *leaks])
     starts = source.starts(sample.rows)
     spans = choose_spans(Walker(source.network, _ALWAYS, starts), bool(nodes.is_calendar))
-    walker, Y = Walker(source.network, spans, starts), sample.y and sample.y.columns(starts.times)
+    walker = Walker(source.network, spans, starts)
     with serial_blas():
-        search = Search(walker, Y, depth, np.array([place for place, _ in source.reading.words]))
-        selection = select(search, Y, max_columns, len(rows.entities), seed)
+        search = Search(
+            walker, sample.y, depth, np.array([place for place, _ in source.reading.words])
+        )
+        selection = select(search, max_columns, len(rows.entities), seed)
     if not len(selection.weights):  # all rows look alike, but a model needs a column
         selection = Selection([Block(0, (), "count")], [], np.ones(1), np.ones(1))
     plan = _plan(source, walker, selection, training)

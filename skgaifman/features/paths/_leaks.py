@@ -19,6 +19,8 @@ from skgaifman.features.paths._walker import QUOTA, Reach, Walker
 SAME_CLASSES, SAME_NUMBERS = 0.95, 0.999
 #: Fewer rows can agree by chance.
 MIN_ROWS = 6
+#: And so can those of a sparse column, unless so many lie outside their commonest class.
+MIN_UNUSUAL = 10
 #: A relation with more values than this for each entity is no column.
 FEW_LINKS = 1.5
 
@@ -92,6 +94,8 @@ def _attributes(walker: Walker, owner: Reach, y: Target) -> Iterator[int]:
         values, own = tally.sums[is_filled, -1, at] / counts[is_filled], y.take(is_filled)
         if _matches(is_filled[:, None] * 1.0, y).any():
             yield code
+        elif not _can_tell(own, y):
+            continue
         elif y.n_classes:
             kinds = pd.factorize(values)[0]
             yield from [code] * bool(_matches(_one_hot(np.arange(len(kinds)), kinds), own).any())
@@ -103,8 +107,18 @@ def _attributes(walker: Walker, owner: Reach, y: Target) -> Iterator[int]:
 
 def _is_target(reach: Reach, y: Target) -> bool:
     is_filled, flags = _filled(reach), _flags(reach)[1]
-    tests = (is_filled[:, None] * 1.0, y), (flags[is_filled], y.take(is_filled))
-    return any(_matches(*test).any() for test in tests)
+    if _matches(is_filled[:, None] * 1.0, y).any():
+        return True
+    own = y.take(is_filled)
+    return _can_tell(own, y) and bool(_matches(flags[is_filled], own).any())
+
+
+def _can_tell(some: Target, every: Target) -> bool:
+    """Tell whether the rows that have a column vary enough for a match to be no accident."""
+    counts = [np.unique(own.values, return_counts=True)[1] for own in (some, every)]
+    n_unusual, n_in_all = (own.sum() - own.max(initial=0) for own in counts)
+    is_part = len(counts[0]) == 2 < len(counts[1])
+    return bool(n_unusual >= min(MIN_UNUSUAL, n_in_all / 2) and not is_part)
 
 
 def _filled(reach: Reach) -> Any:

@@ -13,6 +13,8 @@ from skgaifman.features.paths._steps import Role, Step
 from skgaifman.features.paths._walker import Path
 
 _IRI = re.compile(r"[a-zA-Z][\w+.-]*://\S*[/#]([^/#\s]+)")
+#: A step over more relations than this does not list them.
+MAX_LISTED = 4
 _KEY_ENDING = re.compile(r"(?<=\w)(_id|_ID|(?<=[a-z])I[dD])$")
 _UNITS = (365 * DAY, "year"), (DAY, "day"), (3600, "hour"), (60, "minute"), (1, "second")
 
@@ -121,8 +123,10 @@ class Namer:
         relations = list(dict.fromkeys(role[0] for role in roles))
         if len(relations) == 1:
             return f"either({self._column(relations[0])})"
-        names = [self._role(next(r for r in roles if r[0] == name)) for name in relations[:3]]
-        return f"any({', '.join(names)}{', ...' * (len(relations) > 3)})"
+        if len(relations) > MAX_LISTED:
+            return "any_link"
+        names = (self._role(next(role for role in roles if role[0] == name)) for name in relations)
+        return f"any({', '.join(names)})"
 
     def _role(self, role: Role) -> str:
         name, source, target = role

@@ -12,9 +12,15 @@ from skgaifman._utils.arrays import distinct
 from skgaifman._utils.times import DAY
 from skgaifman._utils.types import Floats, Ints
 from skgaifman.features.paths._blocks import ALL_TIME, DISTRIBUTIONS, OF_PAIRS, Block
-from skgaifman.features.paths._relevance import explained, kernel_of, left_out_error, moments
+from skgaifman.features.paths._relevance import (
+    Target,
+    explained,
+    kernel_of,
+    left_out_error,
+    moments,
+)
 from skgaifman.features.paths._scaling import standardised
-from skgaifman.features.paths._statistics import N_FOLDS, compute
+from skgaifman.features.paths._statistics import compute
 from skgaifman.features.paths._steps import NO_KIND, TYPE_STEP, Step
 from skgaifman.features.paths._substructures import loops, substructure_blocks
 from skgaifman.features.paths._walker import Path, Walker
@@ -29,7 +35,7 @@ PER_PATH, MAX_DISTRIBUTIONS = 48, 32
 DECAY = 0.7
 #: And to this share for each other reason to doubt it.
 DOUBT = 1 / 3
-MOSTLY_LABELLED = 0.4
+MOSTLY_LABELLED, FEW_LABELS = 0.4, 5
 #: Only values this few are also counted, and shared out, for each window.
 FEW_VALUES = 256
 MAX_WINDOWS = 5
@@ -55,10 +61,11 @@ class Distribution(NamedTuple):
 
 
 class Search:
-    """Gathers single columns, and whole distributions. ``Y`` is the target, if there is one."""
+    """Gathers single columns, and whole distributions. ``y`` is the target, if there is one."""
 
-    def __init__(self, walker: Walker, Y: Floats | None, depth: int, word_places: Ints) -> None:
-        self._walker, self._steps, self._Y, self._depth = walker, walker.network.steps, Y, depth
+    def __init__(self, walker: Walker, y: Target | None, depth: int, word_places: Ints) -> None:
+        self._y, Y = y, y and y.columns(walker.starts.times)
+        self._walker, self._steps, self.Y, self._depth = walker, walker.network.steps, Y, depth
         self._word_places = word_places
         self.singles: list[Single] = []
         self.distributions: list[Distribution] = []
@@ -188,11 +195,22 @@ class Search:
             yield from each("date", [ALL_TIME] * (walker.starts.times is not None and not place))
         for labels in walker.network.labels[place : place + 1]:
             if np.diff(labels.indptr)[reach.walks.nodes].any():
-                yield from each("label count", [ALL_TIME])
-                if (n_classes := labels.shape[1] // N_FOLDS - 1) > 1:
-                    yield from each("label share", [ALL_TIME], items=np.arange(n_classes))
-                else:
-                    yield from each("label mean", [ALL_TIME])
+                yield from self._label_blocks(block)
+
+    def _label_blocks(self, block: Block) -> list[Block]:
+        """Leave out a mean of many labels that runs against the row's own, which it lacks."""
+        assert self._y is not None
+        (y, n_classes), count = self._y, block._replace(statistic="label count")
+        if n_classes:
+            block = block._replace(statistic="label share", items=np.arange(n_classes))
+            shares = compute(self._walker, block)
+            usual = moments(shares)[0] @ np.bincount(y, minlength=n_classes) / len(y)
+            agreement = shares[np.arange(len(y)), y].mean() - usual
+        else:
+            block = block._replace(statistic="label mean")
+            agreement = standardised(compute(self._walker, block))[:, 0] @ (y - y.mean())
+        is_echo = agreement < 0 and compute(self._walker, count).mean() > FEW_LABELS
+        return [] if is_echo else [count, block]
 
     def _pair_blocks(self, place: int, path: Path) -> Iterator[Block]:
         """Yield the ways to meet another entity of the row, or what is one step from it."""
@@ -234,9 +252,9 @@ class Search:
     def _scores(self, values: Any) -> Floats:
         """Score each column, with 0 for a constant one. Without a target, fuller is better."""
         is_varied = moments(values)[1] > 1e-9
-        if self._Y is None:
+        if self.Y is None:
             return is_varied * np.asarray((values != 0).mean(axis=0)).ravel()
-        return is_varied * (explained(values, self._Y) + 1e-12)
+        return is_varied * (explained(values, self.Y) + 1e-12)
 
     def _is_new(self, content: Floats) -> bool:
         key = zlib.crc32(content.tobytes()) << 32 | zlib.adler32(content.tobytes())
@@ -258,7 +276,7 @@ class Search:
         if block.statistic == "share" and len(block.items) > values.shape[0]:
             n_doubts += not self._steps[block.path[-1]].is_value
         prior = self.prior(block.path) * DOUBT**n_doubts
-        gain = 1.0 if self._Y is None else max(1.2 - left_out_error(kernel, self._Y), 0)
+        gain = 1.0 if self.Y is None else max(1.2 - left_out_error(kernel, self.Y), 0)
         every = [*self.distributions, Distribution(block, variances, kernel, prior, gain * prior)]
         self.distributions = sorted(every, key=lambda own: -own.score)[:MAX_DISTRIBUTIONS]
 

@@ -51,9 +51,9 @@ class Budget:
         return True
 
 
-def select(search: Search, Y: Floats | None, max_columns: int, n_rows: int, seed: int) -> Selection:
+def select(search: Search, max_columns: int, n_rows: int, seed: int) -> Selection:
     """Keep the columns that trees gain most from, and the distributions that a ridge does."""
-    budget = Budget(search, n_rows)
+    Y, budget = search.Y, Budget(search, n_rows)
     singles, gains = _best_singles(search, Y, max_columns, budget, seed)
     # The best few of a thousand shares look better on the sample than they are, so they get no say.
     is_number = np.array([own.block.statistic not in DISTRIBUTIONS for own in singles], dtype=bool)

@@ -149,6 +149,6 @@ def _colourings(walker: Walker, reach: Reach) -> list[Colouring]:
         # Rare values share the empty colour, if they are few.
         common = np.argsort(-counts, kind="stable")[:MAX_COLOURS]
         is_varied = len(kinds) > 1 or len(distinct(owners)) < len(reach.rows)
-        if is_varied and counts[common].sum() >= 0.9 * len(values) > 0:
+        if is_varied and counts[common].sum() >= max(0.9 * len(values), len(reach.rows) / 4, 1):
             found.append(Colouring(code, is_attribute, kinds[np.sort(common)]))
     return found[:MAX_COLOURINGS]
