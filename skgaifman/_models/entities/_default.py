@@ -116,11 +116,11 @@ def fit_default(
         if np.ptp(y.values[train]):
             # No training row may have a held-out label among its features.
             blind = columns.without_labels(rows.take(held))
-            parts = (
+            own, others = (
                 X[at] if blind is columns else blind.transform(rows.take(at), n_jobs)
                 for at in (train, held)
             )
-            splits.append(Split(*parts, y.take(train), y.values[held]))
+            splits.append(Split(own, others, y.take(train), y.values[held]))
     names: Sequence[Any] = [USUAL_STRENGTH]
     if splits:
         is_wide = X.shape[1] > WIDE * X.shape[0] or not len(chosen)
