@@ -205,11 +205,10 @@ CASES = {
     **{f"f1-{task}": (f1, task) for task in ("dnf", "position")},
     **{
         f"molecules-{name}-{'tables' if as_tables else 'graph'}": (molecules, name, as_tables)
-        for name in ("C=O", "N-C-O", "triangle")
-        for as_tables in (False, True)
+        for name, as_tables in (("C=O", False), ("N-C-O", True), ("triangle", False))
     },
     **{f"featuretools-{task}": (beside_featuretools, task) for task in ("dnf", "position")},
-    **{f"shop-{n_rows}": (shop, n_rows) for n_rows in (250_000, 500_000, 1_000_000)},
+    **{f"shop-{n_rows}": (shop, n_rows) for n_rows in (250_000, 1_000_000)},
 }
 
 if __name__ == "__main__":
