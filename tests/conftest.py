@@ -24,6 +24,16 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep the users of a module's fixtures in one process, so that each model is fitted once."""
+    for item in items:
+        info = getattr(item, "_fixtureinfo", None)
+        scopes = {own[-1].scope for own in info.name2fixturedefs.values()} if info else ()
+        if "module" in scopes and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Log each test's CPU seconds with its fixtures. Unlike --durations, they ignore the load."""

@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
@@ -55,9 +56,15 @@ def graph(train):
     return train | [(*LONER, city)]
 
 
+@pytest.fixture(scope="module")
+def fitted(graph):
+    """pytest would fit a model anew for each list of parameters that names it."""
+    return cache(lambda name: clone(MODELS[name]).fit(graph))
+
+
 @pytest.fixture(scope="module", params=MODELS)
-def model(request, graph):
-    return clone(MODELS[request.param]).fit(graph)
+def model(request, fitted):
+    return fitted(request.param)
 
 
 @pytest.fixture(scope="module")
@@ -142,24 +149,27 @@ def test_the_seed_matters_and_none_is_fixed_at_fit(model, graph, rows):
     np.testing.assert_array_equal(output(other, rows), output(other, rows))
 
 
-def test_a_pickle_and_a_refit_agree_under_another_hash_seed(model, graph, rows):
+def test_a_pickle_and_a_refit_agree_under_another_hash_seed(fitted, graph, rows):
     script = """if True:
         import pickle, sys
         from sklearn.base import clone
-        model, facts, rows = pickle.load(sys.stdin.buffer)
-        method = "transform" if hasattr(model, "transform") else "predict_proba"
-        models = model, clone(model).fit(set(facts))
-        pickle.dump([getattr(m, method)(rows) for m in models], sys.stdout.buffer)
+        models, facts, rows = pickle.load(sys.stdin.buffer)
+        found = []
+        for model in models:
+            method = "transform" if hasattr(model, "transform") else "predict_proba"
+            found.append([getattr(m, method)(rows) for m in (model, clone(model).fit(set(facts)))])
+        pickle.dump(found, sys.stdout.buffer)
     """
     result = subprocess.run(
         [sys.executable, "-c", script],
-        input=pickle.dumps((model, graph, rows)),
+        input=pickle.dumps((list(map(fitted, MODELS)), graph, rows)),
         env={**os.environ, "PYTHONHASHSEED": "123", "OMP_NUM_THREADS": "3"},
         stdout=subprocess.PIPE,
         check=True,
     )
-    for other in pickle.loads(result.stdout):
-        np.testing.assert_array_equal(output(model, rows), other)
+    for name, others in zip(MODELS, pickle.loads(result.stdout), strict=True):
+        for other in others:
+            np.testing.assert_array_equal(output(fitted(name), rows), other, name)
 
 
 @predictors_only
