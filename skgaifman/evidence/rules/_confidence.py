@@ -25,7 +25,7 @@ SMOOTHING = 5
 BUCKET_PRIOR = 10
 LEARNING_RATE = 0.1
 #: So many sources, or this share of them, try all paths. The others walk those that were kept.
-MIN_PILOT, PILOT_SHARE = 16, 0.2
+MIN_PILOT, PILOT_SHARE = 32, 0.5
 
 _WRONG, _ASKED, _SHOWN = 0, 1, 2
 _ANY = N_BUCKETS

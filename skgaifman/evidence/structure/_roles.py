@@ -21,8 +21,8 @@ FIT_SMOOTHING = 2
 #: A few facts cannot tell more paths apart, and the cost then grows with the facts alone.
 PATHS_PER_FACT = 32
 #: A large graph is asked many queries, so each gets fewer steps along its paths: this many over
-#: the graph's facts, but no fewer than the least. Below 30,000 facts that seldom drops a path.
-ALL_STEPS, LEAST_STEPS = 1.5e9, 5000
+#: the graph's facts, but no fewer than the least. Below 60,000 facts that seldom drops a path.
+ALL_STEPS, LEAST_STEPS = 3e9, 8000
 
 
 class RoleModel(NamedTuple):
