@@ -88,7 +88,7 @@ def read_decisions(path: Path, encoding: str, unjudged: bool = False) -> list[De
         fact = [row.get(title, SAME_AS) for title in sheet.of_fact()]
         while len(fact) > 2 and not fact[-1]:
             fact.pop()
-        if not all(fact):
+        if not all(fact) or fact[1:] == [SAME_AS]:
             raise ValueError(f"{path}, line {line}: a label is missing. Mend the row.")
         chance, reason = read_confidence(row.get("probability")), spellings(row.get("reason", ""))
         own = Decision(tuple(fact), verdict, math.nan if chance is None else chance, reason[0])

@@ -10,11 +10,13 @@ from skgaifman._utils.titles import DIRECTION, columns_of, count_titled, words_o
 from skgaifman._utils.types import Fact
 from skgaifman.io._layout import ReadOptions
 from skgaifman.io._rows import Line, cell_at
-from skgaifman.io._values import read_number
+from skgaifman.io._values import decimal_mark, read_number
 
 #: Between the texts of several passages.
 SEPARATOR = "<SEP>"
 _BETWEEN_HASHES = re.compile("(?<=[0-9a-f]{32}), ?")
+#: A list of ids as a CSV file holds it: from NumPy, Python, JSON or DuckDB.
+_LIST, _LISTED = re.compile(r"\[[^][]*\]"), re.compile(r"""'([^']*)'|"([^"]*)"|([^][\s,]+)""")
 _CHUNKS = "source id", "text unit ids"
 _ROLES = {
     **dict.fromkeys(["description", "keywords"], "description"),
@@ -56,6 +58,12 @@ def _parts(cell: Any) -> list[str]:
     listed = cell if isinstance(cell, list | tuple) else str(cell).split(SEPARATOR)
     parts = dict.fromkeys(unquoted(str(part).strip()) for part in listed)
     return [part for part in parts if part.strip('"') and part not in _UNKNOWN]
+
+
+def _sources(text: str) -> list[str]:
+    if _LIST.fullmatch(text):
+        return ["".join(groups) for groups in _LISTED.findall(text)]
+    return _BETWEEN_HASHES.split(text)  # early GraphRAG puts commas between its passages
 
 
 def plain_nodes(
@@ -115,17 +123,20 @@ class EdgeNotes:
             self._by_line[n] = cells = cells + [""] * (self._width - len(cells))
             yield n, [*cells[: self._width], *self._more, *cells[self._width :]]
 
-    def provenance(self, facts: Mapping[int, list[Fact]], read: Collection[int]) -> Provenance:
+    def provenance(
+        self, facts: Mapping[int, list[Fact]], read: Collection[int], source: str
+    ) -> Provenance:
         """Give the facts of each line its mention. Skip the columns that were ``read``."""
         roles = {at: role for at, role in self._roles.items() if at not in read}
+        weighing = [at for at, role in roles.items() if role == "weight"]
+        mark = decimal_mark([self._by_line[n][at] for at in weighing for n in facts], source)
 
         def mention(cells: list[Any]) -> Mention:
             found: dict[str, list[str]] = {role: [] for role in Mention._fields}
             for at, role in roles.items():
                 found[role] += _parts(cells[at])
-            # Early GraphRAG puts commas between the hashes of its passages.
-            sources = [own for text in found["sources"] for own in _BETWEEN_HASHES.split(text)]
-            weights = [x for x in map(read_number, found["weight"]) if not math.isnan(x)]
+            sources = [own for text in found["sources"] for own in _sources(text)]
+            weights = [x for w in found["weight"] if not math.isnan(x := read_number(w, mark))]
             weight = sum(weights) if weights else None
             return Mention("\n".join(found["description"]), weight, tuple(sources))
 

@@ -78,6 +78,6 @@ def read_titled(
         ) from None
     table = with_nodes(table, start.nodes._replace(numbers=averaged(source, start.nodes.numbers)))
     how = layout.describe(titles) + f", with {name}" * bool(name)
-    if notes and (said := notes.provenance(columns.facts_by_line(), layout.wanted())):
+    if notes and (said := notes.provenance(columns.facts_by_line(), layout.wanted(), source)):
         table = table.annotated(Annotations(provenance=said))
     return Found(table, how, header=header, columns=columns)

@@ -58,6 +58,12 @@ def test_a_mistyped_pair_is_refused(run):
     assert "where the graph has 'The Mill'" in run("stats mills.csv --decisions d.csv").err
 
 
+def test_half_a_pair_is_no_unary_fact(run):
+    Path("mills.csv").write_text(MILLS)
+    decide("Mill,same_as,MILL,accept", "The Mill,same_as,,accept")
+    assert "line 3: a label is missing" in run("stats mills.csv --decisions d.csv").err
+
+
 @pytest.mark.parametrize(("keys", "said"), [("aa", "aa"), ("ar", "ar"), ("aura", "ra")])
 def test_review_asks_no_pair_that_follows_from_its_answers(run, monkeypatch, keys, said):
     Path("mills.csv").write_text(MILLS)

@@ -66,6 +66,15 @@ def test_a_table_of_facts_with_descriptions(tmp_path):
     assert facts.provenance.description.tolist() == ["Once", "Twice"]
 
 
+@pytest.mark.parametrize("units", ["['u1'\n 'u2']", "['u1', 'u2']", '["u1","u2"]', "[u1, u2]"])
+@pytest.mark.parametrize(("sep", "decimal"), [",.", ";,"])
+def test_relationships_that_were_saved_as_csv(tmp_path, units, sep, decimal):
+    edge = {"source": "A", "target": "B", "description": "Met", "weight": 9.5}
+    frame = pd.DataFrame([edge | {"text_unit_ids": units}])
+    frame.to_csv(path := tmp_path / "relationships.csv", index=False, sep=sep, decimal=decimal)
+    assert said(read_facts(path), ("A", "linked_to", "B")) == [("Met", 9.5, ("u1", "u2"))]
+
+
 def test_a_description_that_is_given_as_the_relation_is_none():
     frame = pd.DataFrame({"source": ["a"], "target": ["b"], "description": ["likes"]})
     facts = read_facts(frame.assign(source_id="p1"), columns=["source", "description", "target"])
