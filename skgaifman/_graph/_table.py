@@ -119,9 +119,8 @@ class Table:
         """Keep the rows, the ends and the side information that were known before a time."""
         table = replace(self, annotations=self.annotations.before(time))
         if row_dates := self.annotations.row_dates:
-            table = table.take(
-                row_dates.are_before(self.entities, time)[self.arguments].all(axis=1)
-            )
+            is_known = row_dates.are_before(self.entities, time)[self.arguments]
+            table = table.take(np.flatnonzero(is_known.all(axis=1)))
         if table.dates is None:
             return table
         return replace(table, dates=table.dates.known_at(time)).take(table.dates.starts < time)

@@ -12,6 +12,8 @@ N_NAMED = 6
 
 def trust_notes(model: Any, names: Names = None) -> list[str]:
     """Say whether held-out facts beat popularity, and what the probabilities assume."""
+    if getattr(model, "_probabilities", None):
+        return ["The classifier's probabilities are calibrated on held-out facts."]
     if not hasattr(model, "missing_share_"):
         return ["The classifier's probabilities rank well, but overstate the chance of being true."]
     quality = model.relation_quality_
@@ -43,6 +45,7 @@ def _popularity_notes(quality: pd.DataFrame, overall: bool | None, names: Names)
         ]
     if not overall:
         said = "This graph shows no pattern" + " beyond its twins" * bool(quality.twins.any())
+        said += " on average, though a single row may rest on a reliable rule"
         said = f"A clear pattern was found only in {_listed(good, names)}" if len(good) else said
         return [f"Held-out quality: no better than popularity ({figures}).", f"{said}."]
     notes = [f"Held-out quality: better than popularity ({figures})."]
