@@ -141,12 +141,16 @@ def test_suspects_are_kept_or_removed(review, run, ranker):
 
 
 def test_any_arity_and_numbers_as_labels(review, run):
-    review(f"{WIDE} --only proposals -r gave --min-probability 0", "a")
+    review(f"{WIDE} --only suspects -r gave", "r")
     (row,) = rows_of("d.csv")
+    with open("d.csv", "a") as file:
+        file.write(
+            ",".join({**row, "head": "p0", "tail": "c0", "verdict": "accept"}.values()) + "\n"
+        )
     run("apply", WIDE, *["--decisions", "d.csv", "-o", "new.gaifman"])
-    assert set(load("new.gaifman")) - set(load(WIDE).graph_) == {
-        (row["head"], "gave", row["tail"], 7)
-    }
+    old, new = set(load(WIDE).graph_), set(load("new.gaifman"))
+    assert old - new == {(row["head"], "gave", row["tail"], 7)}
+    assert new - old == {("p0", "gave", "c0", 7)}
 
 
 @pytest.mark.parametrize(
