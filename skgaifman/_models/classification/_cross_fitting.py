@@ -10,7 +10,6 @@ from cachetools import LRUCache, cached
 
 from skgaifman._graph import (
     NO_FACT,
-    PADDING,
     ConstraintChecker,
     Constraints,
     Graph,
@@ -19,10 +18,11 @@ from skgaifman._graph import (
     Vocabulary,
 )
 from skgaifman._models.classification._learned import Learned
-from skgaifman._models.ranking._calibration import CHANGE, Nets
+from skgaifman._models.ranking._calibration import CHANGE, TRUE, Nets
 from skgaifman._models.ranking._lists import Fold
 from skgaifman._models.ranking._rounds import Checks, FitConfig, collect_cases, fit_evidence
 from skgaifman._models.ranking._shipped import load_shipped
+from skgaifman._tasks import ScoredRows
 from skgaifman._utils.arrays import distinct, hash_rows, sort_keys
 from skgaifman._utils.types import Flags, Floats, Ints
 from skgaifman.evidence import EvidenceModel, choose_settings, kind_of
@@ -140,19 +140,17 @@ class CrossFitting:
     def _collect(self, nets: dict[str, Nets], constraints: Constraints | None) -> _Mined:
         graph, n_folds = self.graph, self.family.n_folds
         checker, checks = ConstraintChecker(constraints, graph, strict=False), self.checks()
-        width, none = graph.facts.arguments.shape[1], np.empty(0, dtype=np.int32)
-        empty = none, np.empty((0, width), np.int32), np.empty((0, CHANGE + 1)), none > 0, none
-        parts: list[tuple[Any, ...]] = [empty]
+        scored, none = [], np.empty(0, dtype=np.int64)
+        parts: list[tuple[Any, ...]] = [(np.empty((0, CHANGE + 1)), none > 0, none)]
         for fold in range(n_folds):
             held = Fold(self.learned(fold).evidence, graph, SHORTLIST, self.n_jobs)
             for own in collect_cases(held, checker, checks, len(self.held(fold)), n_folds):
                 terms = nets[kind_of(graph.schema.arities[own.relation])].terms(own.places)
-                padding = (0, 0), (0, width - own.rows.arguments.shape[1])
-                arguments = np.pad(own.rows.arguments, padding, constant_values=PADDING)
-                folds = np.full(len(terms), fold)
-                parts.append((own.rows.relations, arguments, terms, own.is_held, folds))
-        relations, arguments, *rest = map(np.concatenate, zip(*parts, strict=True))
-        return _Mined(FoldCases(Rows(relations, arguments), *rest), rest[0].nbytes + 1)
+                scored.append(ScoredRows(own.rows, terms[:, TRUE]))
+                parts.append((terms, own.is_held, np.full(len(terms), fold)))
+        rows = ScoredRows.join(scored, graph.facts.arguments.shape[1]).rows
+        terms, is_held, folds = map(np.concatenate, zip(*parts, strict=True))
+        return _Mined(FoldCases(rows, terms, is_held, folds), terms.nbytes + 1)
 
     def _mine(self, fold: int | None) -> _Mined:
         title = "Learning formulas" if fold is None else f"Fold {fold + 1}"
