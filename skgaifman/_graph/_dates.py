@@ -83,6 +83,10 @@ class Dates:
         """Tell which rows hold at some time from ``start`` until just before ``stop``."""
         return (self.starts < stop) & (np.maximum(self.starts, self.ends) >= start)
 
+    def check_comparable(self, other: "Dates") -> None:
+        """Raise if some of these starts are dates and the other's times numbers, or the reverse."""
+        self.take(np.isfinite(self.starts)).concatenate(other)
+
     def concatenate(self, other: "Dates") -> "Dates":
         """Return these rows followed by others."""
         kinds = {own.is_calendar for own in (self, other) if not own.is_timeless.all()}

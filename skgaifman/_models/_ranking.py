@@ -223,7 +223,7 @@ def scorers_by_date(
     if rows.dates is None or own is None:
         yield scorer_at(model, at), np.arange(len(rows))
         return
-    own.take(np.isfinite(own.starts)).concatenate(rows.dates)  # raises for times of two kinds
+    own.check_comparable(rows.dates)
     if at is not None and np.isfinite(rows.dates.starts).any():
         raise ValueError("The rows have dates, and so has at. Give only one of the two.")
     for time, some in as_of_blocks(model._step_starts(rows.dates.starts)):

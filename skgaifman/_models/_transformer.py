@@ -193,7 +193,8 @@ class GaifmanTransformer(TransformerMixin, FeatureEstimator):
         if fitted := self._entity_model:
             return self._as_output(fitted.columns.transform(fitted.rows(X), self.n_jobs))
         table = self._checked(X)
-        if table.dates and table_of(self.graph_).dates:
+        if table.dates and (own := table_of(self.graph_).dates):
+            own.check_comparable(table.dates)
             return self._transform_dated(table, None)
         return self._as_output(self._transform_all(self._featurizer(), self._graph.encode(table)))
 

@@ -105,6 +105,8 @@ def test_a_dated_row_sees_only_earlier_facts():
     undated = step.with_facts(graph.before(2002)).transform(list(rows))
     assert np.array_equal(trained[years == 2002], undated)
     assert not np.array_equal(undated, step.transform(list(rows)))
+    with pytest.raises(ValueError, match="are dates, and those of others are numbers"):
+        step.transform(KnowledgeBase(FAMILY[:1], times=["2002-01-01"]))
 
 
 def test_they_are_saved(model, pipe, held_out, tmp_path):
